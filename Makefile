@@ -1,0 +1,71 @@
+# `make` builds the programs, `make test` and `make demo` set up what they need, `make lint` checks.
+VERSION := 0.1.0
+
+# Each flavour of the build has its own folder.
+FLAVOR ?= release
+OUT_release := build
+OUT_asan := build/asan
+OUT_tsan := build/tsan
+OUT := $(OUT_$(FLAVOR))
+
+CFLAGS_release := -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
+CFLAGS_asan := -O0 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+CFLAGS_tsan := -O1 -g -fsanitize=thread
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wwrite-strings -Wundef -Wvla -Wimplicit-fallthrough
+LANGUAGE := -std=c17 -D_GNU_SOURCE -I. -DMETAL_TEARDOWN_VERSION='"$(VERSION)"'
+ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -pthread -fPIE $(CFLAGS_$(FLAVOR)) $(CPPFLAGS) $(CFLAGS)
+ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
+LIBS := -lcurl -lcjson -lmicrohttpd -lcrypto -lyaml -lm
+
+LAYERS := base kubeclient metalclient controller webhooks policy actuator collector providers/*
+objects = $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard $(1)))
+
+LIBRARY := $(OUT)/libteardown.a
+MOCK_LIBRARY := $(OUT)/libmock.a
+COMMANDS := $(notdir $(wildcard cmd/*))
+PROGRAMS := $(addprefix $(OUT)/bin/,$(COMMANDS) $(if $(wildcard tests/mock/main.c),metal-api-mock))
+
+.PHONY: all clean
+.SECONDARY:
+.SECONDEXPANSION:
+.DELETE_ON_ERROR:
+
+all: $(PROGRAMS)
+
+$(OUT)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "CC   $<"
+	@$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(LIBRARY): $(call objects,$(addsuffix /*.c,$(LAYERS)))
+$(MOCK_LIBRARY): $(filter-out %/main.o,$(call objects,tests/mock/*.c))
+$(OUT)/%.a:
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+define link
+@mkdir -p $(@D)
+@echo "LINK $@"
+@$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS) $(1)
+endef
+
+$(OUT)/bin/metal-api-mock: $(OUT)/obj/tests/mock/main.o $(MOCK_LIBRARY) $(LIBRARY)
+	$(call link)
+
+$(addprefix $(OUT)/bin/,$(COMMANDS)): $(OUT)/bin/%: $$(call objects,cmd/$$*/*.c) $(LIBRARY)
+	$(call link)
+
+# Each tests/{unit,integration}/test_*.c is a program; tests/support/ is shared by all.
+SUPPORT_LIBRARY := $(OUT)/libsupport.a
+$(SUPPORT_LIBRARY): $(call objects,tests/support/*.c)
+TESTS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/unit/test_*.c tests/integration/test_*.c))
+
+$(TESTS): $(OUT)/%: $(OUT)/obj/%.o $(SUPPORT_LIBRARY) $(MOCK_LIBRARY) $(LIBRARY)
+	$(call link,-lcmocka)
+
+clean:
+	rm -rf build
+
+-include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,31 @@
+/* Command-line flags from a table, spelled as Go programs and kubectl take them: --name=value,
+ * --name value, -n value, and --name or --name=false for a switch. Flags and operands may mix;
+ * "--" ends the flags. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+/* Exactly one destination is set. What it holds beforehand is the default. */
+struct flag {
+    const char *name;
+    char letter;
+    const char *help;
+    bool *boolean;
+    const char **text;
+    millis *duration;
+    int64_t *integer;
+};
+
+struct flags {
+    VECTOR_OF(struct flag);
+};
+
+MUST_CHECK bool flags_parse(struct arena *arena, struct flags flags, struct strings arguments,
+                            struct strings *operands, struct error *err);
+/* Call before flags_parse() has replaced the defaults, or on a fresh table. */
+void flags_print(FILE *out, struct flags flags);
+/* The arguments after the program's name. */
+struct strings flags_arguments(struct arena *arena, int argc, char **argv);

@@ -1,0 +1,87 @@
+/* HTTP requests, one at a time or several at once, on the calling thread.
+ *
+ * Redirects are never followed, TLS is verified unless a route says otherwise, and every request
+ * has a deadline and a size limit. Any status is a successful exchange; only a missing or
+ * incomplete answer is a failure. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/context.h"
+#include "base/text.h"
+
+enum http_method {
+    HTTP_GET,
+    HTTP_POST,
+    HTTP_PUT,
+    HTTP_PATCH,
+    HTTP_DELETE,
+};
+
+/* How to reach and trust a server. Zeroed: system roots, and the environment's proxy for anything
+ * but loopback. A given CA replaces the system roots. */
+struct http_route {
+    const char *ca_file, *ca_pem;
+    const char *client_certificate_pem, *client_key_pem;
+    const char *server_name; /* the name to verify, if not the URL's host */
+    const char *proxy_url;
+    bool skip_verification;
+};
+
+struct http_request {
+    enum http_method method;
+    const char *url;
+    struct strings headers; /* "Name: value" */
+    const char *body;
+    struct http_route route;
+    millis timeout;     /* 0 means 30 s */
+    size_t reply_limit; /* bytes held at once; 0 means 16 MiB */
+    bool writes;        /* passes the write gate first */
+    bool send_once;     /* never resent, not even on a reused connection that had died */
+    bool streams;       /* http_wait() also returns when more of the reply has come */
+    const char *intent; /* what a write does, for gates: "free 203.0.113.7" */
+};
+
+/* Lives in the arena of the context that started it. Releasing the arena aborts it. */
+struct http_exchange {
+    struct http_request request; /* what it points to must outlive the exchange */
+    bool finished;
+    struct error failure; /* ERROR_NONE if the whole answer came */
+    bool sent;            /* false if the request cannot have reached the server */
+    int status;
+    millis retry_after;  /* 0 if the server named none */
+    struct buffer reply; /* a streaming reader drops what it has used */
+    millis started, ended;
+
+    struct transport *transport; /* NULL once finished */
+    struct transfer *transfer;   /* the transport's own state */
+};
+
+/* libcurl in production; a simulation in tests. One thread uses a transport. */
+struct transport {
+    /* request.timeout and request.reply_limit are set. */
+    void (*start)(struct transport *transport, struct http_exchange *exchange);
+    /* Runs transfers until one has news, `timeout` passes, or the context is cancelled. It fills
+     * the exchange and sets `finished`. */
+    void (*run)(struct transport *transport, const struct context *ctx, millis timeout);
+    void (*abort)(struct transport *transport, struct http_exchange *exchange);
+};
+
+/* Call once in main(), before any thread starts. Also ignores SIGPIPE. */
+void http_global_init(void);
+struct transport *curl_transport_new(struct arena *arena);
+
+/* Never NULL. A request that the gate, the deadline or cancellation stops is finished at once. */
+struct http_exchange *http_start(const struct context *ctx, const struct http_request *request);
+/* Lets all started exchanges advance, for at most `timeout`. */
+void http_run(const struct context *ctx, millis timeout);
+/* Until `exchange` has finished or, if it streams, its reply has grown. */
+void http_wait(const struct context *ctx, struct http_exchange *exchange);
+/* Finishes a running exchange with this failure. */
+void http_abort(struct http_exchange *exchange, enum error_kind kind, const char *reason);
+/* Starts and waits. *exchange is set even on failure. */
+MUST_CHECK bool http_send(const struct context *ctx, const struct http_request *request,
+                          struct http_exchange **exchange, struct error *err);
+
+const char *http_method_name(enum http_method method);
+/* The kind that a status other than 2xx stands for. */
+enum error_kind http_status_error_kind(int status);

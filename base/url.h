@@ -1,0 +1,17 @@
+/* Building URLs from names that come from outside. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* Percent-encodes everything but unreserved characters. */
+char *url_escape(struct arena *arena, const char *text);
+/* As url_escape(), but refuses "", "." and "..", which would address something else. */
+MUST_CHECK bool url_segment(struct arena *arena, const char *name, const char **segment,
+                            struct error *err);
+/* An http or https URL without user, query or fragment, returned without a trailing slash. The
+ * message never quotes the URL, which might hold a password. */
+MUST_CHECK bool url_base(struct arena *arena, const char *url, const char **base,
+                         struct error *err);
+/* Host and port of a URL that url_base() accepts. */
+char *url_authority(struct arena *arena, const char *url);

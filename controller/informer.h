@@ -1,0 +1,50 @@
+/* A cache of one kind of object, kept current by list and watch.
+ *
+ * It holds a small summary of each object, never its JSON. Summaries are immutable, and one that a
+ * reader got stays valid for the life of the reader's arena. A relist replaces the cache only once
+ * it is complete. The cache may lag, so a reconcile reads its own object from the API server.
+ *
+ * The informer's thread runs the handler; any thread may read. */
+#pragma once
+
+#include "kubeclient/list.h"
+
+/* The first member of each kind's summary struct. */
+struct summary {
+    const char *key, *uid; /* set by the informer */
+    struct strings terms;  /* what informer_find() finds it by */
+};
+
+struct summaries {
+    VECTOR_OF(const struct summary *);
+};
+
+struct informer_handler {
+    /* Copies what is needed into `arena`. NULL leaves the object out, as if it did not exist. */
+    struct summary *(*summarize)(struct arena *arena, const json *object);
+    /* After the cache changed, with no lock held. `before` is NULL for a new object and `after`
+     * for one that is gone. A relist reports every object. May be NULL. */
+    void (*changed)(struct informer_handler *handler, const struct summary *before,
+                    const struct summary *after);
+};
+
+struct informer;
+
+/* Releasing `arena` joins the thread, so cancel its context first. */
+struct informer *informer_new(struct arena *arena, struct kube_client *client,
+                              struct kube_query query, struct informer_handler *handler);
+/* Lists and watches on a new thread until the context is cancelled. */
+void informer_start(struct informer *informer, const struct context *ctx);
+/* Instead of informer_start(): one list on this thread, for a short-lived program. */
+MUST_CHECK bool informer_list_once(struct informer *informer, const struct context *ctx,
+                                   struct error *err);
+
+/* Whether a complete list has arrived. If not, `err` says what is in the way. */
+bool informer_has_synced(struct informer *informer, struct error *err);
+/* Synced, and its latest list or watch did not fail. */
+bool informer_is_current(struct informer *informer, struct error *err);
+
+/* NULL if absent. */
+const struct summary *informer_get(struct informer *informer, struct arena *arena, const char *key);
+struct summaries informer_find(struct informer *informer, struct arena *arena, const char *term);
+struct summaries informer_all(struct informer *informer, struct arena *arena);

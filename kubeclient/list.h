@@ -1,0 +1,30 @@
+/* Lists in small pages, so that memory does not grow with the cluster. A listing is one
+ * consistent snapshot, and belongs to the thread and arena of its context.
+ *
+ *     struct kube_listing *listing = kube_list(ctx, client, query);
+ *     for (const json *item; (item = kube_list_next(listing)) != NULL;)
+ *         ...
+ *     if (!kube_list_finish(listing, err))
+ *         return false; */
+#pragma once
+
+#include "kubeclient/rest.h"
+
+struct kube_query {
+    const struct kube_resource *resource;
+    const char *namespace; /* empty: all */
+    const char *label_selector, *field_selector;
+    bool metadata_only;
+    int page_size; /* 0: the default */
+};
+
+struct kube_listing;
+
+struct kube_listing *kube_list(const struct context *ctx, struct kube_client *client,
+                               struct kube_query query);
+/* NULL at the end and after a failure. An item is valid until the next call. */
+const json *kube_list_next(struct kube_listing *listing);
+/* Whether every item was delivered. An expired continue token is ERROR_EXPIRED, and a kind that is
+ * not installed is ERROR_NOT_FOUND. */
+MUST_CHECK bool kube_list_finish(const struct kube_listing *listing, struct error *err);
+const char *kube_list_version(const struct kube_listing *listing);

@@ -1,0 +1,59 @@
+/* Requests for single Kubernetes objects.
+ *
+ * Results live in the context's arena; a NULL `object` discards the result. Errors name the verb
+ * and the object, and carry the server's own message. */
+#pragma once
+
+#include "base/json.h"
+#include "kubeclient/client.h"
+
+struct kube_resource {
+    const char *api_version; /* "v1" or "group/version" */
+    const char *kind;
+    const char *plural;
+    bool namespaced;
+};
+
+struct kube_ref {
+    const struct kube_resource *resource;
+    const char *namespace; /* ignored for cluster-scoped resources */
+    const char *name;      /* ignored by kube_create() */
+    const char *subresource;
+    bool metadata_only; /* the reply is a PartialObjectMetadata */
+    bool dry_run;       /* the server checks a write, admission included, and stores nothing */
+};
+
+#define KUBE_REF(kind, in_namespace, named) \
+    ((struct kube_ref){.resource = (kind), .namespace = (in_namespace), .name = (named)})
+
+enum kube_propagation {
+    KUBE_PROPAGATE_BACKGROUND,
+    KUBE_PROPAGATE_FOREGROUND,
+};
+
+struct kube_delete_options {
+    const char *uid;              /* if set, another object of that name is ERROR_CONFLICT */
+    const char *resource_version; /* likewise for another version */
+    enum kube_propagation propagation;
+};
+
+MUST_CHECK bool kube_get(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
+                         const json **object, struct error *err);
+/* As kube_get(), but if the API server itself says that the object or its kind does not exist,
+ * succeeds with NULL. A 404 from anything in between stays an error. */
+MUST_CHECK bool kube_find(const struct context *ctx, struct kube_client *client,
+                          struct kube_ref ref, const json **object, struct error *err);
+MUST_CHECK bool kube_create(const struct context *ctx, struct kube_client *client,
+                            struct kube_ref ref, const json *body, const json **object,
+                            struct error *err);
+/* With metadata.resourceVersion in the patch, a changed object is ERROR_CONFLICT. */
+MUST_CHECK bool kube_merge_patch(const struct context *ctx, struct kube_client *client,
+                                 struct kube_ref ref, const json *patch, const json **object,
+                                 struct error *err);
+MUST_CHECK bool kube_json_patch(const struct context *ctx, struct kube_client *client,
+                                struct kube_ref ref, const json *operations, const json **object,
+                                struct error *err);
+/* An absent object is ERROR_NOT_FOUND. */
+MUST_CHECK bool kube_delete(const struct context *ctx, struct kube_client *client,
+                            struct kube_ref ref, struct kube_delete_options options,
+                            struct error *err);
