@@ -2,7 +2,7 @@
  * renew themselves. A client is shared by all threads and lives in the arena that opened it. */
 #pragma once
 
-#include "base/context.h"
+#include "base/http.h"
 
 struct kube_client;
 
@@ -17,3 +17,11 @@ MUST_CHECK bool kube_client_open(struct arena *arena, struct kube_client_options
 /* The pod's namespace, else the context's, else "default". */
 const char *kube_client_namespace(const struct kube_client *client);
 const char *kube_client_server(const struct kube_client *client);
+
+/* Sets the request's route and adds its Authorization and User-Agent headers, all as copies in
+ * ctx->arena. May re-read a token file or run a credential plugin. */
+MUST_CHECK bool kube_client_authorize(const struct context *ctx, struct kube_client *client,
+                                      struct http_request *request, struct error *err);
+/* For after a 401: the next request renews the credentials. Returns false if they are fixed, so
+ * that trying again cannot help. */
+bool kube_client_forget_credentials(struct kube_client *client);
