@@ -65,6 +65,8 @@ TESTS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/unit/test_*.c tests/integratio
 $(TESTS): $(OUT)/%: $(OUT)/obj/%.o $(SUPPORT_LIBRARY) $(MOCK_LIBRARY) $(LIBRARY)
 	$(call link,-lcmocka)
 
+include $(wildcard hack/*.mk)
+
 clean:
 	rm -rf build
 
