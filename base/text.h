@@ -12,7 +12,7 @@ struct strings {
 };
 
 /* A list that lives as long as the enclosing block. */
-#define STRINGS(...)                                        \
+#define STRINGS(...)                                          \
     ((struct strings){.items = (const char *[]){__VA_ARGS__}, \
                       .count = COUNT_OF(((const char *[]){__VA_ARGS__}))})
 
@@ -22,6 +22,8 @@ bool text_has_prefix(const char *text, const char *prefix);
 bool text_has_suffix(const char *text, const char *suffix);
 bool text_contains(const char *text, const char *part);
 bool text_has_control(const char *text);
+/* One of the spellings that Go reads as true. */
+bool text_is_truthy(const char *text);
 /* `text`, or `fallback` if it is empty. */
 const char *text_or(const char *text, const char *fallback);
 /* FNV-1a. Start with TEXT_HASH_SEED, or with an earlier result to hash several strings. */

@@ -1,0 +1,96 @@
+#include "base/arena.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/vector.h"
+
+struct block {
+    struct block *next;
+    void (*release)(void *); /* if set, `payload` holds a pointer to an adopted resource */
+    max_align_t payload[];
+};
+
+struct arena {
+    struct block *blocks;
+    atomic_int references;
+};
+
+void *must_have(void *allocated)
+{
+    if (allocated == NULL) {
+        fputs("out of memory\n", stderr);
+        abort();
+    }
+    return allocated;
+}
+
+struct arena *arena_new(void)
+{
+    struct arena *arena = must_have(calloc(1, sizeof(*arena)));
+    atomic_init(&arena->references, 1);
+    return arena;
+}
+
+void arena_unref(struct arena *arena)
+{
+    if (arena == NULL || atomic_fetch_sub(&arena->references, 1) > 1)
+        return;
+    while (arena->blocks != NULL) {
+        struct block *block = arena->blocks;
+        arena->blocks = block->next;
+        if (block->release != NULL)
+            block->release(*(void **)block->payload);
+        free(block);
+    }
+    free(arena);
+}
+
+void arena_unrefp(struct arena **arena)
+{
+    arena_unref(*arena);
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    const bool fits = !__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2;
+    struct block *block = must_have(fits ? calloc(1, sizeof(*block) + bytes) : NULL);
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return block->payload;
+}
+
+void arena_adopt(struct arena *arena, void *resource, void (*release)(void *))
+{
+    void **slot = arena_alloc(arena, 1, sizeof(void *));
+    *slot = resource;
+    arena->blocks->release = release;
+}
+
+static void release_kept(void *other)
+{
+    arena_unref(other);
+}
+
+void arena_keep(struct arena *arena, struct arena *other)
+{
+    atomic_fetch_add(&other->references, 1);
+    arena_adopt(arena, other, release_kept);
+}
+
+void *vector_make_room(struct arena *arena, void *items, size_t count, size_t *capacity,
+                       size_t item_size)
+{
+    if (items != NULL && count < *capacity)
+        return items;
+    *capacity = count == 0 ? 2 : count * 2;
+    void *grown = arena_alloc(arena, *capacity, item_size);
+    if (items != NULL)
+        memcpy(grown, items, count * item_size);
+    return grown;
+}

@@ -1,0 +1,103 @@
+#include "base/context.h"
+
+#include <poll.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/http.h"
+
+struct cancellation {
+    atomic_bool triggered;
+    int descriptor; /* readable for good once triggered */
+};
+
+static void release_cancellation(void *resource)
+{
+    const struct cancellation *cancellation = resource;
+    close(cancellation->descriptor);
+}
+
+struct cancellation *cancellation_new(struct arena *arena)
+{
+    struct cancellation *cancellation = ARENA_NEW(arena, struct cancellation);
+    cancellation->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (cancellation->descriptor < 0) {
+        perror("eventfd");
+        abort();
+    }
+    arena_adopt(arena, cancellation, release_cancellation);
+    return cancellation;
+}
+
+void cancellation_trigger(struct cancellation *cancellation)
+{
+    atomic_store(&cancellation->triggered, true);
+    eventfd_write(cancellation->descriptor, 1);
+}
+
+bool cancellation_is_triggered(const struct cancellation *cancellation)
+{
+    return cancellation != NULL && atomic_load(&cancellation->triggered);
+}
+
+int cancellation_descriptor(const struct cancellation *cancellation)
+{
+    return cancellation != NULL ? cancellation->descriptor : -1;
+}
+
+struct context context_new(struct arena *arena)
+{
+    return context_for_thread(&(struct context){.clock = &system_clock}, arena);
+}
+
+struct context context_for_thread(const struct context *parent, struct arena *arena)
+{
+    struct context ctx = context_with_arena(parent, arena);
+    ctx.transport = curl_transport_new(arena);
+    return ctx;
+}
+
+struct context context_with_arena(const struct context *parent, struct arena *arena)
+{
+    struct context ctx = *parent;
+    ctx.arena = arena;
+    return ctx;
+}
+
+struct context context_with_timeout(const struct context *parent, millis timeout)
+{
+    struct context ctx = *parent;
+    const millis deadline = context_monotonic(parent) + timeout;
+    if (ctx.deadline == 0 || deadline < ctx.deadline)
+        ctx.deadline = deadline;
+    return ctx;
+}
+
+millis context_monotonic(const struct context *ctx)
+{
+    return ctx->clock->monotonic(ctx->clock);
+}
+
+millis context_wall(const struct context *ctx)
+{
+    return ctx->clock->wall(ctx->clock);
+}
+
+bool context_is_cancelled(const struct context *ctx)
+{
+    return cancellation_is_triggered(ctx->cancellation);
+}
+
+bool context_sleep(const struct context *ctx, millis duration)
+{
+    const millis until = system_clock.monotonic(&system_clock) + duration;
+    struct pollfd wake = {.fd = cancellation_descriptor(ctx->cancellation), .events = POLLIN};
+    while (duration > 0 && !context_is_cancelled(ctx)) {
+        poll(&wake, 1, (int)(duration < HOURS(1) ? duration : HOURS(1)));
+        duration = until - system_clock.monotonic(&system_clock);
+    }
+    return !context_is_cancelled(ctx);
+}
