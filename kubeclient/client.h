@@ -18,8 +18,8 @@ MUST_CHECK bool kube_client_open(struct arena *arena, struct kube_client_options
 const char *kube_client_namespace(const struct kube_client *client);
 const char *kube_client_server(const struct kube_client *client);
 
-/* Sets the request's route and adds its Authorization and User-Agent headers, all as copies in
- * ctx->arena. May re-read a token file or run a credential plugin. */
+/* Sets the request's route and adds its Authorization and User-Agent headers, which live as long as
+ * both ctx->arena and the client. May re-read a token file or run a credential plugin. */
 MUST_CHECK bool kube_client_authorize(const struct context *ctx, struct kube_client *client,
                                       struct http_request *request, struct error *err);
 /* For after a 401: the next request renews the credentials. Returns false if they are fixed, so

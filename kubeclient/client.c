@@ -1,0 +1,104 @@
+#include "kubeclient/client.h"
+
+#include "base/url.h"
+#include "kubeclient/access.h"
+#include "kubeclient/credentials.h"
+
+struct kube_client {
+    struct kube_access access;
+    struct kube_credentials *credentials;
+    const char *user_agent_header;
+};
+
+static bool is_loopback(const char *authority)
+{
+    return text_has_prefix(authority, "127.0.0.1:") || text_has_prefix(authority, "localhost:") ||
+           text_has_prefix(authority, "[::1]:");
+}
+
+static bool check_route(const struct kube_access *access, struct error *err)
+{
+    SCOPED_ARENA(scratch);
+    const struct kube_cluster *cluster = &access->cluster;
+    const struct kube_user *user = &access->user;
+    bool sends_token =
+        user->token != NULL || user->token_file != NULL || user->exec.command != NULL;
+    bool stays_local =
+        cluster->proxy_url == NULL &&
+        is_loopback(text_format(scratch, "%s:", url_authority(scratch, cluster->server)));
+    if (sends_token && !stays_local && !text_has_prefix(cluster->server, "https://"))
+        return FAIL(err, ERROR_INVALID, "%s would get credentials unencrypted; use https",
+                    cluster->server);
+    const char *ca = NULL;
+    return kube_pem_read(scratch, cluster->ca, &ca, err) ||
+           WRAP(err, "reading the certificate authority");
+}
+
+bool kube_client_open(struct arena *arena, struct kube_client_options options,
+                      struct kube_client **client, struct error *err)
+{
+    struct kube_client *opened = ARENA_NEW(arena, struct kube_client);
+    if (!kube_access_load(arena, options, &opened->access, err) ||
+        !check_route(&opened->access, err) ||
+        !kube_credentials_open(arena, &opened->access, &opened->credentials, err)) {
+        err->kind = ERROR_INVALID; /* also for a missing file: a person must correct it */
+        return false;
+    }
+    opened->user_agent_header =
+        text_format(arena, "User-Agent: %s",
+                    text_or(options.user_agent, "metal-teardown/" METAL_TEARDOWN_VERSION));
+    *client = opened;
+    return true;
+}
+
+const char *kube_client_namespace(const struct kube_client *client)
+{
+    return client->access.namespace;
+}
+
+const char *kube_client_server(const struct kube_client *client)
+{
+    return client->access.cluster.server;
+}
+
+/* A kubeconfig's socks5 lets the proxy resolve names, which libcurl calls socks5h. */
+static const char *proxy_for_curl(struct arena *arena, const char *url)
+{
+    return text_has_prefix(url, "socks5://") ? text_replace(arena, url, "socks5://", "socks5h://")
+                                             : url;
+}
+
+bool kube_client_authorize(const struct context *ctx, struct kube_client *client,
+                           struct http_request *request, struct error *err)
+{
+    struct kube_credential credential;
+    if (!kube_credentials_get(ctx, client->credentials, &credential, err))
+        return false;
+    const struct kube_cluster *cluster = &client->access.cluster;
+    request->route = (struct http_route){
+        .ca_file = cluster->ca.file,
+        .ca_pem = cluster->ca.text,
+        .client_certificate_pem = credential.certificate_pem,
+        .client_key_pem = credential.key_pem,
+        .server_name = cluster->server_name,
+        .proxy_url = proxy_for_curl(ctx->arena, cluster->proxy_url),
+        .skip_verification = cluster->skip_verification,
+    };
+
+    /* A new list: the caller's may be on its stack, or be authorized again after a 401. */
+    struct strings headers = {0};
+    FOR_EACH (header, request->headers)
+        if (!text_has_prefix(*header, "Authorization:") && !text_has_prefix(*header, "User-Agent:"))
+            VECTOR_PUSH(ctx->arena, headers, *header);
+    VECTOR_PUSH(ctx->arena, headers, client->user_agent_header);
+    if (credential.token != NULL)
+        VECTOR_PUSH(ctx->arena, headers,
+                    text_format(ctx->arena, "Authorization: Bearer %s", credential.token));
+    request->headers = headers;
+    return true;
+}
+
+bool kube_client_forget_credentials(struct kube_client *client)
+{
+    return kube_credentials_forget(client->credentials);
+}
