@@ -23,7 +23,8 @@ struct informer_handler {
     /* Copies what is needed into `arena`. NULL leaves the object out, as if it did not exist. */
     struct summary *(*summarize)(struct arena *arena, const json *object);
     /* After the cache changed, with no lock held. `before` is NULL for a new object and `after`
-     * for one that is gone. A relist reports every object. May be NULL. */
+     * for one that is gone; one re-created under the same name is reported as gone, then as new.
+     * A relist reports every object. May be NULL. */
     void (*changed)(struct informer_handler *handler, const struct summary *before,
                     const struct summary *after);
 };
@@ -35,6 +36,8 @@ struct informer *informer_new(struct arena *arena, struct kube_client *client,
                               struct kube_query query, struct informer_handler *handler);
 /* Lists and watches on a new thread until the context is cancelled. */
 void informer_start(struct informer *informer, const struct context *ctx);
+/* Joins the thread; cancel its context first. The cache stays readable. Accepts NULL. */
+void informer_stop(struct informer *informer);
 /* Instead of informer_start(): one list on this thread, for a short-lived program. */
 MUST_CHECK bool informer_list_once(struct informer *informer, const struct context *ctx,
                                    struct error *err);
@@ -46,5 +49,6 @@ bool informer_is_current(struct informer *informer, struct error *err);
 
 /* NULL if absent. */
 const struct summary *informer_get(struct informer *informer, struct arena *arena, const char *key);
+/* Sorted by key. */
 struct summaries informer_find(struct informer *informer, struct arena *arena, const char *term);
 struct summaries informer_all(struct informer *informer, struct arena *arena);

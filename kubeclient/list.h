@@ -28,3 +28,5 @@ const json *kube_list_next(struct kube_listing *listing);
  * not installed is ERROR_NOT_FOUND. */
 MUST_CHECK bool kube_list_finish(const struct kube_listing *listing, struct error *err);
 const char *kube_list_version(const struct kube_listing *listing);
+/* After a failure: how long the server asked to be left alone, or 0. */
+millis kube_list_retry_after(const struct kube_listing *listing);

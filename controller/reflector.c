@@ -1,0 +1,166 @@
+#include "controller/reflector.h"
+
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "base/log.h"
+#include "controller/backoff.h"
+
+#define SHORTEST_WATCH_TIMEOUT MINUTES(5)
+#define SHORTEST_HEALTHY_WATCH 900 /* just under the smallest timeout that can be asked for */
+#define REMINDER_INTERVAL MINUTES(10)
+#define LONGEST_RETRY_AFTER MINUTES(5)
+
+struct reflector {
+    struct kube_client *client;
+    struct kube_query query;
+    struct reflector_store *store;
+    millis fixed_timeout; /* 0: random */
+
+    struct buffer version; /* where to resume; empty if a list is needed */
+    struct backoff backoff;
+    millis retry_after;
+    struct error logged; /* ERROR_NONE unless the log last spoke of trouble */
+    millis logged_at;
+};
+
+/* From 0 to 1. It only spreads load, so 0 will do if the kernel has nothing to give. */
+static double chance(void)
+{
+    uint16_t bits;
+    if (getrandom(&bits, sizeof(bits), GRND_NONBLOCK) != (ssize_t)sizeof(bits))
+        return 0;
+    return (double)bits / UINT16_MAX;
+}
+
+static millis timeout_from_environment(void)
+{
+    const char *text = getenv("METAL_TEARDOWN_WATCH_TIMEOUT");
+    millis timeout = 0;
+    struct error err = {0};
+    if (text_is_empty(text) || duration_parse(text, &timeout, &err))
+        return timeout;
+    LOG_WARNING("ignoring METAL_TEARDOWN_WATCH_TIMEOUT", {"error", err.message});
+    return 0;
+}
+
+static millis watch_timeout(const struct reflector *reflector)
+{
+    if (reflector->fixed_timeout > 0)
+        return reflector->fixed_timeout;
+    return (millis)((double)SHORTEST_WATCH_TIMEOUT * (1 + chance()));
+}
+
+static void set_version(struct reflector *reflector, const char *version)
+{
+    buffer_done(&reflector->version);
+    buffer_add(&reflector->version, version);
+}
+
+/* Messages differ in details such as timings, so kind and status decide what counts as news. */
+static void log_trouble(struct reflector *reflector, millis now, const struct error *err)
+{
+    const char *kind = reflector->query.resource->kind;
+    if (err->kind == ERROR_EXPIRED) {
+        LOG_INFO("listing again", {"kind", kind}, {"reason", err->message});
+    } else if (err->kind == reflector->logged.kind &&
+               err->http_status == reflector->logged.http_status &&
+               now - reflector->logged_at < REMINDER_INTERVAL) {
+        LOG_DEBUG("still cannot watch", {"kind", kind}, {"error", err->message});
+    } else {
+        LOG_WARNING("cannot watch, and will keep trying", {"kind", kind}, {"error", err->message});
+        reflector->logged = *err;
+        reflector->logged_at = now;
+    }
+}
+
+static void note_watching(struct reflector *reflector)
+{
+    reflector->store->set_trouble(reflector->store, NULL);
+    if (reflector->logged.kind != ERROR_NONE)
+        LOG_INFO("watching again", {"kind", reflector->query.resource->kind});
+    reflector->logged.kind = ERROR_NONE;
+}
+
+static bool list(struct reflector *reflector, const struct context *parent, struct error *err)
+{
+    SCOPED_CONTEXT(ctx, parent);
+    struct kube_listing *listing = kube_list(&ctx, reflector->client, reflector->query);
+    if (!reflector->store->replace(reflector->store, listing, err)) {
+        reflector->retry_after = kube_list_retry_after(listing);
+        return false;
+    }
+    set_version(reflector, kube_list_version(listing));
+    return true;
+}
+
+static bool follow(struct reflector *reflector, const struct context *ctx, struct kube_watch *watch,
+                   struct error *err)
+{
+    millis opened = context_monotonic(ctx);
+    for (bool heard = false;; heard = true) {
+        SCOPED_ARENA(arena);
+        struct watch_event event;
+        if (!kube_watch_next(watch, arena, &event, err))
+            return false;
+        if (event.type == WATCH_ENDED) {
+            /* Resuming at once would spin against a server that hangs up on every watch. */
+            if (!heard && context_monotonic(ctx) - opened < SHORTEST_HEALTHY_WATCH)
+                return FAIL(err, ERROR_UNREACHABLE, "watch %s: the server ended it at once",
+                            reflector->query.resource->plural);
+            return true;
+        }
+        if (event.type != WATCH_BOOKMARK)
+            reflector->store->apply(reflector->store, &event);
+        set_version(reflector, event.version);
+    }
+}
+
+static bool watch_once(struct reflector *reflector, const struct context *parent, struct error *err)
+{
+    SCOPED_CONTEXT(ctx, parent);
+    struct kube_watch *watch =
+        kube_watch_new(&ctx, reflector->client, reflector->query, buffer_text(&reflector->version),
+                       watch_timeout(reflector));
+    if (kube_watch_open(watch, err)) {
+        note_watching(reflector);
+        if (follow(reflector, &ctx, watch, err))
+            return true;
+    }
+    reflector->retry_after = kube_watch_retry_after(watch);
+    /* Only a lost connection or a busy server leaves no doubt about the version. */
+    if (err->kind != ERROR_UNREACHABLE && err->http_status != 429)
+        buffer_done(&reflector->version);
+    return false;
+}
+
+static void pause_after(struct reflector *reflector, const struct context *ctx,
+                        const struct error *err)
+{
+    millis now = context_monotonic(ctx);
+    reflector->store->set_trouble(reflector->store, err);
+    log_trouble(reflector, now, err);
+    millis pause = backoff_next(&reflector->backoff, now, chance());
+    millis asked =
+        reflector->retry_after < LONGEST_RETRY_AFTER ? reflector->retry_after : LONGEST_RETRY_AFTER;
+    context_sleep(ctx, asked > pause ? asked : pause);
+}
+
+void reflector_run(const struct context *ctx, struct kube_client *client, struct kube_query query,
+                   struct reflector_store *store)
+{
+    struct reflector reflector = {
+        .client = client,
+        .query = query,
+        .store = store,
+        .fixed_timeout = timeout_from_environment(),
+    };
+    while (!context_is_cancelled(ctx)) {
+        struct error err = {0};
+        bool succeeded = reflector.version.length == 0 ? list(&reflector, ctx, &err)
+                                                       : watch_once(&reflector, ctx, &err);
+        if (!succeeded && !context_is_cancelled(ctx))
+            pause_after(&reflector, ctx, &err);
+    }
+    buffer_done(&reflector.version);
+}

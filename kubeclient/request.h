@@ -1,0 +1,39 @@
+/* What rest, list and watch share: paths, credentials, retries, and turning refusals into errors.
+ * For use inside kubeclient/ only. Everything lives on the context's thread and in its arena.
+ *
+ * A request is repeated only if the server said that it did not act on it: once after a 401 if
+ * there may be newer credentials, and after Retry-After pauses of a few seconds in all. */
+#pragma once
+
+#include "base/http.h"
+#include "kubeclient/list.h"
+
+struct kube_request {
+    const struct kube_resource *resource; /* NULL for discovery */
+    const char *accept;                   /* NULL: plain JSON */
+    const char *content_type;
+    const char *path;         /* with its query */
+    struct http_request http; /* without URL, headers and route */
+};
+
+#define KUBE_ACCEPT_METADATA(kind) "application/json;as=" kind ";g=meta.k8s.io;v=v1"
+
+/* Succeeds on 2xx: with the whole reply or, if the request streams, with its start. On failure
+ * *exchange is the last one made, or NULL.
+ *
+ * ERROR_NOT_FOUND is always the API server's own word. Only a Status is ever quoted. */
+MUST_CHECK bool kube_request_send(const struct context *ctx, struct kube_client *client,
+                                  const struct kube_request *request,
+                                  struct http_exchange **exchange, struct error *err);
+/* Fills `err` from a Status object, be it a reply or a watch event. */
+void kube_status_error(struct arena *arena, const json *status, int code, struct error *err);
+
+/* An empty namespace means all of them. */
+MUST_CHECK bool kube_collection_path(struct arena *arena, const struct kube_resource *resource,
+                                     const char *namespace, const char **path, struct error *err);
+/* The collection's path with the query's selectors. */
+MUST_CHECK bool kube_query_path(struct arena *arena, const struct kube_query *query,
+                                const char **path, struct error *err);
+/* Adds a query parameter, unless its value is empty. */
+const char *kube_path_with(struct arena *arena, const char *path, const char *name,
+                           const char *value);

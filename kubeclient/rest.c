@@ -1,0 +1,150 @@
+#include "kubeclient/rest.h"
+
+#include "base/url.h"
+#include "kubeclient/request.h"
+
+struct operation {
+    const char *verb;
+    enum http_method method;
+    const char *content_type;
+    const json *body;
+};
+
+/* Such as "patch Infrastructure shoot--a/b (status)". */
+static const char *describe(struct arena *arena, const struct operation *operation,
+                            struct kube_ref ref)
+{
+    const char *name = ref.name;
+    if (operation->method == HTTP_POST)
+        name = text_or(json_string(operation->body, "metadata.name"),
+                       json_string(operation->body, "metadata.generateName"));
+    SCOPED_BUFFER(text);
+    buffer_format(&text, "%s %s ", operation->verb, ref.resource->kind);
+    if (ref.resource->namespaced)
+        buffer_format(&text, "%s/", text_or(ref.namespace, ""));
+    buffer_add(&text, text_or(name, ""));
+    if (!text_is_empty(ref.subresource))
+        buffer_format(&text, " (%s)", ref.subresource);
+    return text_printable(arena, buffer_text(&text));
+}
+
+/* An empty name or namespace would address a whole collection, so both are refused. */
+static bool object_path(struct arena *arena, enum http_method method, struct kube_ref ref,
+                        const char **path, struct error *err)
+{
+    if (ref.resource->namespaced && text_is_empty(ref.namespace))
+        return FAIL(err, ERROR_INVALID, "the namespace is empty");
+    if (!kube_collection_path(arena, ref.resource, ref.namespace, path, err))
+        return false;
+    if (method == HTTP_POST)
+        return true;
+    const char *name;
+    if (!url_segment(arena, ref.name, &name, err))
+        return WRAP(err, "name");
+    *path = text_format(arena, "%s/%s", *path, name);
+    if (!text_is_empty(ref.subresource))
+        *path = text_format(arena, "%s/%s", *path, url_escape(arena, ref.subresource));
+    return true;
+}
+
+/* Even a reply that nobody wants is checked: a login page with status 200 is no success. */
+static bool read_reply(struct arena *arena, const struct http_exchange *exchange,
+                       const json **object, struct error *err)
+{
+    json *reply;
+    if (!json_parse(arena, buffer_text(&exchange->reply), exchange->reply.length, &reply, err))
+        return WRAP(err, "the reply is not JSON");
+    if (text_is_empty(json_string(reply, "kind")) || !json_is_object(json_at(reply, "metadata")))
+        return FAIL(err, ERROR_MALFORMED, "the reply is not a Kubernetes object");
+    if (object != NULL)
+        *object = reply;
+    return true;
+}
+
+static bool perform(const struct context *caller, struct kube_client *client, struct kube_ref ref,
+                    struct operation operation, const json **object, struct error *err)
+{
+    SCOPED_CONTEXT(ctx, caller);
+    bool changes = operation.method != HTTP_GET;
+    struct kube_request request = {
+        .resource = ref.resource,
+        .accept = ref.metadata_only ? KUBE_ACCEPT_METADATA("PartialObjectMetadata") : NULL,
+        .content_type = operation.content_type,
+        .http = {.method = operation.method,
+                 .body = operation.body != NULL ? json_print(ctx.arena, operation.body) : NULL,
+                 .writes = changes && !ref.dry_run,
+                 .intent = describe(ctx.arena, &operation, ref)},
+    };
+    if (!object_path(ctx.arena, operation.method, ref, &request.path, err))
+        return WRAP(err, "%s", request.http.intent);
+    if (changes && ref.dry_run)
+        request.path = kube_path_with(ctx.arena, request.path, "dryRun", "All");
+
+    struct http_exchange *exchange;
+    if (!kube_request_send(&ctx, client, &request, &exchange, err) ||
+        !read_reply(object != NULL ? caller->arena : ctx.arena, exchange, object, err))
+        return WRAP(err, "%s", request.http.intent);
+    return true;
+}
+
+bool kube_get(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
+              const json **object, struct error *err)
+{
+    return perform(ctx, client, ref, (struct operation){.verb = "get", .method = HTTP_GET}, object,
+                   err);
+}
+
+bool kube_find(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
+               const json **object, struct error *err)
+{
+    struct error failure = {0};
+    if (kube_get(ctx, client, ref, object, &failure))
+        return true;
+    if (failure.kind != ERROR_NOT_FOUND) {
+        *err = failure;
+        return false;
+    }
+    if (object != NULL)
+        *object = NULL;
+    return true;
+}
+
+bool kube_create(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
+                 const json *body, const json **object, struct error *err)
+{
+    struct operation create = {"create", HTTP_POST, "application/json", body};
+    return perform(ctx, client, ref, create, object, err);
+}
+
+bool kube_merge_patch(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
+                      const json *patch, const json **object, struct error *err)
+{
+    struct operation merge = {"patch", HTTP_PATCH, "application/merge-patch+json", patch};
+    return perform(ctx, client, ref, merge, object, err);
+}
+
+bool kube_json_patch(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
+                     const json *operations, const json **object, struct error *err)
+{
+    struct operation patch = {"patch", HTTP_PATCH, "application/json-patch+json", operations};
+    return perform(ctx, client, ref, patch, object, err);
+}
+
+bool kube_delete(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
+                 struct kube_delete_options options, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    json *body = json_new_object(arena);
+    json_set_string(body, "apiVersion", "v1");
+    json_set_string(body, "kind", "DeleteOptions");
+    json_set_string(body, "propagationPolicy",
+                    options.propagation == KUBE_PROPAGATE_FOREGROUND ? "Foreground" : "Background");
+    json_set_nonempty(body, "preconditions.uid", options.uid);
+    json_set_nonempty(body, "preconditions.resourceVersion", options.resource_version);
+    /* A delete that has a body ignores the options in its URL. */
+    if (ref.dry_run)
+        json_set_strings(body, "dryRun", STRINGS("All"));
+    ref.metadata_only = false;
+    struct operation removal = {"delete", HTTP_DELETE, "application/json", body};
+    return perform(ctx, client, ref, removal, NULL, err);
+}
