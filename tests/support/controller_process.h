@@ -1,0 +1,32 @@
+/* The built metal-teardown, running against a world. */
+#pragma once
+
+#include "tests/support/process.h"
+#include "tests/support/world.h"
+
+/* For a test that waits for a second attempt. */
+#define QUICK_RETRY "--requeue-after=200ms"
+
+struct controller_process {
+    struct world *world;
+    struct process *process;
+    const char *health_address, *metrics_address;
+    bool ended; /* by the test; any other end fails it */
+};
+
+/* `flags` are separated by spaces. They follow the defaults and so override them: the world's
+ * kubeconfig, no leader election, debug logs, and probes and metrics on loopback. */
+struct controller_process *launch_controller(struct world *world, const char *flags,
+                                             struct strings environment);
+void await_ready(struct controller_process *controller);
+/* Launches it and waits until it is ready. */
+struct controller_process *start_controller(struct world *world, const char *flags);
+
+/* Sends SIGTERM and expects exit status 0. */
+void stop_controller(struct controller_process *controller);
+/* For an end that the test brought about in another way. Returns as process_wait() does. */
+int await_exit(struct controller_process *controller);
+
+const char *controller_log(const struct controller_process *controller);
+/* The HTTP status of "/healthz" or "/readyz", or 0 if nothing answers. */
+int probe(const struct controller_process *controller, const char *path);
