@@ -44,6 +44,17 @@ static void note_status(struct transfer *transfer)
         retry_after > 0 && retry_after < 86400 ? retry_after * 1000 : 0;
 }
 
+/* A stream may stay silent after its headers, and its reader needs the status all the same. */
+static size_t on_header(char *line, size_t size, size_t count, void *data)
+{
+    struct transfer *transfer = data;
+    if (transfer->exchange->request.streams && (line[0] == '\r' || line[0] == '\n')) {
+        note_status(transfer);
+        transfer->owner->has_news = true;
+    }
+    return size * count;
+}
+
 static size_t on_body(char *bytes, size_t size, size_t count, void *data)
 {
     struct transfer *transfer = data;
@@ -166,6 +177,9 @@ static void start(struct transport *interface, struct http_exchange *exchange)
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)request->timeout);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, 30L);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, before_sending);

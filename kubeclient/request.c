@@ -98,8 +98,8 @@ static void count_request(const struct context *ctx, struct kube_client *client,
 /* A healthy watch may send nothing after its headers, so this does not wait for a body. */
 static void wait_for_status(const struct context *ctx, struct http_exchange *exchange)
 {
-    while (!exchange->finished && exchange->status == 0 && !context_is_cancelled(ctx))
-        http_run(ctx, 100);
+    while (!exchange->finished && exchange->status < 200 && !context_is_cancelled(ctx))
+        http_run(ctx, MINUTES(1));
 }
 
 /* A missing credential file must not read as a missing object. */
