@@ -116,10 +116,13 @@ static void set_destination(struct transfer *transfer, const struct http_request
     curl_easy_setopt(transfer->easy, CURLOPT_URL, destination);
     curl_easy_setopt(transfer->easy, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(transfer->easy, CURLOPT_PROTOCOLS_STR, "http,https");
-    if (!text_is_empty(request->route.proxy_url))
+    if (!text_is_empty(request->route.proxy_url)) {
         curl_easy_setopt(transfer->easy, CURLOPT_PROXY, request->route.proxy_url);
-    else if (is_loopback(host))
+        /* A named proxy beats the environment's exemptions. */
+        curl_easy_setopt(transfer->easy, CURLOPT_NOPROXY, "");
+    } else if (is_loopback(host)) {
         curl_easy_setopt(transfer->easy, CURLOPT_PROXY, "");
+    }
 }
 
 static void set_pem(CURL *easy, CURLoption option, const char *pem)
