@@ -156,7 +156,8 @@ bool duration_parse(const char *text, millis *duration, struct error *err)
             valid = take_duration_part(&rest, &total) && total < longest;
     if (!valid)
         return FAIL(err, ERROR_INVALID, "\"%.64s\" is not a duration such as 30s or 1h30m", text);
-    *duration = llround(total);
+    /* Zero often means "off" or "the default", so nothing longer may round to it. */
+    *duration = total > 0 && total < 1 ? 1 : llround(total);
     return true;
 }
 

@@ -154,7 +154,7 @@ char *text_shorten(struct arena *arena, const char *text, size_t limit)
     size_t length = limit > 3 ? limit - 3 : 0;
     while (length > 0 && ((unsigned char)text[length] & 0xc0) == 0x80)
         length--;
-    return text_format(arena, "%.*s...", (int)length, text);
+    return text_format(arena, "%.*s%.*s", (int)length, text, limit < 3 ? (int)limit : 3, "...");
 }
 
 /* C0 and C1 controls, and the marks that reorder text on screen. */

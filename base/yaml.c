@@ -256,7 +256,7 @@ static bool read_member(struct reader *reader, json *mapping, int depth, json **
     if (text_equal(place.key, "<<") && reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
         if (*merged != NULL)
             return refuse(reader, place.line, "a second <<; give the first one a list instead");
-        place.parent = NULL;
+        place = (struct place){.line = place.line, .depth = place.depth};
         return advance(reader) && read_node(reader, place, merged);
     }
     SCOPED_ARENA(scratch);
