@@ -63,11 +63,9 @@ static void every_way_of_saving_a_file_reads_the_same(void **state)
 {
     (void)state;
     struct strings spellings =
-        STRINGS("a:\n- b: x\n", "a:\r\n- b: x\r\n",
-                "\xEF\xBB\xBF"
-                "a:\n- b: x",
-                "{a: [{b: x}]}", "# note\n---\na:  # why\n\n    -   b: 'x'  \n...\n",
-                "---\n---\na:\n- b: x\n---\n", "{\n\t\"a\":[\n\t\t{\"b\":\"\\u0078\"}\n\t]\n}\n");
+        STRINGS("a:\n- b: x\n", "a:\r\n- b: x\r\n", "\357\273\277a:\n- b: x", "{a: [{b: x}]}",
+                "# note\n---\na:  # why\n\n    -   b: 'x'  \n...\n", "---\n---\na:\n- b: x\n---\n",
+                "{\n\t\"a\":[\n\t\t{\"b\":\"\\u0078\"}\n\t]\n}\n");
     FOR_EACH (text, spellings)
         assert_reads_as(*text, "{'a':[{'b':'x'}]}");
 }
