@@ -1,0 +1,121 @@
+#include "controller/queue.h"
+#include "tests/support/check.h"
+
+#define SCOPED_QUEUE(name) CLEANUP(queue_done) struct queue name = {0}
+static const struct queue_outcome success = {0}, failure = {.failed = true};
+
+static const char *take(struct queue *queue, millis now)
+{
+    struct queue_run run;
+    return queue_take(queue, now, &run) ? run.key : "nothing";
+}
+
+static void keys_run_once_in_the_order_they_came(void **state)
+{
+    (void)state;
+    SCOPED_QUEUE(queue);
+    assert_true(queue_add(&queue, "b", 0));
+    assert_true(queue_add(&queue, "a", 0));
+    assert_false(queue_add(&queue, "b", 0));
+    assert_string_equal(take(&queue, 0), "b");
+    assert_string_equal(take(&queue, 0), "a");
+    assert_string_equal(take(&queue, 0), "nothing");
+}
+
+static void a_key_added_while_it_runs_runs_once_more_afterwards(void **state)
+{
+    (void)state;
+    SCOPED_QUEUE(queue);
+    queue_add(&queue, "a", 0);
+    take(&queue, 0);
+    queue_add(&queue, "a", 1);
+    queue_add(&queue, "a", 2);
+    assert_string_equal(take(&queue, 3), "nothing");
+    queue_finish(&queue, "a", 3, (struct queue_outcome){.again_after = SECONDS(30)});
+    assert_string_equal(take(&queue, 3), "a");
+    queue_finish(&queue, "a", 4, success);
+    assert_int_equal(queue_next_due(&queue), QUEUE_NEVER);
+    assert_int_equal(queue.items.count, 0);
+}
+
+static void the_earliest_due_time_wins_and_is_used_up(void **state)
+{
+    (void)state;
+    SCOPED_QUEUE(queue);
+    queue_add(&queue, "other", 200);
+    queue_add(&queue, "a", 300);
+    queue_add(&queue, "a", 100);
+    queue_add(&queue, "a", 400);
+    assert_string_equal(take(&queue, 99), "nothing");
+    assert_string_equal(take(&queue, 100), "a");
+    queue_finish(&queue, "a", 100, success);
+    assert_string_equal(take(&queue, 1000), "other");
+    assert_string_equal(take(&queue, 1000), "nothing");
+}
+
+static millis delay_after(struct queue *queue, struct queue_outcome outcome)
+{
+    millis now = queue_next_due(queue);
+    queue_finish(queue, take(queue, now), now, outcome);
+    return queue_next_due(queue) - now;
+}
+
+static void failures_back_off_until_a_delay_is_asked_for(void **state)
+{
+    (void)state;
+    SCOPED_QUEUE(queue);
+    queue_add(&queue, "a", 0);
+    for (int i = 0; i < 18; i++)
+        assert_int_equal(delay_after(&queue, failure), 5 << i);
+    assert_int_equal(delay_after(&queue, failure), SECONDS(1000));
+    assert_int_equal(delay_after(&queue, (struct queue_outcome){true, SECONDS(30)}), SECONDS(30));
+    assert_int_equal(delay_after(&queue, failure), 5);
+}
+
+static void many_keys_come_out_by_due_time_and_leave_nothing(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    SCOPED_QUEUE(queue);
+    for (int i = 0; i < 1000; i++)
+        queue_add(&queue, text_format(arena, "%d", i), 5000 + i);
+    for (int i = 0; i < 1000; i++)
+        queue_add(&queue, text_format(arena, "%d", i), i * 7919 % 1000);
+    for (int due = 0; due < 1000; due++) {
+        struct queue_run run;
+        assert_true(queue_take(&queue, HOURS(1), &run));
+        assert_int_equal(run.due, due);
+        queue_finish(&queue, run.key, HOURS(1), success);
+    }
+    assert_int_equal(queue.items.count, 0);
+}
+
+static void load_counts_due_and_running_keys_only(void **state)
+{
+    (void)state;
+    SCOPED_QUEUE(queue);
+    queue_add(&queue, "a", 0);
+    queue_add(&queue, "b", 0);
+    queue_add(&queue, "c", 0);
+    queue_add(&queue, "later", 500);
+    take(&queue, 10);
+    take(&queue, 40);
+    struct queue_load load = queue_measure(&queue, 100);
+    assert_int_equal(load.due, 1);
+    assert_int_equal(load.running, 2);
+    assert_int_equal(load.running_total, 150);
+    assert_int_equal(load.running_longest, 90);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(keys_run_once_in_the_order_they_came),
+        cmocka_unit_test(a_key_added_while_it_runs_runs_once_more_afterwards),
+        cmocka_unit_test(the_earliest_due_time_wins_and_is_used_up),
+        cmocka_unit_test(failures_back_off_until_a_delay_is_asked_for),
+        cmocka_unit_test(many_keys_come_out_by_due_time_and_leave_nothing),
+        cmocka_unit_test(load_counts_due_and_running_keys_only),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
