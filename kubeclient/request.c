@@ -244,6 +244,8 @@ static void explain_refusal(const struct context *ctx, struct kube_client *clien
                   resource->kind, resource->api_version);
     else if (status != NULL)
         kube_status_error(ctx->arena, status, code, err);
+    else if (code == 429) /* the API server sheds load with plain text */
+        error_set(err, ERROR_TRANSIENT, "too many requests (HTTP 429)");
     else if (code == 404 && context_is_cancelled(ctx))
         error_set(err, ERROR_CANCELLED, "cancelled");
     else

@@ -1,4 +1,5 @@
 /* The list-and-watch loop against the real API server, with trouble made on the way there. */
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -13,7 +14,8 @@ struct observer {
     struct context ctx;
     struct meddler *meddler;
     pthread_t thread;
-    atomic_int lists, listed, events, watches, troubles;
+    atomic_int lists, listed, events, troubles;
+    atomic_bool watching;
     atomic_int trouble_kind;
 };
 
@@ -39,9 +41,8 @@ static void apply(struct reflector_store *store, const struct watch_event *event
 static void set_trouble(struct reflector_store *store, const struct error *trouble)
 {
     struct observer *observer = CONTAINER_OF(store, struct observer, store);
-    if (trouble == NULL) {
-        observer->watches++;
-    } else {
+    observer->watching = trouble == NULL;
+    if (trouble != NULL) {
         observer->trouble_kind = (int)trouble->kind;
         observer->troubles++;
     }
@@ -79,8 +80,7 @@ static void assert_recovers(struct observer *observer, enum error_kind trouble, 
 {
     EVENTUALLY(observer->troubles > 0);
     assert_int_equal(observer->trouble_kind, trouble);
-    int watches = observer->watches;
-    EVENTUALLY(observer->watches > watches);
+    EVENTUALLY(observer->watching);
     sandbox_create(observer->box, "afterwards", "1");
     EVENTUALLY(observer->events == 1);
     assert_int_equal(observer->lists, lists);
@@ -160,19 +160,30 @@ static void a_silent_watch_is_given_up_and_resumed(void **state)
     assert_recovers(observe(*state, "1s", rule), ERROR_UNREACHABLE, 1);
 }
 
+/* The API server makes a few writes of its own meanwhile. */
+static bool resumed_at_or_after(struct observer *observer, int64_t version)
+{
+    SCOPED_ARENA(arena);
+    for (int64_t later = version; later < version + 20; later++)
+        if (meddler_count(observer->meddler,
+                          text_format(arena, "resourceVersion=%" PRId64, later)) > 0)
+            return true;
+    return false;
+}
+
 static void a_bookmark_advances_the_version_and_changes_no_object(void **state)
 {
     struct sandbox *box = *state;
     struct observer *observer = observe(box, "3s", (struct meddling){"/", .rewrite = unchanged});
-    EVENTUALLY(observer->watches == 1);
+    EVENTUALLY(observer->watching);
     /* A change outside the watch moves the version on, and only a bookmark can tell of that. */
     struct sandbox *elsewhere;
     sandbox_set_up((void **)&elsewhere);
-    const char *version =
-        json_string(sandbox_create(elsewhere, "a", "1"), "metadata.resourceVersion");
-    const char *resumed = text_format(box->arena, "resourceVersion=%s", version);
+    int64_t version;
+    assert_true(text_to_integer(
+        json_string(sandbox_create(elsewhere, "a", "1"), "metadata.resourceVersion"), &version));
     sandbox_tear_down((void **)&elsewhere);
-    EVENTUALLY(meddler_count(observer->meddler, resumed) > 0);
+    EVENTUALLY(resumed_at_or_after(observer, version));
     assert_int_equal(observer->lists, 1);
     assert_int_equal(observer->events + observer->troubles, 0);
 }
