@@ -54,7 +54,7 @@ static bool listen_on(const char *host, const char *port, int *descriptor, struc
         return FAIL(err, ERROR_INVALID, "%s", gai_strerror(failure));
     /* A name with both families gets its IPv4 address, as in Go. */
     const struct addrinfo *chosen = candidates;
-    for (const struct addrinfo *other = candidates; other != NULL; other = other->ai_next)
+    for (const struct addrinfo *other = chosen->ai_next; other != NULL; other = other->ai_next)
         if (chosen->ai_family != AF_INET && other->ai_family == AF_INET)
             chosen = other;
     failure = listen_at(chosen, descriptor);
