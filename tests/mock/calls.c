@@ -148,9 +148,9 @@ static void finish(struct mock *mock, struct call *call, struct mock_reply reply
     journal_end(&mock->journal, call->log_number, reply.status, now);
 }
 
-bool mock_advance(struct mock *mock, struct mock_call *visible, millis now)
+static bool advance(struct mock *mock, struct call *call, millis now)
 {
-    struct call *call = CONTAINER_OF(visible, struct call, visible);
+    struct mock_call *visible = &call->visible;
     if (call->finished || now < call->ready)
         return call->finished;
 
@@ -175,12 +175,17 @@ bool mock_advance(struct mock *mock, struct mock_call *visible, millis now)
     return true;
 }
 
-void mock_abandon(struct mock *mock, struct mock_call *visible, millis now)
+bool mock_advance(struct mock *mock, struct mock_call *call, millis now)
 {
-    struct call *call = CONTAINER_OF(visible, struct call, visible);
+    return advance(mock, CONTAINER_OF(call, struct call, visible), now);
+}
+
+void mock_abandon(struct mock *mock, struct mock_call *call, millis now)
+{
+    struct call *whole = CONTAINER_OF(call, struct call, visible);
     SCOPED_LOCK(mock);
-    if (!call->finished)
-        finish(mock, call, (struct mock_reply){.delivery = MOCK_DELIVER_NOTHING, .body = ""}, now);
+    if (!whole->finished)
+        finish(mock, whole, (struct mock_reply){.delivery = MOCK_DELIVER_NOTHING, .body = ""}, now);
 }
 
 struct mock_reply mock_handle(struct mock *mock, struct arena *arena,
