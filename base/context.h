@@ -43,7 +43,8 @@ struct context context_with_timeout(const struct context *parent, millis timeout
 millis context_monotonic(const struct context *ctx);
 millis context_wall(const struct context *ctx);
 bool context_is_cancelled(const struct context *ctx);
-/* Real time. Returns false if cancelled before or meanwhile. Workers never call this. */
+/* Real time. Returns false if cancelled before or meanwhile. A worker that has to wait for more
+ * than a few seconds requeues instead. */
 bool context_sleep(const struct context *ctx, millis duration);
 
 /* `name` is `parent` with an arena that goes at the end of the block. */

@@ -1,0 +1,52 @@
+/* The metal-api operations that we use. Each starts a call; the metal_read_* functions wait for
+ * it and decode its answer.
+ *
+ * A filter only narrows what is sent: callers check each object that comes back. An answer of the
+ * wrong shape is an error, never an empty list. */
+#pragma once
+
+#include "metalclient/client.h"
+#include "metalclient/types.h"
+
+/* metal-api would answer an empty filter with everything, so callers check their ids first. */
+struct metal_call *metal_find_project_ips(struct metal_client *client, const char *project);
+struct metal_call *metal_find_network_ips(struct metal_client *client, const char *network);
+struct metal_call *metal_find_labelled_networks(struct metal_client *client, const char *project,
+                                                struct metal_label label);
+struct metal_call *metal_find_prefix_networks(struct metal_client *client, const char *project,
+                                              const char *prefix);
+/* Machines and firewalls alike. */
+struct metal_call *metal_find_tagged_machines(struct metal_client *client, const char *project,
+                                              const char *tag);
+struct metal_call *metal_find_network_machines(struct metal_client *client, const char *network);
+
+struct metal_call *metal_get_ip(struct metal_client *client, const char *address);
+struct metal_call *metal_get_network(struct metal_client *client, const char *id);
+
+struct metal_call *metal_free_ip(struct metal_client *client, const char *address);
+/* Replaces all tags of an address that was just read. `verb` is "tag" or "untag", for write gates.
+ */
+struct metal_call *metal_set_ip_tags(struct metal_client *client, const char *verb,
+                                     const struct metal_ip *ip, struct strings tags);
+struct metal_call *metal_free_network(struct metal_client *client, const char *id);
+
+/* Lets a reader of a huge project keep only what concerns it. */
+struct metal_ip_filter {
+    bool (*wants)(struct metal_ip_filter *filter, const struct metal_ip *ip);
+};
+
+/* These append to the list. A NULL filter wants everything. */
+MUST_CHECK bool metal_read_ips(struct metal_call *call, struct arena *arena,
+                               struct metal_ip_filter *filter, struct metal_ips *ips,
+                               struct error *err);
+MUST_CHECK bool metal_read_networks(struct metal_call *call, struct arena *arena,
+                                    struct metal_networks *networks, struct error *err);
+MUST_CHECK bool metal_read_machines(struct metal_call *call, struct arena *arena,
+                                    struct metal_machines *machines, struct error *err);
+MUST_CHECK bool metal_read_ip(struct metal_call *call, struct arena *arena, struct metal_ip *ip,
+                              struct error *err);
+MUST_CHECK bool metal_read_network(struct metal_call *call, struct arena *arena,
+                                   struct metal_network *network, struct error *err);
+
+/* If the error says that a network's row lists a prefix that IPAM has lost, that prefix. */
+const char *metal_lost_prefix(struct arena *arena, const struct error *err);

@@ -1,0 +1,53 @@
+/* Calls to metal-api: signing, sending, and turning a refusal into an error.
+ *
+ * A client serves one attempt on one thread, and ends with the arena that opened it. Calls run
+ * side by side, and live in that arena too. A write is sent once, and never resent. */
+#pragma once
+
+#include "base/http.h"
+#include "base/json.h"
+#include "metalclient/access.h"
+#include "metalclient/endpoints.h"
+
+#define METAL_MAX_IN_FLIGHT 8
+/* Find is not paged. A project of 100,000 addresses takes about 40 MiB. */
+#define METAL_REPLY_LIMIT ((size_t)128 << 20)
+
+struct metal_client;
+
+struct metal_request {
+    const char *operation; /* a metric label */
+    const char *subject;   /* starts an error message: "freeing IP 203.0.113.7" */
+    enum http_method method;
+    const char *path; /* "%s" stands for `id` */
+    const char *id;
+    const json *body;
+    const char *intent; /* set on writes only; see metal_intent() */
+};
+
+struct metal_call;
+
+/* Fails at once if the endpoint has stopped answering and another client is probing it. */
+MUST_CHECK bool metal_client_open(const struct context *ctx, struct metal_endpoints *endpoints,
+                                  struct metal_access access, struct metal_client **client,
+                                  struct error *err);
+/* What the client was opened with. */
+const struct context *metal_client_context(const struct metal_client *client);
+
+/* Waits first if METAL_MAX_IN_FLIGHT calls are running. Never NULL. */
+struct metal_call *metal_start(struct metal_client *client, const struct metal_request *request);
+/* Lets calls advance until one finishes, for at most `timeout`. */
+void metal_poll(struct metal_client *client, millis timeout);
+size_t metal_in_flight(const struct metal_client *client);
+
+bool metal_call_is_finished(const struct metal_call *call);
+/* False if the request cannot have reached the server. */
+bool metal_call_was_sent(const struct metal_call *call);
+/* Waits for a 2xx answer and moves its body to `body`, unless that is NULL. ERROR_NOT_FOUND means
+ * that metal-api itself said so. */
+MUST_CHECK bool metal_finish(struct metal_call *call, struct buffer *body, struct error *err);
+/* Adds the call's subject to an error about its answer. */
+void metal_call_blame(const struct metal_call *call, struct error *err);
+
+/* How a write describes itself to a write gate, such as "free 203.0.113.7". */
+char *metal_intent(struct arena *arena, const char *verb, const char *id);
