@@ -1,0 +1,64 @@
+/* Why a teardown waits. Status, metrics and the CLI only render these. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/text.h"
+
+/* The names are public: they appear in records, metrics and JSON output. */
+enum cause {
+    CAUSE_MACHINE_ALLOCATED,
+    CAUSE_STATIC_ADDRESS,  /* in a network that is to be released, like the next five */
+    CAUSE_FOREIGN_ADDRESS, /* another cluster's, another project's, or nobody's */
+    CAUSE_KEPT_ADDRESS,    /* has the keep mark, or was skipped */
+    CAUSE_MACHINE_ADDRESS, /* of a machine that is not the cluster's */
+    CAUSE_STALE_MACHINE_ADDRESS,
+    CAUSE_STRANDED_ADDRESS,
+    CAUSE_HALF_FREED_NETWORK,
+    CAUSE_PROVIDER_HOLD,
+    CAUSE_KEY_REFUSED,
+    CAUSE_ROLE_TOO_WEAK,
+    CAUSE_CLOCK_SKEW,
+    CAUSE_METAL_UNREACHABLE,
+    CAUSE_METAL_ERROR,
+    CAUSE_NO_PROGRESS,
+    CAUSE_INVALID_CONFIG,
+    CAUSE_MISSING_CREDENTIALS,
+    CAUSE_MISSING_CLUSTER,
+    CAUSE_UNKNOWN_PARTITION,
+    CAUSE_MISSING_RIGHT,
+    CAUSE_KUBERNETES_ERROR,
+    CAUSE_INTERRUPTED, /* by shutdown or a write gate; never reported as a failure */
+    CAUSE_COUNT,
+};
+
+struct blocker {
+    enum cause cause;
+    const char *resource; /* what cannot go; may be empty */
+    const char *holder;   /* what stands in its way; may be empty */
+    const char *message;  /* a whole explanation, naming both */
+    millis since;         /* when a teardown first met it; 0 if none has */
+};
+
+struct blockers {
+    VECTOR_OF(struct blocker);
+};
+
+const char *cause_name(enum cause cause);
+/* An unknown name reads as CAUSE_METAL_ERROR. */
+enum cause cause_from_name(const char *name);
+/* Whether it can clear with nobody acting. */
+bool cause_may_pass(enum cause cause);
+
+struct blocker blocker_from_error(struct arena *arena, enum cause cause, const char *resource,
+                                  const struct error *err);
+struct blocker blocker_from_metal_error(struct arena *arena, const char *resource,
+                                        const struct error *err);
+struct blocker blocker_from_kube_error(struct arena *arena, const char *resource,
+                                       const struct error *err);
+struct blocker blocker_copy(struct arena *arena, const struct blocker *blocker);
+
+bool blockers_have(struct blockers blockers, enum cause cause);
+/* Gives each of `current` the `since` of its match in `earlier`, or else `now`. */
+void blockers_date(struct blockers current, struct blockers earlier, millis now);
+/* The messages in one bounded line. */
+char *blockers_summary(struct arena *arena, struct blockers blockers);

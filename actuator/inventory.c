@@ -1,0 +1,190 @@
+#include "actuator/inventory.h"
+
+#include "actuator/ownership.h"
+
+struct calls {
+    VECTOR_OF(struct metal_call *);
+};
+
+struct reading {
+    const struct context *ctx;
+    const struct inventory_sources *sources;
+    const struct target *target;
+    struct inventory *inventory;
+    struct metal_ip_filter concerns_us;
+};
+
+const struct inventory_network *inventory_network(const struct inventory *inventory, const char *id)
+{
+    FOR_EACH (entry, inventory->networks)
+        if (text_equal(entry->network.id, id))
+            return entry;
+    return NULL;
+}
+
+const struct metal_ip *inventory_ip(const struct inventory *inventory, const char *address)
+{
+    FOR_EACH (ip, inventory->ips)
+        if (text_equal(ip->address, address))
+            return ip;
+    return NULL;
+}
+
+static void note_error(struct inventory *inventory, enum inventory_source source,
+                       const struct error *err)
+{
+    if (inventory->errors[source].kind == ERROR_NONE)
+        inventory->errors[source] = *err;
+}
+
+static bool has_machine(const struct inventory *inventory, const char *id)
+{
+    FOR_EACH (machine, inventory->machines)
+        if (text_equal(machine->id, id))
+            return true;
+    return false;
+}
+
+static void read_machines(const struct reading *reading, struct metal_call *call)
+{
+    struct metal_machines found = {0};
+    struct error err;
+    if (!metal_read_machines(call, reading->ctx->arena, &found, &err))
+        note_error(reading->inventory, SOURCE_MACHINES, &err);
+    FOR_EACH (machine, found)
+        if (machine_is_ours(reading->target, machine) &&
+            !has_machine(reading->inventory, machine->id))
+            VECTOR_PUSH(reading->ctx->arena, reading->inventory->machines, *machine);
+}
+
+static void read_networks(const struct reading *reading, struct metal_call *call, bool by_label)
+{
+    struct arena *arena = reading->ctx->arena;
+    struct inventory *inventory = reading->inventory;
+    struct metal_networks found = {0};
+    struct error err;
+    if (!metal_read_networks(call, arena, &found, &err)) {
+        const char *lost = metal_lost_prefix(arena, &err);
+        if (lost == NULL)
+            note_error(inventory, SOURCE_NETWORKS, &err);
+        strings_add(arena, &inventory->lost_prefixes, lost);
+        inventory->saw_own_network |= by_label && lost != NULL;
+    }
+    FOR_EACH (network, found) {
+        if (!network_concerns(reading->target, network) ||
+            inventory_network(inventory, network->id) != NULL)
+            continue;
+        inventory->saw_own_network |= network_has_our_label(reading->target, network);
+        VECTOR_PUSH(arena, inventory->networks, (struct inventory_network){.network = *network});
+    }
+}
+
+static bool concerns_us(struct metal_ip_filter *filter, const struct metal_ip *ip)
+{
+    const struct reading *reading = CONTAINER_OF(filter, struct reading, concerns_us);
+    return inventory_network(reading->inventory, ip->network_id) != NULL ||
+           (text_equal(ip->project_id, reading->target->project_id) &&
+            ip_marks_of(reading->target, ip).ours);
+}
+
+static void read_project_ips(struct reading *reading, struct metal_call *call)
+{
+    struct arena *arena = reading->ctx->arena;
+    struct error err;
+    if (reading->sources->project_ips != NULL) {
+        FOR_EACH (ip, *reading->sources->project_ips)
+            if (concerns_us(&reading->concerns_us, ip))
+                VECTOR_PUSH(arena, reading->inventory->ips, *ip);
+    } else if (!metal_read_ips(call, arena, &reading->concerns_us, &reading->inventory->ips,
+                               &err)) {
+        note_error(reading->inventory, SOURCE_IPS, &err);
+    }
+}
+
+/* Other projects' addresses can fill a network too. Ask only if ours do not explain its count. */
+static void read_holders(const struct reading *reading, const struct metal_network *network)
+{
+    struct inventory *inventory = reading->inventory;
+    int64_t in_use = 0, known = 0;
+    FOR_EACH (ip, inventory->ips)
+        known += text_equal(ip->network_id, network->id);
+    if (metal_network_addresses_in_use(network, &in_use) && in_use == known)
+        return;
+    struct metal_ips found = {0};
+    struct error err;
+    if (!metal_read_ips(metal_find_network_ips(reading->sources->metal, network->id),
+                        reading->ctx->arena, NULL, &found, &err))
+        note_error(inventory, SOURCE_IPS, &err);
+    FOR_EACH (ip, found)
+        if (text_equal(ip->network_id, network->id) && inventory_ip(inventory, ip->address) == NULL)
+            VECTOR_PUSH(reading->ctx->arena, inventory->ips, *ip);
+}
+
+/* Tells the address of a running machine from one whose machine is gone. */
+static void read_network_machines(const struct reading *reading, struct inventory_network *entry)
+{
+    bool needed = false;
+    FOR_EACH (ip, reading->inventory->ips) {
+        const char *machine_id = ip_marks_of(reading->target, ip).machine_id;
+        needed |= machine_id != NULL && text_equal(ip->network_id, entry->network.id) &&
+                  !has_machine(reading->inventory, machine_id);
+    }
+    struct metal_machines found = {0};
+    struct error err;
+    if (needed && !metal_read_machines(
+                      metal_find_network_machines(reading->sources->metal, entry->network.id),
+                      reading->ctx->arena, &found, &err))
+        note_error(reading->inventory, SOURCE_MACHINES, &err);
+    FOR_EACH (machine, found)
+        strings_add(reading->ctx->arena, &entry->machine_ids, machine->id);
+}
+
+static void look_closer(const struct reading *reading, struct inventory_network *entry)
+{
+    struct error err;
+    FOR_EACH (provider, reading->sources->providers)
+        if (!(*provider)->find_network_users(*provider, reading->ctx, reading->target,
+                                             &entry->network, &entry->users, &err))
+            note_error(reading->inventory, SOURCE_NEIGHBOURS, &err);
+    if (reading->inventory->errors[SOURCE_IPS].kind != ERROR_NONE ||
+        !network_is_doomed(reading->target, reading->inventory, entry))
+        return;
+    read_holders(reading, &entry->network);
+    read_network_machines(reading, entry);
+}
+
+struct inventory *inventory_take(const struct context *ctx, const struct inventory_sources *sources,
+                                 const struct target *target)
+{
+    struct arena *arena = ctx->arena;
+    struct metal_client *metal = sources->metal;
+    struct inventory *inventory = ARENA_NEW(arena, struct inventory);
+    struct reading reading = {ctx, sources, target, inventory, {concerns_us}};
+    if (!target_check(target, &inventory->errors[SOURCE_MACHINES]))
+        return inventory;
+
+    struct metal_call *ips =
+        sources->project_ips == NULL ? metal_find_project_ips(metal, target->project_id) : NULL;
+    struct calls machines = {0}, labelled = {0}, by_prefix = {0};
+    const struct strings tags = target_machine_tags(arena, target), ids = target_ids(arena, target);
+    FOR_EACH (tag, tags)
+        VECTOR_PUSH(arena, machines, metal_find_tagged_machines(metal, target->project_id, *tag));
+    /* Never by project alone: one broken network of a neighbour would fail that query. */
+    FOR_EACH (id, ids)
+        VECTOR_PUSH(arena, labelled,
+                    metal_find_labelled_networks(metal, target->project_id,
+                                                 (struct metal_label){CLUSTER_ID_KEY, *id}));
+    FOR_EACH (cidr, target->node_cidrs)
+        VECTOR_PUSH(arena, by_prefix, metal_find_prefix_networks(metal, target->project_id, *cidr));
+
+    FOR_EACH (call, machines)
+        read_machines(&reading, *call);
+    FOR_EACH (call, labelled)
+        read_networks(&reading, *call, true);
+    FOR_EACH (call, by_prefix)
+        read_networks(&reading, *call, false);
+    read_project_ips(&reading, ips);
+    FOR_EACH (entry, inventory->networks)
+        look_closer(&reading, entry);
+    return inventory;
+}

@@ -1,0 +1,52 @@
+/* What the APIs hold for one target: everything that the planner reads, and nothing secret. */
+#pragma once
+
+#include "actuator/provider.h"
+#include "metalclient/api.h"
+
+enum inventory_source {
+    SOURCE_MACHINES,
+    SOURCE_NETWORKS,
+    SOURCE_IPS,
+    SOURCE_NEIGHBOURS, /* the other clusters here; the only source that is not metal-api */
+    SOURCE_COUNT,
+};
+
+struct inventory_network {
+    struct metal_network network;
+    struct strings users;       /* other live clusters here whose node network it is */
+    struct strings machine_ids; /* read only if it holds a machine's address */
+};
+
+struct inventory_networks {
+    VECTOR_OF(struct inventory_network);
+};
+
+struct inventory {
+    struct metal_machines machines;
+    struct inventory_networks networks; /* with our label or a node CIDR */
+    struct metal_ips ips;               /* with a claim of ours, or in one of those networks */
+    struct strings lost_prefixes;       /* of half-freed networks, which cannot be read */
+    bool saw_own_network;               /* also if that network cannot be read */
+    struct error errors[SOURCE_COUNT];  /* ERROR_NONE where the source was read */
+};
+
+/* Where an inventory is read from. */
+struct inventory_sources {
+    struct metal_client *metal;
+    struct providers providers;
+    const struct metal_ips *project_ips; /* if set, used in place of listing the project again */
+};
+
+/* Never fails as a whole: what could not be read is in `errors`. The result lives in the
+ * context's arena. */
+struct inventory *inventory_take(const struct context *ctx, const struct inventory_sources *sources,
+                                 const struct target *target);
+
+const struct inventory_network *inventory_network(const struct inventory *inventory,
+                                                  const char *id);
+const struct metal_ip *inventory_ip(const struct inventory *inventory, const char *address);
+
+void inventory_encode(const struct inventory *inventory, json *object);
+MUST_CHECK bool inventory_decode(struct arena *arena, const json *object,
+                                 struct inventory *inventory, struct error *err);

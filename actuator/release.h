@@ -1,0 +1,21 @@
+/* One attempt at the metal release: inventory, plan and apply, until a fresh inventory gives a
+ * plan with nothing left to write or a pass makes no progress. It needs no Kubernetes. */
+#pragma once
+
+#include "actuator/journal.h"
+
+struct release {
+    struct inventory_sources sources; /* `project_ips` serves the first pass only */
+    struct resource_locks *locks;
+    struct journal *journal; /* saved before each pass that writes; may be NULL */
+    const struct target *target;
+};
+
+/* Returns what stands in the way: nothing once the release is complete. Results and additions to
+ * `state` live in the context's arena. */
+struct blockers release_attempt(const struct context *ctx, const struct release *release,
+                                struct teardown_state *state);
+
+/* Logs and counts a resource that was given back. */
+void release_announce(const struct target *target, enum item_kind kind, const char *id,
+                      struct verdict verdict);

@@ -1,0 +1,61 @@
+/* What a teardown knows so far, and carries from one attempt to the next. Pure. */
+#pragma once
+
+#include "actuator/apply.h"
+
+/* The names of phases and outcomes are public: they appear in records. */
+enum teardown_phase {
+    PHASE_PRE_DELETE,
+    PHASE_RELEASING,
+    PHASE_POST_DELETE,
+    PHASE_DONE,
+    PHASE_ABANDONED, /* ended, and something of ours may remain */
+};
+
+enum resource_outcome {
+    OUTCOME_PENDING,     /* the verdict stands, and nothing has been written */
+    OUTCOME_UNCONFIRMED, /* a free was sent and failed; it may yet take effect */
+    OUTCOME_DONE,
+    OUTCOME_GONE,              /* it went, or stopped being ours, without a write that we saw */
+    OUTCOME_POSSIBLY_STRANDED, /* its row went after a failed free; IPAM may still hold it */
+};
+
+struct resource_entry {
+    enum item_kind kind;
+    const char *id;
+    struct verdict verdict;
+    enum resource_outcome outcome;
+    struct strings former_tags;
+    bool is_news; /* it reached its outcome in this attempt */
+};
+
+struct resource_entries {
+    VECTOR_OF(struct resource_entry);
+};
+
+struct teardown_state {
+    enum teardown_phase phase;
+    bool saw_own_network;
+    bool could_look; /* the latest inventory was complete */
+    struct resource_entries resources;
+    struct blockers blockers;
+};
+
+const char *phase_name(enum teardown_phase phase);
+enum teardown_phase phase_from_name(const char *name);
+bool phase_has_ended(enum teardown_phase phase);
+const char *outcome_name(enum resource_outcome outcome);
+enum resource_outcome outcome_from_name(const char *name);
+
+/* These copy what they keep into `arena`. */
+void state_note_plan(struct arena *arena, struct teardown_state *state,
+                     const struct inventory *inventory, const struct plan *plan);
+void state_note_applied(struct arena *arena, struct teardown_state *state,
+                        struct applied_list results);
+/* Replaces the unsettled entry with this kind and id, or adds one. */
+void state_note_resource(struct arena *arena, struct teardown_state *state,
+                         struct resource_entry entry);
+
+bool resource_is_left(const struct resource_entry *entry);
+/* Done, or Abandoned if anything of ours is left or we could not look. */
+enum teardown_phase state_final_phase(const struct teardown_state *state);

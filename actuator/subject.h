@@ -1,0 +1,18 @@
+/* A cluster as its provider resolved it: the target, and what is needed to act on it. */
+#pragma once
+
+#include "actuator/blocker.h"
+#include "actuator/target.h"
+#include "kubeclient/rest.h"
+#include "metalclient/access.h"
+
+struct subject {
+    const struct kube_resource *resource;
+    const json *object; /* the source object, as last read or written */
+    int64_t generation; /* of the object that the attempt started from */
+    const char *finalizer;
+
+    struct target target;       /* as much of it as could be resolved */
+    struct metal_access access; /* endpoint and credentials */
+    struct blockers obstacles;  /* why the target or the access is incomplete */
+};

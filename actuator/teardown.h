@@ -1,0 +1,35 @@
+/* One teardown as a resumable phase machine: state in, state out. It never sleeps.
+ *
+ *     metal release -> webhook configurations -> the finalizer may go */
+#pragma once
+
+#include "actuator/release.h"
+#include "actuator/subject.h"
+
+/* What all teardowns of a process share. Set up before any thread uses it. */
+struct actuator {
+    struct kube_client *kube;
+    struct metal_endpoints *endpoints;
+    struct resource_locks *locks;
+    struct providers providers;
+    const char *metal_ca_file;
+    millis metal_timeout;
+    millis requeue_after;
+};
+
+struct teardown {
+    const struct actuator *actuator;
+    struct subject *subject;
+    struct journal *journal;
+    struct teardown_state state;
+};
+
+/* A client for `access`, with the process's CA and timeout. */
+MUST_CHECK bool actuator_connect(const struct actuator *actuator, const struct context *ctx,
+                                 struct metal_access access, struct metal_client **client,
+                                 struct error *err);
+
+/* Goes as far as it can now. Afterwards either the phase has ended and the finalizer may go, or
+ * `state.blockers` says what it waits for. */
+struct teardown teardown_advance(const struct actuator *actuator, const struct context *ctx,
+                                 struct subject *subject);

@@ -1,0 +1,42 @@
+#include "webhooks/webhooks.h"
+
+const struct kube_resource webhook_kinds[WEBHOOK_KIND_COUNT] = {
+    {"admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration",
+     "mutatingwebhookconfigurations", false},
+    {"admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration",
+     "validatingwebhookconfigurations", false},
+};
+
+static struct kube_ref ref_for(struct arena *arena, const struct kube_resource *kind,
+                               const char *namespace)
+{
+    return (struct kube_ref){.resource = kind,
+                             .name = text_format(arena, WEBHOOK_NAME_PREFIX "%s", namespace)};
+}
+
+char *webhook_id(struct arena *arena, const struct kube_resource *kind, const char *namespace)
+{
+    return text_format(arena, "%s/%s", kind->kind, ref_for(arena, kind, namespace).name);
+}
+
+bool webhook_delete(const struct context *ctx, struct kube_client *kube,
+                    const struct kube_resource *kind, const char *namespace, bool *existed,
+                    struct error *err)
+{
+    *existed = kube_delete(ctx, kube, ref_for(ctx->arena, kind, namespace),
+                           (struct kube_delete_options){0}, err);
+    return *existed || err->kind == ERROR_NOT_FOUND;
+}
+
+bool webhook_exists(const struct context *ctx, struct kube_client *kube,
+                    const struct kube_resource *kind, const char *namespace, bool *exists,
+                    struct error *err)
+{
+    struct kube_ref ref = ref_for(ctx->arena, kind, namespace);
+    ref.metadata_only = true;
+    const json *object = NULL;
+    if (!kube_find(ctx, kube, ref, &object, err))
+        return false;
+    *exists = object != NULL;
+    return true;
+}
