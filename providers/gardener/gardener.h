@@ -1,0 +1,17 @@
+/* The Gardener provider: the one controller for Infrastructure objects of type metal. */
+#pragma once
+
+#include "actuator/teardown.h"
+
+struct gardener;
+
+/* Releasing `arena` joins its threads, so cancel their context first. */
+struct gardener *gardener_new(struct arena *arena, const struct actuator *actuator, int workers);
+struct provider *gardener_provider(struct gardener *gardener);
+/* Starts filling the caches. */
+void gardener_watch(struct gardener *gardener, const struct context *ctx);
+MUST_CHECK bool gardener_has_synced(const struct gardener *gardener, struct error *err);
+/* Starts the workers; call once the caches have synced. */
+void gardener_work(struct gardener *gardener, const struct context *ctx);
+/* Joins the workers. */
+void gardener_stop(struct gardener *gardener);

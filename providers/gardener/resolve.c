@@ -1,0 +1,178 @@
+#include "providers/gardener/resolve.h"
+
+#include "base/url.h"
+
+static void obstruct(const struct context *ctx, struct subject *subject, enum cause cause,
+                     const char *resource, const struct error *err)
+{
+    VECTOR_PUSH(ctx->arena, subject->obstacles,
+                blocker_from_error(ctx->arena, cause, resource, err));
+}
+
+/* NULL, with an obstacle, unless the object could be read. */
+static const json *fetch(const struct context *ctx, struct kube_client *kube,
+                         struct subject *subject, struct kube_ref ref, enum cause if_missing)
+{
+    const char *label =
+        ref.resource->namespaced
+            ? text_format(ctx->arena, "%s %s/%s", ref.resource->kind, ref.namespace, ref.name)
+            : text_format(ctx->arena, "%s %s", ref.resource->kind, ref.name);
+    const json *object = NULL;
+    struct error err;
+    if (!kube_find(ctx, kube, ref, &object, &err)) {
+        VECTOR_PUSH(ctx->arena, subject->obstacles,
+                    blocker_from_kube_error(ctx->arena, label, &err));
+        return NULL;
+    }
+    if (object == NULL) {
+        error_set(&err, ERROR_NOT_FOUND, "%s was not found", label);
+        obstruct(ctx, subject, if_missing, label, &err);
+    }
+    return object;
+}
+
+struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube_client *kube,
+                                          const json *object)
+{
+    const char *namespace = kube_namespace(object);
+    struct shoot_infrastructure resolved = {
+        .subject = {.resource = &gardener_infrastructures,
+                    .object = object,
+                    .generation = json_integer(object, "metadata.generation"),
+                    .finalizer = INFRASTRUCTURE_FINALIZER},
+        .infrastructure = infrastructure_read(object),
+    };
+    resolved.subject.target = (struct target){
+        .source = {gardener_infrastructures.api_version, gardener_infrastructures.kind, namespace,
+                   kube_name(object), kube_uid(object)},
+        .node_cidrs = infrastructure_node_cidrs(ctx->arena, object),
+        .webhook_namespace = namespace,
+        .deletion_began = resolved.infrastructure.deleted_at,
+    };
+    const json *cluster =
+        fetch(ctx, kube, &resolved.subject, KUBE_REF(&gardener_clusters, NULL, namespace),
+              CAUSE_MISSING_CLUSTER);
+    struct error err;
+    if (cluster != NULL && !shoot_read(cluster, &resolved.shoot, &err)) {
+        error_prefix(&err, "Cluster %s", namespace);
+        obstruct(ctx, &resolved.subject, CAUSE_INVALID_CONFIG, NULL, &err);
+    }
+    resolved.cluster = resolved.shoot.is_known ? cluster : NULL;
+    return resolved;
+}
+
+static bool read_provider_config(const json *object, struct target *target, struct error *err)
+{
+    const json *config = NULL;
+    return json_read_object(object, "spec.providerConfig", JSON_REQUIRED, &config, err) &&
+           json_read_string(object, "spec.providerConfig.projectID", JSON_REQUIRED,
+                            &target->project_id, err) &&
+           json_read_string(object, "spec.providerConfig.partitionID", JSON_REQUIRED,
+                            &target->partition_id, err);
+}
+
+static bool read_shoot_fields(struct arena *arena, struct shoot_infrastructure *resolved,
+                              struct error *err)
+{
+    struct target *target = &resolved->subject.target;
+    const char *nodes = NULL;
+    if (!json_read_string(resolved->cluster, "spec.shoot.metadata.uid", JSON_REQUIRED,
+                          &target->cluster_id, err) ||
+        !json_read_string(resolved->cluster, "spec.shoot.spec.networking.nodes", JSON_OPTIONAL,
+                          &nodes, err))
+        return WRAP(err, "Cluster %s", kube_name(resolved->cluster));
+    strings_add(arena, &target->node_cidrs, nodes);
+    const millis shoot_deleted = resolved->shoot.deleted_at;
+    if (shoot_deleted != 0 &&
+        (target->deletion_began == 0 || shoot_deleted < target->deletion_began))
+        target->deletion_began = shoot_deleted;
+    return true;
+}
+
+/* Fails with ERROR_NOT_FOUND if no control plane has the partition. */
+static bool find_endpoint(struct arena *arena, const json *cluster, struct target *target,
+                          struct error *err)
+{
+    const json *planes = NULL;
+    const char *found = NULL;
+    if (!json_read_object(cluster, "spec.cloudProfile.spec.providerConfig.metalControlPlanes",
+                          JSON_REQUIRED, &planes, err))
+        return false;
+    JSON_EACH (plane, planes) {
+        bool has_partition = false;
+        /* A partition's value may be null; its key is what counts. */
+        JSON_EACH (partition, json_at(plane, "partitions"))
+            has_partition |= text_equal(json_name(partition), target->partition_id);
+        const char *endpoint = NULL;
+        if (!has_partition)
+            continue;
+        if (!json_read_string(plane, "endpoint", JSON_REQUIRED, &endpoint, err) ||
+            !url_base(arena, endpoint, &endpoint, err))
+            return WRAP(err, "endpoint of metal control plane %s", json_name(plane));
+        if (found != NULL && !text_equal(found, endpoint))
+            return FAIL(err, ERROR_INVALID, "partition %s is listed under two endpoints",
+                        target->partition_id);
+        found = endpoint;
+    }
+    target->endpoint = found;
+    return found != NULL || FAIL(err, ERROR_NOT_FOUND,
+                                 "no metal control plane of the cloud profile has partition %s",
+                                 target->partition_id);
+}
+
+static bool decode_credentials(struct arena *arena, const json *secret, struct metal_access *access,
+                               struct error *err)
+{
+    if (!kube_secret_value(arena, secret, "metalAPIHMac", &access->hmac_key, err) ||
+        !kube_secret_value(arena, secret, "metalAPIKey", &access->token, err))
+        return false;
+    if (text_is_empty(text_trim(arena, access->hmac_key)) &&
+        text_is_empty(text_trim(arena, access->token)))
+        return FAIL(err, ERROR_INVALID, "neither metalAPIHMac nor metalAPIKey is set");
+    return metal_access_check(arena, access, err);
+}
+
+static void read_credentials(const struct context *ctx, struct kube_client *kube,
+                             struct subject *subject)
+{
+    struct kube_ref ref = KUBE_REF(&kube_secrets,
+                                   text_or(json_string(subject->object, "spec.secretRef.namespace"),
+                                           kube_namespace(subject->object)),
+                                   NULL);
+    struct error err;
+    if (!json_read_string(subject->object, "spec.secretRef.name", JSON_REQUIRED, &ref.name, &err)) {
+        obstruct(ctx, subject, CAUSE_INVALID_CONFIG, NULL, &err);
+        return;
+    }
+    const json *secret = fetch(ctx, kube, subject, ref, CAUSE_MISSING_CREDENTIALS);
+    subject->access.endpoint = subject->target.endpoint;
+    if (secret != NULL && !decode_credentials(ctx->arena, secret, &subject->access, &err)) {
+        const char *label = text_format(ctx->arena, "Secret %s/%s", ref.namespace, ref.name);
+        error_prefix(&err, "%s", label);
+        obstruct(ctx, subject, CAUSE_MISSING_CREDENTIALS, label, &err);
+    }
+}
+
+void resolve_target(const struct context *ctx, struct kube_client *kube,
+                    struct shoot_infrastructure *resolved)
+{
+    struct subject *subject = &resolved->subject;
+    struct target *target = &subject->target;
+    struct error err;
+    if (!read_provider_config(subject->object, target, &err))
+        obstruct(ctx, subject, CAUSE_INVALID_CONFIG, NULL, &err);
+    if (resolved->cluster != NULL && !read_shoot_fields(ctx->arena, resolved, &err))
+        obstruct(ctx, subject, CAUSE_INVALID_CONFIG, NULL, &err);
+    if (subject->obstacles.count > 0)
+        return;
+    if (!target_check(target, &err)) {
+        obstruct(ctx, subject, CAUSE_INVALID_CONFIG, NULL, &err);
+    } else if (!find_endpoint(ctx->arena, resolved->cluster, target, &err)) {
+        error_prefix(&err, "Cluster %s", kube_name(resolved->cluster));
+        obstruct(ctx, subject,
+                 err.kind == ERROR_NOT_FOUND ? CAUSE_UNKNOWN_PARTITION : CAUSE_INVALID_CONFIG,
+                 target->partition_id, &err);
+    } else {
+        read_credentials(ctx, kube, subject);
+    }
+}

@@ -1,0 +1,25 @@
+/* The shoots of this seed, as small summaries of its Infrastructure and Cluster objects. It decides
+ * which changes start an attempt, and answers who else uses a network. Shared by all threads. */
+#pragma once
+
+#include "actuator/provider.h"
+#include "controller/controller.h"
+#include "controller/informer.h"
+
+struct seed {
+    struct informer *infrastructures, *clusters;
+    struct controller *controller; /* woken by changes */
+
+    /* Private. */
+    struct informer_handler infrastructure_handler, cluster_handler;
+};
+
+/* Makes the informers without starting them. */
+void seed_init(struct seed *seed, struct arena *arena, struct kube_client *kube,
+               struct controller *controller);
+MUST_CHECK bool seed_has_synced(const struct seed *seed, struct error *err);
+/* See struct provider. */
+MUST_CHECK bool seed_find_network_users(const struct seed *seed, struct arena *arena,
+                                        const struct target *target,
+                                        const struct metal_network *network, struct strings *users,
+                                        struct error *err);

@@ -1,0 +1,105 @@
+#include "providers/gardener/status.h"
+
+/* Every code here but the retryable one fails the shoot until a person retries it. */
+const char *gardener_error_code(enum cause cause)
+{
+    switch (cause) {
+    case CAUSE_MACHINE_ALLOCATED:
+    case CAUSE_STATIC_ADDRESS:
+    case CAUSE_FOREIGN_ADDRESS:
+    case CAUSE_KEPT_ADDRESS:
+    case CAUSE_MACHINE_ADDRESS:
+    case CAUSE_STALE_MACHINE_ADDRESS:
+    case CAUSE_STRANDED_ADDRESS:
+        return "ERR_RETRYABLE_INFRA_DEPENDENCIES";
+    case CAUSE_KEY_REFUSED:
+        return "ERR_INFRA_UNAUTHENTICATED";
+    case CAUSE_ROLE_TOO_WEAK:
+        return "ERR_INFRA_UNAUTHORIZED";
+    case CAUSE_INVALID_CONFIG:
+    case CAUSE_MISSING_CREDENTIALS:
+    case CAUSE_UNKNOWN_PARTITION:
+        return "ERR_CONFIGURATION_PROBLEM";
+    default:
+        return NULL;
+    }
+}
+
+/* gardenlet wants the operation to be no older than its request, whatever our clock says. */
+static const char *update_time(const struct context *ctx, const json *object)
+{
+    const millis asked = time_or_zero(kube_annotation(object, "gardener.cloud/timestamp"));
+    const millis now = context_wall(ctx);
+    return time_format(ctx->arena, asked > now ? asked : now);
+}
+
+static json *operation_patch(const struct context *ctx, const struct subject *subject,
+                             enum operation_type type, enum operation_state state,
+                             const char *description)
+{
+    json *patch = json_new_object(ctx->arena);
+    json *operation = json_ensure_object(patch, "status.lastOperation");
+    json_set_string(operation, "type", operation_type_name(type));
+    json_set_string(operation, "state", operation_state_name(state));
+    json_set_integer(operation, "progress",
+                     state == STATE_SUCCEEDED ? 100
+                     : state == STATE_ERROR   ? 50
+                                              : 1);
+    json_set_string(operation, "description", description);
+    json_set_string(operation, "lastUpdateTime", update_time(ctx, subject->object));
+    if (state != STATE_PROCESSING)
+        json_set_integer(patch, "status.observedGeneration", subject->generation);
+    return patch;
+}
+
+static bool send_patch(const struct context *ctx, struct kube_client *kube, struct subject *subject,
+                       const json *patch, struct error *err)
+{
+    struct kube_ref ref = kube_ref_to(subject->resource, subject->object);
+    const json *answer = NULL;
+    ref.subresource = "status";
+    if (!kube_merge_patch(ctx, kube, ref, patch, &answer, err))
+        return false;
+    if (!text_equal(kube_uid(answer), kube_uid(subject->object)))
+        return FAIL(err, ERROR_CONFLICT, "the Infrastructure was replaced by one of the same name");
+    subject->object = answer;
+    return true;
+}
+
+bool status_processing(const struct context *ctx, struct kube_client *kube, struct subject *subject,
+                       enum operation_type type, struct error *err)
+{
+    const char *description =
+        text_format(ctx->arena, "%s is in progress", operation_type_name(type));
+    return send_patch(ctx, kube, subject,
+                      operation_patch(ctx, subject, type, STATE_PROCESSING, description), err);
+}
+
+bool status_succeeded(const struct context *ctx, struct kube_client *kube, struct subject *subject,
+                      enum operation_type type, struct error *err)
+{
+    json *patch =
+        operation_patch(ctx, subject, type, STATE_SUCCEEDED,
+                        text_format(ctx->arena, "%s succeeded", operation_type_name(type)));
+    json_set_null(patch, "status.lastError");
+    return send_patch(ctx, kube, subject, patch, err);
+}
+
+bool status_blocked(const struct context *ctx, struct kube_client *kube, struct subject *subject,
+                    enum operation_type type, struct blockers blockers, struct error *err)
+{
+    const char *description =
+        text_format(ctx->arena, "%s is blocked: %s", operation_type_name(type),
+                    blockers_summary(ctx->arena, blockers));
+    struct strings codes = {0};
+    FOR_EACH (blocker, blockers)
+        strings_add(ctx->arena, &codes, gardener_error_code(blocker->cause));
+    json *patch = operation_patch(ctx, subject, type, STATE_ERROR, description);
+    json_set_string(patch, "status.lastError.description", description);
+    json_set_string(patch, "status.lastError.lastUpdateTime", update_time(ctx, subject->object));
+    if (codes.count > 0)
+        json_set_strings(patch, "status.lastError.codes", codes);
+    else
+        json_set_null(patch, "status.lastError.codes");
+    return send_patch(ctx, kube, subject, patch, err);
+}

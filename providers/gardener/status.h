@@ -1,0 +1,19 @@
+/* An Infrastructure's status, in Gardener's terms. Other controllers write to the same status, so
+ * each function patches only its own fields. Each replaces subject->object with the answer. */
+#pragma once
+
+#include "actuator/subject.h"
+#include "providers/gardener/objects.h"
+
+MUST_CHECK bool status_processing(const struct context *ctx, struct kube_client *kube,
+                                  struct subject *subject, enum operation_type type,
+                                  struct error *err);
+MUST_CHECK bool status_succeeded(const struct context *ctx, struct kube_client *kube,
+                                 struct subject *subject, enum operation_type type,
+                                 struct error *err);
+MUST_CHECK bool status_blocked(const struct context *ctx, struct kube_client *kube,
+                               struct subject *subject, enum operation_type type,
+                               struct blockers blockers, struct error *err);
+
+/* Gardener's error code for a cause, or NULL. */
+const char *gardener_error_code(enum cause cause);
