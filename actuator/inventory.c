@@ -12,6 +12,7 @@ struct reading {
     const struct target *target;
     struct inventory *inventory;
     struct metal_ip_filter concerns_us;
+    struct metal_networks seen; /* every network of any reply, ours or not */
 };
 
 const struct inventory_network *inventory_network(const struct inventory *inventory, const char *id)
@@ -57,7 +58,7 @@ static void read_machines(const struct reading *reading, struct metal_call *call
             VECTOR_PUSH(reading->ctx->arena, reading->inventory->machines, *machine);
 }
 
-static void read_networks(const struct reading *reading, struct metal_call *call, bool by_label)
+static void read_networks(struct reading *reading, struct metal_call *call, bool by_label)
 {
     struct arena *arena = reading->ctx->arena;
     struct inventory *inventory = reading->inventory;
@@ -67,15 +68,37 @@ static void read_networks(const struct reading *reading, struct metal_call *call
         const char *lost = metal_lost_prefix(arena, &err);
         if (lost == NULL)
             note_error(inventory, SOURCE_NETWORKS, &err);
-        strings_add(arena, &inventory->lost_prefixes, lost);
+        /* Once we know that ours are labelled, a broken one that only shares a CIDR is not ours. */
+        else if (by_label || !(inventory->saw_own_network || reading->target->saw_own_network))
+            strings_add(arena, &inventory->lost_prefixes, lost);
         inventory->saw_own_network |= by_label && lost != NULL;
     }
     FOR_EACH (network, found) {
+        VECTOR_PUSH(arena, reading->seen, *network);
         if (!network_concerns(reading->target, network) ||
             inventory_network(inventory, network->id) != NULL)
             continue;
         inventory->saw_own_network |= network_has_our_label(reading->target, network);
         VECTOR_PUSH(arena, inventory->networks, (struct inventory_network){.network = *network});
+    }
+}
+
+/* A half-freed network reads as healthy again once IPAM has given its lost prefix to another, and
+ * releasing it would then take that prefix from its new owner. */
+static void find_successor(struct reading *reading, struct inventory_network *entry)
+{
+    const struct metal_network *network = &entry->network;
+    struct error err;
+    FOR_EACH (prefix, network->prefixes) {
+        if (!strings_contain(reading->target->node_cidrs, *prefix) &&
+            !metal_read_networks(metal_find_prefix_networks(reading->sources->metal, *prefix),
+                                 reading->ctx->arena, &reading->seen, &err) &&
+            metal_lost_prefix(reading->ctx->arena, &err) == NULL)
+            note_error(reading->inventory, SOURCE_NETWORKS, &err);
+        FOR_EACH (other, reading->seen)
+            if (strings_contain(other->prefixes, *prefix) && other->created > network->created &&
+                text_equal(other->parent_id, network->parent_id))
+                entry->successor = other->id;
     }
 }
 
@@ -139,7 +162,7 @@ static void read_network_machines(const struct reading *reading, struct inventor
         strings_add(reading->ctx->arena, &entry->machine_ids, machine->id);
 }
 
-static void look_closer(const struct reading *reading, struct inventory_network *entry)
+static void look_closer(struct reading *reading, struct inventory_network *entry)
 {
     struct error err;
     FOR_EACH (provider, reading->sources->providers)
@@ -149,6 +172,7 @@ static void look_closer(const struct reading *reading, struct inventory_network 
     if (reading->inventory->errors[SOURCE_IPS].kind != ERROR_NONE ||
         !network_is_doomed(reading->target, reading->inventory, entry))
         return;
+    find_successor(reading, entry);
     read_holders(reading, &entry->network);
     read_network_machines(reading, entry);
 }
@@ -159,7 +183,7 @@ struct inventory *inventory_take(const struct context *ctx, const struct invento
     struct arena *arena = ctx->arena;
     struct metal_client *metal = sources->metal;
     struct inventory *inventory = ARENA_NEW(arena, struct inventory);
-    struct reading reading = {ctx, sources, target, inventory, {concerns_us}};
+    struct reading reading = {ctx, sources, target, inventory, {concerns_us}, {0}};
     if (!target_check(target, &inventory->errors[SOURCE_MACHINES]))
         return inventory;
 
@@ -175,7 +199,7 @@ struct inventory *inventory_take(const struct context *ctx, const struct invento
                     metal_find_labelled_networks(metal, target->project_id,
                                                  (struct metal_label){CLUSTER_ID_KEY, *id}));
     FOR_EACH (cidr, target->node_cidrs)
-        VECTOR_PUSH(arena, by_prefix, metal_find_prefix_networks(metal, target->project_id, *cidr));
+        VECTOR_PUSH(arena, by_prefix, metal_find_prefix_networks(metal, *cidr));
 
     FOR_EACH (call, machines)
         read_machines(&reading, *call);

@@ -15,6 +15,7 @@ enum inventory_source {
 struct inventory_network {
     struct metal_network network;
     struct strings users;       /* other live clusters here whose node network it is */
+    const char *successor;      /* a newer network that was given one of its prefixes */
     struct strings machine_ids; /* read only if it holds a machine's address */
 };
 

@@ -13,6 +13,7 @@ void inventory_encode(const struct inventory *inventory, json *object)
         json *network = json_append_object(networks);
         metal_network_encode(&entry->network, network);
         json_set_strings(network, "users", entry->users);
+        json_set_nonempty(network, "successor", entry->successor);
         json_set_strings(network, "machineIDs", entry->machine_ids);
     }
     json *ips = json_ensure_array(object, "ips");
@@ -35,7 +36,8 @@ static bool decode_networks(struct arena *arena, const json *list, struct invent
                             struct error *err)
 {
     JSON_EACH (item, list) {
-        struct inventory_network entry = {0};
+        struct inventory_network entry = {.successor =
+                                              text_copy(arena, json_string(item, "successor"))};
         if (!metal_network_decode(arena, item, &entry.network, err) ||
             !json_read_strings(arena, item, "users", &entry.users, err) ||
             !json_read_strings(arena, item, "machineIDs", &entry.machine_ids, err))

@@ -130,9 +130,19 @@ static void plan_network(struct planning *planning, const struct inventory_netwo
     struct verdict verdict =
         network_verdict(planning->arena, planning->target, planning->inventory, entry);
     const size_t before = planning->plan.blockers.count;
-    if (network_is_doomed(planning->target, planning->inventory, entry))
+    const bool doomed = network_is_doomed(planning->target, planning->inventory, entry);
+    if (doomed && !text_is_empty(entry->successor)) {
+        verdict = (struct verdict){
+            ACTION_BLOCKED, REASON_HALF_FREED,
+            text_format(planning->arena,
+                        "network %s is half freed: one of its prefixes now belongs to network %s",
+                        entry->network.id, entry->successor)};
+        add_blocker(planning, CAUSE_HALF_FREED_NETWORK, entry->network.id, entry->successor,
+                    verdict.message);
+    } else if (doomed) {
         block_on_holders(planning, entry);
-    if (planning->plan.blockers.count > before) {
+    }
+    if (verdict.action != ACTION_BLOCKED && planning->plan.blockers.count > before) {
         const struct blockers holders = {.items = planning->plan.blockers.items + before,
                                          .count = planning->plan.blockers.count - before};
         verdict = (struct verdict){ACTION_BLOCKED, REASON_NOT_EMPTY,

@@ -116,6 +116,8 @@ struct blockers release_attempt(const struct context *ctx, const struct release 
 {
     struct attempt attempt = {ctx, release, *release->target, state, {0}, 0};
     struct inventory_sources sources = release->sources;
+    FOR_EACH (entry, state->resources)
+        entry->is_news = false;
     for (int pass = 0;; pass++) {
         attempt.target.saw_own_network |= state->saw_own_network;
         const struct inventory *inventory = inventory_take(ctx, &sources, &attempt.target);

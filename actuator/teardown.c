@@ -1,5 +1,6 @@
 #include "actuator/teardown.h"
 
+#include "base/log.h"
 #include "webhooks/webhooks.h"
 
 bool actuator_connect(const struct actuator *actuator, const struct context *ctx,
@@ -63,6 +64,18 @@ static struct blockers run_phases(struct teardown *teardown, const struct contex
     return blockers;
 }
 
+static void log_leftovers(const struct teardown *teardown)
+{
+    const struct target *target = &teardown->subject->target;
+    FOR_EACH (entry, teardown->state.resources)
+        if (resource_is_left(entry) && (entry->is_news || phase_has_ended(teardown->state.phase)))
+            LOG_WARNING(entry->outcome == OUTCOME_POSSIBLY_STRANDED
+                            ? "an address is possibly stranded in IPAM"
+                            : "left a resource behind",
+                        {"cluster", target->cluster_id}, {"namespace", target->source.namespace},
+                        {"id", entry->id}, {"detail", entry->verdict.message});
+}
+
 struct teardown teardown_advance(const struct actuator *actuator, const struct context *ctx,
                                  struct subject *subject)
 {
@@ -73,9 +86,14 @@ struct teardown teardown_advance(const struct actuator *actuator, const struct c
     const struct blockers blockers = run_phases(&teardown, ctx);
     blockers_date(blockers, state->blockers, context_wall(ctx));
     state->blockers = blockers;
+    log_leftovers(&teardown);
 
     struct error err;
-    if (!teardown.journal->save(teardown.journal, ctx, &subject->target, state, &err)) {
+    /* Also on shutdown: a free that was cut short must not be forgotten. */
+    struct context closing =
+        context_is_cancelled(ctx) ? context_with_timeout(ctx, SECONDS(2)) : *ctx;
+    closing.cancellation = context_is_cancelled(ctx) ? NULL : ctx->cancellation;
+    if (!teardown.journal->save(teardown.journal, &closing, &subject->target, state, &err)) {
         state->phase = PHASE_RELEASING;
         VECTOR_PUSH(ctx->arena, state->blockers, blocker_from_kube_error(ctx->arena, NULL, &err));
     }

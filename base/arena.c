@@ -43,8 +43,11 @@ void arena_unref(struct arena *arena)
     while (arena->blocks != NULL) {
         struct block *block = arena->blocks;
         arena->blocks = block->next;
-        if (block->release != NULL)
-            block->release(*(void **)block->payload);
+        if (block->release != NULL) {
+            void *resource = NULL;
+            memcpy(&resource, block->payload, sizeof(resource));
+            block->release(resource);
+        }
         free(block);
     }
     free(arena);

@@ -45,10 +45,9 @@ struct metal_call *metal_find_labelled_networks(struct metal_client *client, con
     return find(client, "network", filter, "networks labelled", label.value);
 }
 
-struct metal_call *metal_find_prefix_networks(struct metal_client *client, const char *project,
-                                              const char *prefix)
+struct metal_call *metal_find_prefix_networks(struct metal_client *client, const char *prefix)
 {
-    json *filter = filter_by(client, "projectid", project);
+    json *filter = json_new_object(arena_of(client));
     json_set_strings(filter, "prefixes", STRINGS(prefix));
     return find(client, "network", filter, "networks with prefix", prefix);
 }

@@ -13,8 +13,8 @@ struct metal_call *metal_find_project_ips(struct metal_client *client, const cha
 struct metal_call *metal_find_network_ips(struct metal_client *client, const char *network);
 struct metal_call *metal_find_labelled_networks(struct metal_client *client, const char *project,
                                                 struct metal_label label);
-struct metal_call *metal_find_prefix_networks(struct metal_client *client, const char *project,
-                                              const char *prefix);
+/* In any project. */
+struct metal_call *metal_find_prefix_networks(struct metal_client *client, const char *prefix);
 /* Machines and firewalls alike. */
 struct metal_call *metal_find_tagged_machines(struct metal_client *client, const char *project,
                                               const char *tag);

@@ -5,8 +5,10 @@
 #include "base/metrics.h"
 #include "base/url.h"
 
-/* How long a client that has had no answer yet waits before it calls the endpoint silent. */
-#define PATIENCE SECONDS(5)
+/* How long a read waits, with no answer to anyone, before the endpoint counts as silent. Once it
+ * has answered this client it gets longer, since listing a large project takes a while. */
+#define FIRST_PATIENCE SECONDS(5)
+#define LATER_PATIENCE SECONDS(15)
 #define POLL_SLICE 250
 
 struct metal_call {
@@ -89,8 +91,8 @@ static void abort_if_hopeless(struct metal_client *client, struct http_exchange 
     const millis now = context_monotonic(&client->ctx);
     if (context_is_cancelled(&client->ctx))
         http_abort(exchange, ERROR_CANCELLED, "cancelled");
-    else if (!client->was_answered && !exchange->request.writes &&
-             now - exchange->started >= PATIENCE &&
+    else if (!exchange->request.writes &&
+             now - exchange->started >= (client->was_answered ? LATER_PATIENCE : FIRST_PATIENCE) &&
              !endpoint_visit_unanswered(client->visit, exchange->started))
         http_abort(exchange, ERROR_UNREACHABLE, TURNED_AWAY);
 }
@@ -132,8 +134,10 @@ struct metal_call *metal_start(struct metal_client *client, const struct metal_r
     *call = (struct metal_call){client, request->operation, request->subject, NULL};
     const char *segment = "";
     struct error problem = {0};
-    if (text_contains(request->path, "%s") &&
-        !url_segment(arena, request->id, &segment, &problem)) {
+    if (!endpoint_visit_is_admitted(client->visit))
+        error_set(&problem, ERROR_UNREACHABLE, TURNED_AWAY);
+    if (problem.kind != ERROR_NONE || (text_contains(request->path, "%s") &&
+                                       !url_segment(arena, request->id, &segment, &problem))) {
         call->exchange = ARENA_NEW(arena, struct http_exchange);
         *call->exchange = (struct http_exchange){.finished = true, .failure = problem};
         return call;

@@ -73,6 +73,14 @@ struct endpoint_visit *endpoint_visit_begin(struct metal_endpoints *endpoints, s
     return admitted ? visit : NULL;
 }
 
+bool endpoint_visit_is_admitted(struct endpoint_visit *visit)
+{
+    pthread_mutex_lock(&visit->owner->lock);
+    const bool admitted = admit(visit);
+    pthread_mutex_unlock(&visit->owner->lock);
+    return admitted;
+}
+
 void endpoint_visit_answered(struct endpoint_visit *visit, millis now)
 {
     pthread_mutex_lock(&visit->owner->lock);

@@ -162,7 +162,8 @@ static bool is_live_in(const struct seed *seed, struct arena *arena, const char 
     FOR_EACH (summary, found) {
         const struct infrastructure_summary *entry = as_infrastructure(*summary);
         if (text_equal(text_or(entry->partition_id, partition_id), partition_id) &&
-            (entry->infrastructure.deleted_at == 0 || is_migrating(&entry->infrastructure, &shoot)))
+            ((entry->infrastructure.deleted_at == 0 && shoot.deleted_at == 0) ||
+             is_migrating(&entry->infrastructure, &shoot)))
             return true;
     }
     return found.count == 0 && shoot.deleted_at == 0;

@@ -1,0 +1,23 @@
+/* A transport that hands requests straight to a mock, on a clock that jumps to the next event.
+ * Timeouts take no real time, and equal inputs give equal runs. One thread uses it. */
+#pragma once
+
+#include "base/http.h"
+#include "tests/mock/mock.h"
+
+#define VIRTUAL_ENDPOINT "http://metal.invalid"
+
+struct virtual_net {
+    struct context ctx; /* with this transport and clock */
+    struct mock *mock;
+    millis now;
+    /* Lets a test act just before a request leaves. May be NULL. */
+    void (*before_request)(struct virtual_net *net, const struct http_request *request);
+
+    /* Private. */
+    struct transport transport;
+    struct clock clock;
+    struct transfer *running;
+};
+
+void virtual_net_init(struct virtual_net *net, struct arena *arena, struct mock *mock, millis now);

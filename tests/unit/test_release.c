@@ -1,0 +1,404 @@
+/* The rules for applying a plan, against the mock on a virtual clock. */
+#include "actuator/release.h"
+#include "actuator/tags.h"
+#include "base/log.h"
+#include "tests/mock/server.h"
+#include "tests/support/check.h"
+#include "tests/support/swagger.h"
+#include "tests/support/virtual_net.h"
+
+#define OURS CLUSTER_ID_KEY "/namespace/service=a/default/web"
+#define THEIRS CLUSTER_ID_KEY "/namespace/service=b/default/web"
+#define FIRST "203.0.113.1"
+#define SECOND "203.0.113.2"
+#define FREES "/v1/ip/free/"
+
+static struct arena *arena;
+static struct mock *mock;
+static struct virtual_net net;
+static struct metal_endpoints *endpoints;
+static struct resource_locks *locks;
+static struct teardown_state progress;
+static const char *trigger_path, *trigger_change;
+
+static void merge(const char *text)
+{
+    MUST(mock_merge_text(mock, text_replace(arena, text, "'", "\""), &err));
+}
+
+static void add_ip(const char *address, const char *network, const char *type, const char *tags)
+{
+    merge(text_format(arena,
+                      "{'ips':[{'ipaddress':'%s','networkid':'%s','projectid':'p',"
+                      "'type':'%s','tags':[%s]}]}",
+                      address, network, type, tags));
+}
+
+static void add_own_ips(int count, const char *prefix, const char *network, const char *type)
+{
+    for (int i = 1; i <= count; i++)
+        add_ip(text_format(arena, "%s%d", prefix, i), network, type, "'" OURS "'");
+}
+
+static void add_node_network(void)
+{
+    merge("{'networks':[{'id':'n','projectid':'p','partitionid':'here','parentnetworkid':'super',"
+          "'prefixes':['10.0.0.0/22','2001:db8::/64'],'labels':{'" CLUSTER_ID_KEY "':'a'}}]}");
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    arena = arena_new();
+    mock = mock_new(arena);
+    endpoints = metal_endpoints_new(arena);
+    locks = resource_locks_new(arena);
+    progress = (struct teardown_state){0};
+    virtual_net_init(&net, arena, mock, time_or_zero("2030-01-01T00:00:00Z"));
+    mock_set_latency(mock, 20);
+    merge("{'networks':[{'id':'internet','prefixes':['203.0.113.0/24']}]}");
+    return 0;
+}
+
+/* Every request of every test must fit metal-api's Swagger file. */
+static int tear_down(void **state)
+{
+    (void)state;
+    const struct swagger *swagger = NULL;
+    MUST(swagger_load(arena, &swagger, &err) && swagger_check_log(swagger, mock, &err));
+    arena_unref(arena);
+    return 0;
+}
+
+static const struct metal_access metal_access = {
+    .endpoint = VIRTUAL_ENDPOINT, .hmac_key = MOCK_ADMIN_KEY, .timeout = SECONDS(30)};
+
+/* The blockers' causes and messages; "" once the release is complete. */
+static const char *attempt_as(struct virtual_net *on, const char *id, struct teardown_state *state)
+{
+    SCOPED_CONTEXT(visit, &on->ctx);
+    const struct target target = {.cluster_id = id,
+                                  .project_id = "p",
+                                  .partition_id = "here",
+                                  .node_cidrs = STRINGS("10.0.0.0/22"),
+                                  .deletion_began = on->now};
+    struct release release = {.locks = locks, .target = &target};
+    MUST(metal_client_open(&visit, endpoints, metal_access, &release.sources.metal, &err));
+    const struct blockers blockers = release_attempt(&on->ctx, &release, state);
+    struct strings lines = {0};
+    FOR_EACH (blocker, blockers)
+        VECTOR_PUSH(arena, lines,
+                    text_format(arena, "%s: %s", cause_name(blocker->cause), blocker->message));
+    return strings_join(arena, lines, "\n");
+}
+
+static const char *attempt(void)
+{
+    return attempt_as(&net, "a", &progress);
+}
+
+static bool exists(enum mock_kind kind, const char *id)
+{
+    return mock_get(mock, arena, kind, id) != NULL;
+}
+
+static const char *tags_of(const char *address)
+{
+    assert_true(exists(MOCK_IP, address));
+    return strings_join(arena, json_strings(arena, mock_get(mock, arena, MOCK_IP, address), "tags"),
+                        " ");
+}
+
+static size_t requests_to(const char *path)
+{
+    size_t count = 0;
+    const struct mock_log log = mock_read_log(mock, arena);
+    FOR_EACH (entry, log)
+        count += text_equal(entry->path, path);
+    return count;
+}
+
+#define FAULT(...) mock_add_fault(mock, &(struct mock_fault){__VA_ARGS__})
+
+static void change_once(struct virtual_net *on, const struct http_request *request)
+{
+    if (!text_has_suffix(request->url, trigger_path))
+        return;
+    on->before_request = NULL;
+    merge(trigger_change);
+}
+
+/* Someone else changes metal-api just before our first request to `path`. */
+static void change_before(const char *path, const char *change)
+{
+    trigger_path = path;
+    trigger_change = change;
+    net.before_request = change_once;
+}
+
+#define TEST(name) static void name(__attribute__((unused)) void **state)
+
+TEST(a_release_frees_untags_and_releases_and_a_second_one_writes_nothing)
+{
+    add_node_network();
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    add_ip(SECOND, "internet", "static", "'" EGRESS_KEY "=a'");
+    add_ip("203.0.113.3", "internet", "ephemeral", "'x=y','" OURS "','" THEIRS "'");
+    add_ip("203.0.113.4", "internet", "ephemeral", "");
+    add_ip("2001:db8::5", "n", "ephemeral", "");
+    assert_string_equal(attempt(), "");
+    assert_false(exists(MOCK_IP, FIRST) || exists(MOCK_NETWORK, "n"));
+    assert_string_equal(tags_of(SECOND), "");
+    assert_string_equal(tags_of("203.0.113.3"), "x=y " THEIRS);
+    assert_int_equal(requests_to("/v1/ip/203.0.113.4"), 0);
+    assert_string_equal(attempt(), "");
+    assert_int_equal(mock_read_stats(mock).writes, 5);
+    assert_int_equal(state_final_phase(&progress), PHASE_DONE);
+}
+
+TEST(an_address_that_was_allocated_anew_is_not_written_on_the_old_plan)
+{
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    change_before(FIRST, "{'ips':[{'ipaddress':'" FIRST "','allocationuuid':'another'}]}");
+    FAULT(.path = "/v1/ip/find", .skip = 1, .status = 500);
+    assert_contains(attempt(), "MetalError");
+    assert_int_equal(mock_read_stats(mock).writes, 0);
+}
+
+TEST(an_address_that_a_neighbour_began_to_share_is_untagged_instead)
+{
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    change_before(FIRST, "{'ips':[{'ipaddress':'" FIRST "','tags':['" OURS "','" THEIRS "']}]}");
+    assert_string_equal(attempt(), "");
+    assert_string_equal(tags_of(FIRST), THEIRS);
+}
+
+TEST(an_untag_keeps_a_tag_that_came_after_the_inventory)
+{
+    add_own_ips(1, "203.0.113.", "internet", "static");
+    change_before(FIRST, "{'ips':[{'ipaddress':'" FIRST "','tags':['" OURS "','new=tag']}]}");
+    assert_string_equal(attempt(), "");
+    assert_string_equal(tags_of(FIRST), "new=tag");
+}
+
+TEST(a_read_made_ahead_is_repeated_only_after_a_slow_write)
+{
+    add_own_ips(3, "203.0.113.", "internet", "ephemeral");
+    FAULT(.path = FREES FIRST, .effect = MOCK_DELAY, .delay = 1100);
+    FAULT(.path = FREES SECOND, .effect = MOCK_DELAY, .delay = 900);
+    assert_string_equal(attempt(), "");
+    assert_int_equal(requests_to("/v1/ip/" SECOND), 2);
+    assert_int_equal(requests_to("/v1/ip/203.0.113.3"), 1);
+}
+
+TEST(a_failed_write_waits_for_the_next_attempt_and_stops_no_other)
+{
+    add_node_network();
+    add_own_ips(3, "203.0.113.", "internet", "ephemeral");
+    FAULT(.path = FREES FIRST, .count = 1, .status = 500);
+    FAULT(.path = FREES SECOND, .count = 1, .effect = MOCK_HANG);
+    const char *blockers = attempt();
+    assert_contains(blockers, "MetalError: freeing IP " FIRST);
+    assert_contains(blockers, "MetalUnreachable: freeing IP " SECOND);
+    assert_int_equal(requests_to(FREES FIRST) + requests_to(FREES SECOND), 2);
+    assert_false(exists(MOCK_IP, "203.0.113.3") || exists(MOCK_NETWORK, "n"));
+    assert_string_equal(attempt(), "");
+    assert_int_equal(mock_count(mock, MOCK_IP), 0);
+    assert_int_equal(state_final_phase(&progress), PHASE_DONE);
+}
+
+TEST(a_failed_free_whose_address_vanishes_is_reported_as_possibly_stranded)
+{
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    FAULT(.path = FREES, .effect = MOCK_STRAND);
+    assert_contains(attempt(),
+                    "IP " FIRST " vanished after a failed free and is possibly stranded");
+    assert_string_equal(attempt(), "");
+    assert_int_equal(state_final_phase(&progress), PHASE_ABANDONED);
+}
+
+TEST(frees_go_one_at_a_time_in_a_network_and_eight_requests_at_once_in_all)
+{
+    add_node_network();
+    add_own_ips(10, "203.0.113.", "internet", "ephemeral");
+    add_own_ips(10, "10.0.0.", "n", "ephemeral");
+    add_own_ips(9, "203.0.113.10", "internet", "static");
+    const millis began = net.now;
+    assert_string_equal(attempt(), "");
+    assert_int_equal(mock_read_stats(mock).peak_frees, 1);
+    assert_int_equal(mock_read_stats(mock).peak_requests, 8);
+    /* On the virtual clock: the 20 frees alone would take this long in a row. */
+    assert_true(net.now - began < (millis)20 * 20);
+}
+
+static void run_neighbour_inside_our_window(struct virtual_net *on,
+                                            const struct http_request *request)
+{
+    if (!request->writes)
+        return;
+    on->before_request = NULL;
+    struct virtual_net other;
+    struct teardown_state theirs = {0};
+    virtual_net_init(&other, arena, mock, on->now);
+    assert_contains(attempt_as(&other, "b", &theirs), "another teardown is still writing");
+}
+
+TEST(two_teardowns_never_lose_each_others_untag)
+{
+    add_ip(FIRST, "internet", "ephemeral", "'" OURS "','" THEIRS "'");
+    net.before_request = run_neighbour_inside_our_window;
+    assert_string_equal(attempt(), "");
+    assert_string_equal(attempt_as(&net, "b", &(struct teardown_state){0}), "");
+    assert_false(exists(MOCK_IP, FIRST));
+}
+
+static void free_behind_our_back(struct virtual_net *on, const struct http_request *request)
+{
+    if (request->writes)
+        mock_remove(on->mock, MOCK_IP, FIRST);
+}
+
+TEST(a_404_on_a_free_means_done)
+{
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    net.before_request = free_behind_our_back;
+    assert_string_equal(attempt(), "");
+    assert_int_equal(requests_to(FREES FIRST), 1);
+    assert_int_equal(state_final_phase(&progress), PHASE_DONE);
+}
+
+TEST(what_is_allocated_during_the_release_goes_too)
+{
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    change_before(FREES FIRST, "{'ips':[{'ipaddress':'" SECOND "','networkid':'internet',"
+                               "'projectid':'p','tags':['" OURS "']}]}");
+    assert_string_equal(attempt(), "");
+    assert_int_equal(mock_count(mock, MOCK_IP), 0);
+}
+
+TEST(a_pass_without_progress_ends_the_attempt)
+{
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    add_ip(SECOND, "internet", "ephemeral", "'" OURS "'");
+    FAULT(.path = FREES FIRST, .status = 200, .body = "{}");
+    FAULT(.path = "/v1/ip/" SECOND, .status = 404);
+    assert_contains(attempt(), "NoProgress: ip " FIRST);
+    assert_int_equal(requests_to(FREES FIRST), 1);
+    assert_int_equal(requests_to("/v1/ip/find"), 3);
+}
+
+TEST(a_network_that_filled_after_the_inventory_is_never_probed_with_a_free)
+{
+    add_node_network();
+    change_before("/v1/network/n", "{'ips':[{'ipaddress':'2001:db8::9','networkid':'n',"
+                                   "'projectid':'other','type':'static'}]}");
+    assert_contains(attempt(), "holds IP 2001:db8::9, which belongs to project other");
+    assert_int_equal(mock_read_stats(mock).writes, 0);
+}
+
+TEST(a_network_that_was_marked_after_the_inventory_is_kept)
+{
+    add_node_network();
+    change_before("/v1/network/n", "{'networks':[{'id':'n','labels':{'" KEEP_KEY "':''}}]}");
+    assert_string_equal(attempt(), "");
+    assert_true(exists(MOCK_NETWORK, "n"));
+}
+
+TEST(a_network_whose_prefix_went_to_a_newer_one_is_not_released)
+{
+    add_node_network();
+    merge("{'networks':[{'id':'newer','projectid':'other','partitionid':'here','parentnetworkid':"
+          "'super','prefixes':['2001:db8::/64'],'created':'2029-01-01T00:00:00Z'}]}");
+    assert_contains(attempt(), "HalfFreedNetwork: network n is half freed");
+    assert_int_equal(mock_read_stats(mock).writes, 0);
+}
+
+TEST(a_server_that_ignores_filters_costs_nobody_anything)
+{
+    merge("{'networks':[{'id':'x','projectid':'other','partitionid':'here','parentnetworkid':'s',"
+          "'prefixes':['10.0.0.0/22'],'labels':{'" CLUSTER_ID_KEY "':'a'}}],"
+          "'ips':[{'ipaddress':'" FIRST "','networkid':'internet','projectid':'other',"
+          "'tags':['" OURS "']}],'machines':[{'id':'m','allocation':{'project':'p'}}]}");
+    FAULT(.effect = MOCK_IGNORE_FILTER);
+    assert_string_equal(attempt(), "");
+    assert_int_equal(mock_read_stats(mock).writes, 0);
+}
+
+TEST(an_endpoint_that_falls_silent_is_not_waited_for_once_an_address)
+{
+    add_own_ips(50, "203.0.113.", "internet", "ephemeral");
+    FAULT(.method = "GET", .effect = MOCK_HANG);
+    const millis began = net.now;
+    assert_contains(attempt(), "MetalUnreachable");
+    assert_true(net.now - began < MINUTES(2));
+}
+
+TEST(a_silent_endpoint_gets_one_client_at_a_time_until_it_answers)
+{
+    FAULT(.effect = MOCK_HANG);
+    assert_contains(attempt(), "MetalUnreachable");
+    struct metal_client *probe = NULL, *second = NULL;
+    struct error refusal;
+    MUST(metal_client_open(&net.ctx, endpoints, metal_access, &probe, &err));
+    assert_false(metal_client_open(&net.ctx, endpoints, metal_access, &second, &refusal));
+    assert_contains(refusal.message, "stopped answering");
+    mock_clear_faults(mock);
+    MUST(metal_finish(metal_find_project_ips(probe, "p"), NULL, &err));
+    MUST(metal_client_open(&net.ctx, endpoints, metal_access, &second, &err));
+}
+
+TEST(the_signature_matches_metal_stacks_known_answer)
+{
+    assert_string_equal(
+        metal_signature(arena, "metal-test-admin", "2019-05-29T09:26:39Z", "GET", ""),
+        "dd864d767ca9eec0337727e6ae69a30c47fa1501d1df9c7f2c4caaa83cf2f9f3");
+}
+
+TEST(a_write_is_not_resent_when_a_reused_connection_dies)
+{
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    SCOPED_ARENA(scope);
+    struct metal_access real = metal_access;
+    struct mock_server *server = NULL;
+    MUST(mock_server_start(scope, mock, &(struct mock_server_options){0}, &server, &err));
+    real.endpoint = mock_server_url(server);
+    const struct context ctx = context_new(scope);
+    struct metal_client *client = NULL;
+    struct error failure;
+    MUST(metal_client_open(&ctx, endpoints, real, &client, &err));
+    MUST(metal_finish(metal_get_ip(client, FIRST), NULL, &err));
+    FAULT(.path = FREES, .count = 1, .effect = MOCK_DROP);
+    assert_false(metal_finish(metal_free_ip(client, FIRST), NULL, &failure));
+    assert_int_equal(requests_to(FREES FIRST), 1);
+}
+
+#define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(a_release_frees_untags_and_releases_and_a_second_one_writes_nothing),
+        CASE(an_address_that_was_allocated_anew_is_not_written_on_the_old_plan),
+        CASE(an_address_that_a_neighbour_began_to_share_is_untagged_instead),
+        CASE(an_untag_keeps_a_tag_that_came_after_the_inventory),
+        CASE(a_read_made_ahead_is_repeated_only_after_a_slow_write),
+        CASE(a_failed_write_waits_for_the_next_attempt_and_stops_no_other),
+        CASE(a_failed_free_whose_address_vanishes_is_reported_as_possibly_stranded),
+        CASE(frees_go_one_at_a_time_in_a_network_and_eight_requests_at_once_in_all),
+        CASE(two_teardowns_never_lose_each_others_untag),
+        CASE(a_404_on_a_free_means_done),
+        CASE(what_is_allocated_during_the_release_goes_too),
+        CASE(a_pass_without_progress_ends_the_attempt),
+        CASE(a_network_that_filled_after_the_inventory_is_never_probed_with_a_free),
+        CASE(a_network_that_was_marked_after_the_inventory_is_kept),
+        CASE(a_network_whose_prefix_went_to_a_newer_one_is_not_released),
+        CASE(a_server_that_ignores_filters_costs_nobody_anything),
+        CASE(an_endpoint_that_falls_silent_is_not_waited_for_once_an_address),
+        CASE(a_silent_endpoint_gets_one_client_at_a_time_until_it_answers),
+        CASE(the_signature_matches_metal_stacks_known_answer),
+        CASE(a_write_is_not_resent_when_a_reused_connection_dies),
+    };
+    http_global_init();
+    log_configure(LOG_LEVEL_OFF, LOG_FORMAT_TEXT);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
