@@ -22,8 +22,9 @@ static bool assign(const struct flag *flag, const char *value, struct error *err
         *flag->text = value;
         return true;
     }
-    *flag->boolean = text_is_truthy(value);
-    return *flag->boolean ||
+    if (flag->boolean != NULL)
+        *flag->boolean = text_is_truthy(value);
+    return text_is_truthy(value) ||
            strings_contain(STRINGS("0", "f", "F", "false", "FALSE", "False"), value) ||
            FAIL(err, ERROR_INVALID, "\"%s\" is neither true nor false", value);
 }

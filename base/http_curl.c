@@ -185,6 +185,7 @@ static void start(struct transport *interface, struct http_exchange *exchange)
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, before_sending);
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
     if (curl_multi_add_handle(transport->multi, easy) != CURLM_OK)
@@ -235,11 +236,9 @@ static void advance(struct curl_transport *transport, const struct context *ctx)
     int count = 0;
     curl_multi_perform(transport->multi, &count);
     for (const CURLMsg *done; (done = curl_multi_info_read(transport->multi, &count)) != NULL;) {
-        struct transfer *transfer = transport->running;
-        while (transfer != NULL && transfer->easy != done->easy_handle)
-            transfer = transfer->next;
-        if (transfer == NULL)
-            continue;
+        char *private_data = NULL;
+        curl_easy_getinfo(done->easy_handle, CURLINFO_PRIVATE, &private_data);
+        struct transfer *transfer = (void *)private_data;
         note_status(transfer);
         if (done->data.result != CURLE_OK)
             describe_failure(transfer, done->data.result, &transfer->exchange->failure);

@@ -72,8 +72,12 @@ start_etcd() {
 
 # The ServiceAccount admission plugin is off: nothing here creates a namespace's default account.
 start_apiserver() {
-    local url off
+    local url off gates=()
     url=$(<"$dir/server-url") off=$(printf '%s=false,' "${UNUSED_APIS[@]}")
+    # With snapshots the server would go on serving versions that a test has compacted in etcd.
+    if [[ $("$assets/kube-apiserver" --help) == *ListFromCacheSnapshot* ]]; then
+        gates=(--feature-gates ListFromCacheSnapshot=false)
+    fi
     start_server "$dir" kube-apiserver env GOGC=300 "$assets/kube-apiserver" \
         --etcd-servers "$(<"$dir/etcd-url")" --etcd-count-metric-poll-period 0 \
         --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port "${url##*:}" \
@@ -83,7 +87,7 @@ start_apiserver() {
         --authorization-mode RBAC --service-account-issuer https://kubernetes.default.svc \
         --service-account-key-file "$dir/service-account.key" \
         --service-account-signing-key-file "$dir/service-account.key" \
-        --disable-admission-plugins ServiceAccount --allow-privileged \
+        --disable-admission-plugins ServiceAccount --allow-privileged "${gates[@]}" \
         --enable-priority-and-fairness=false --profiling=false --runtime-config "${off%,}"
 }
 

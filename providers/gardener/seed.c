@@ -121,11 +121,12 @@ static void cluster_changed(struct informer_handler *handler, const struct summa
                             const struct summary *after)
 {
     const struct seed *seed = CONTAINER_OF(handler, struct seed, cluster_handler);
-    if (before != NULL && after != NULL && as_cluster(before)->digest == as_cluster(after)->digest)
+    const struct summary *cluster = after != NULL ? after : before;
+    if (cluster == NULL || (before != NULL && after != NULL &&
+                            as_cluster(before)->digest == as_cluster(after)->digest))
         return;
     SCOPED_ARENA(arena);
-    const struct summaries found =
-        informer_find(seed->infrastructures, arena, (after != NULL ? after : before)->key);
+    const struct summaries found = informer_find(seed->infrastructures, arena, cluster->key);
     FOR_EACH (entry, found)
         wake_if_needed(seed, as_infrastructure(*entry));
 }
