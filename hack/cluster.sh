@@ -68,16 +68,19 @@ start_etcd() {
         --listen-client-urls "$url" --advertise-client-urls "$url" \
         --listen-peer-urls "$peer" --initial-advertise-peer-urls "$peer" \
         --initial-cluster "default=$peer" --unsafe-no-fsync --logger zap --log-level warn
+    # The API server's caches start at etcd's revision. Raising it makes version 1 always too old,
+    # which is how tests provoke a real 410.
+    for _ in 1 2 3; do
+        wait_until "$START_TIMEOUT" curl --fail --silent --noproxy '*' --max-time 10 \
+            --output /dev/null --data '{"key":"c3RhcnQ="}' "$url/v3/kv/put" ||
+            fail_with_logs "etcd did not start"
+    done
 }
 
 # The ServiceAccount admission plugin is off: nothing here creates a namespace's default account.
 start_apiserver() {
-    local url off gates=()
+    local url off
     url=$(<"$dir/server-url") off=$(printf '%s=false,' "${UNUSED_APIS[@]}")
-    # With snapshots the server would go on serving versions that a test has compacted in etcd.
-    if [[ $("$assets/kube-apiserver" --help) == *ListFromCacheSnapshot* ]]; then
-        gates=(--feature-gates ListFromCacheSnapshot=false)
-    fi
     start_server "$dir" kube-apiserver env GOGC=300 "$assets/kube-apiserver" \
         --etcd-servers "$(<"$dir/etcd-url")" --etcd-count-metric-poll-period 0 \
         --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port "${url##*:}" \
@@ -87,7 +90,7 @@ start_apiserver() {
         --authorization-mode RBAC --service-account-issuer https://kubernetes.default.svc \
         --service-account-key-file "$dir/service-account.key" \
         --service-account-signing-key-file "$dir/service-account.key" \
-        --disable-admission-plugins ServiceAccount --allow-privileged "${gates[@]}" \
+        --disable-admission-plugins ServiceAccount --allow-privileged \
         --enable-priority-and-fairness=false --profiling=false --runtime-config "${off%,}"
 }
 
