@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # deps.sh GROUP...
-# Installs the Debian packages of each group (build, cluster, test, lint) that are missing.
+# Installs the Debian packages of each group in PACKAGES that are missing.
 set -euo pipefail
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -10,6 +10,8 @@ declare -A PACKAGES=(
              libyaml-dev"
     [cluster]="ca-certificates curl jq openssl"
     [test]="libcmocka-dev"
+    [package]="binutils dpkg-dev"
+    [install-test]="git"
     [lint]="clang clang-format clang-tidy shellcheck libcmocka-dev"
 )
 
