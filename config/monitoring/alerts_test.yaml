@@ -3,6 +3,7 @@ rule_files: [alerts.yaml]
 evaluation_interval: 1m
 tests:
   - name: a lasting cause calls an operator early
+    interval: 1m
     input_series:
       - series: 'metal_teardown_oldest_blocked_seconds{job="metal-teardown",pod="a",cause="StaticAddress"}'
         values: 0+60x70
@@ -18,6 +19,7 @@ tests:
               summary: StaticAddress blocks a teardown and will not pass by itself.
 
   - name: a passing cause gets an hour
+    interval: 1m
     input_series:
       - series: 'metal_teardown_oldest_blocked_seconds{job="metal-teardown",pod="a",cause="StaticAddress"}'
         values: 0+60x70
@@ -33,6 +35,7 @@ tests:
               summary: MachineAllocated has blocked a teardown for over an hour.
 
   - name: the first abandoned teardown fires for an hour
+    interval: 1m
     input_series:
       - series: 'metal_teardown_duration_seconds_count{job="metal-teardown",phase="Abandoned"}'
         values: 0x10 1x70
@@ -49,6 +52,7 @@ tests:
               summary: A teardown was given up and may have left resources behind.
 
   - name: missing answers are failures and 404 is not
+    interval: 1m
     input_series:
       - series: 'metal_teardown_metal_requests_total{job="metal-teardown",operation="a",code="404"}'
         values: 0+5x60
@@ -65,6 +69,7 @@ tests:
               summary: Over a quarter of the requests to metal-api fail.
 
   - name: only our own lasting reconcile errors count
+    interval: 1m
     input_series:
       - series: 'controller_runtime_reconcile_errors_total{job="metal-teardown",controller="infrastructure"}'
         values: 0+1x70
@@ -80,6 +85,7 @@ tests:
               summary: Reconciles of infrastructure have kept failing for an hour.
 
   - name: a reconcile that never ends is noticed
+    interval: 1m
     input_series:
       - series: 'workqueue_longest_running_processor_seconds{job="metal-teardown",controller="infrastructure"}'
         values: 0+60x20
@@ -95,6 +101,7 @@ tests:
               summary: A reconcile of infrastructure has run for over 15 minutes.
 
   - name: the stock controller may overlap for a rollout
+    interval: 1m
     input_series:
       - series: 'metal_teardown_stock_controller_active{job="metal-teardown",pod="a"}'
         values: 1x40 0x10
@@ -109,6 +116,7 @@ tests:
               summary: The stock Infrastructure controller runs, so metal-teardown writes nothing.
 
   - name: a standby is fine while there is a leader
+    interval: 1m
     input_series:
       - series: 'leader_election_master_status{job="metal-teardown",pod="a"}'
         values: 1x10 0x10
@@ -127,6 +135,7 @@ tests:
               summary: No replica of metal-teardown holds the lease.
 
   - name: one replica is enough
+    interval: 1m
     input_series:
       - series: 'up{job="metal-teardown",pod="a"}'
         values: 1x10 0x10
