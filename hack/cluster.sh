@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Runs etcd and kube-apiserver on free loopback ports. There is no kubelet and no controller manager.
-#   cluster.sh up DIR        starts an empty cluster and installs the CRDs of tests/crds
+#   cluster.sh up DIR        starts an empty cluster and installs tests/crds and config/crd
 #   cluster.sh restart DIR   kills kube-apiserver and starts it again, with its port and its data
 #   cluster.sh ready DIR     succeeds if the cluster answers
 #   cluster.sh down DIR      stops it; the logs stay
 # `up` writes into DIR: kubeconfig (admin, by token), token, server-url, etcd-url, ca.crt, and
 # client.crt with client.key (admin). It reads:
-#   UPSTREAM           take each CRD from the file of the same name in $UPSTREAM/crds
+#   UPSTREAM           take each of tests/crds from the file of the same name in $UPSTREAM/crds
 #   CLUSTER_LIFETIME   seconds after which the cluster stops by itself (3600)
 #   CLUSTER_OWNER      a pid; the cluster stops when that process ends
 set -euo pipefail
@@ -137,6 +137,7 @@ await_crds() {
 }
 
 find_crds() {
+    crd_files=(--filename "$HACK/../config/crd")
     local file
     for file in "$HACK"/../tests/crds/*.yaml; do
         [[ -z ${UPSTREAM:-} ]] || file=$UPSTREAM/crds/${file##*/}
@@ -159,7 +160,7 @@ down() {
 }
 
 up() {
-    local attempt crd_files=()
+    local attempt crd_files
     if server_running "$dir" etcd || server_running "$dir" kube-apiserver; then
         die "a cluster is already running in $dir"
     fi
@@ -169,6 +170,8 @@ up() {
     mkdir -p "$dir"
     set_limits "$dir" "${CLUSTER_LIFETIME:-3600}" "${CLUSTER_OWNER:-}"
     echo "$assets" >"$dir/assets"
+    # The integration tests leave these to remember that they installed the chart.
+    rm -f "$dir"/chart-*
     write_credentials
     trap down EXIT
     # Another process can take a port between our choosing it and the server binding it.

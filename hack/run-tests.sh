@@ -18,7 +18,7 @@ if [[ -n ${UPSTREAM:-} ]]; then
 else
     unset UPSTREAM
 fi
-KUBEBUILDER_ASSETS=$("$HACK/assets.sh")
+KUBEBUILDER_ASSETS=$("$HACK/assets.sh" --all)
 cd "$HACK/.."
 TEST_BIN=$(realpath -m "${TEST_BIN:-build/asan/bin}")
 export KUBEBUILDER_ASSETS TEST_BIN

@@ -16,7 +16,7 @@ deps:
 
 test:
 	@hack/deps.sh build cluster test
-	@hack/assets.sh >/dev/null
+	@hack/assets.sh --all >/dev/null
 	@$(MAKE) $(SUBMAKE_FLAGS) FLAVOR=$(TEST_FLAVOR) run-tests
 
 run-tests: $(PROGRAMS) $(CHOSEN_TESTS)

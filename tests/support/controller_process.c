@@ -2,10 +2,9 @@
 
 #include "base/http.h"
 
-/* The one place that decides who the controller is to the API server. */
-static const char *controller_kubeconfig(struct world *world)
+void use_chart_values(struct world *world, const char *values)
 {
-    return cluster_file(world, "kubeconfig");
+    install_chart_rights(world, values);
 }
 
 struct controller_process *launch_controller(struct world *world, const char *flags,
@@ -18,7 +17,7 @@ struct controller_process *launch_controller(struct world *world, const char *fl
         .metrics_address = reserve_address(world->arena),
     };
     struct strings arguments = strings_copy(
-        world->arena, STRINGS(TEXT(world, "--kubeconfig=%s", controller_kubeconfig(world)),
+        world->arena, STRINGS(TEXT(world, "--kubeconfig=%s", chart_kubeconfig(world)),
                               TEXT(world, "--health-bind-address=%s", controller->health_address),
                               TEXT(world, "--metrics-bind-address=%s", controller->metrics_address),
                               "--leader-election=false", "--log-level=debug"));

@@ -1,6 +1,7 @@
 /* The built metal-teardown, running against a world. */
 #pragma once
 
+#include "tests/support/chart.h"
 #include "tests/support/process.h"
 #include "tests/support/world.h"
 
@@ -14,8 +15,13 @@ struct controller_process {
     bool ended; /* by the test; any other end fails it */
 };
 
-/* `flags` are separated by spaces. They follow the defaults and so override them: the world's
- * kubeconfig, no leader election, debug logs, and probes and metrics on loopback. */
+/* Gives controllers the rights that the chart grants with `--set values`, until the test ends:
+ * use_chart_values(world, "rbac.machineClassSecrets=true"). Their flags do not change. */
+void use_chart_values(struct world *world, const char *values);
+
+/* `flags` are separated by spaces. They follow the defaults and so override them: the chart's
+ * ServiceAccount and CHART_NAMESPACE, no leader election, debug logs, and probes and metrics on
+ * loopback. */
 struct controller_process *launch_controller(struct world *world, const char *flags,
                                              struct strings environment);
 void await_ready(struct controller_process *controller);

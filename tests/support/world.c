@@ -11,10 +11,22 @@
 
 #define SHOWN_REQUESTS 40
 
+static const struct kube_resource teardowns = {"metal-teardown.dev/v1alpha1", "Teardown",
+                                               "teardowns", false};
+static const struct kube_resource leases = {"coordination.k8s.io/v1", "Lease", "leases", true};
+static const struct kube_resource events = {"v1", "Event", "events", true};
+
 /* Namespaces stay: with no controller manager, a deleted one would terminate for ever. */
 static const struct kube_resource *const cleared_kinds[] = {
-    &infrastructure_objects,     &cluster_objects, &mutating_webhook_objects,
-    &validating_webhook_objects, &kube_secrets,
+    &infrastructure_objects,
+    &cluster_objects,
+    &mutating_webhook_objects,
+    &validating_webhook_objects,
+    &kube_secrets,
+    &teardowns,
+    &leases,
+    &kube_pods,
+    &events,
 };
 
 const char *cluster_file(struct world *world, const char *name)
@@ -60,6 +72,7 @@ int world_setup(void **state)
     MUST(kube_client_open(arena, admin, &world->admin, &err));
     for (size_t i = 0; i < COUNT_OF(cleared_kinds); i++)
         clear_objects(world, cleared_kinds[i]);
+    restore_chart_rights(world);
 
     add_public_network(world);
     world->metal_url = serve_metal(world, world->mock, SERVE_HTTP);

@@ -1,0 +1,67 @@
+{{- define "metal-teardown.rules" }}
+- apiGroups: [extensions.gardener.cloud]
+  resources: [infrastructures]
+  verbs: [get, list, watch, patch]
+- apiGroups: [extensions.gardener.cloud]
+  resources: [infrastructures/status]
+  verbs: [patch]
+- apiGroups: [extensions.gardener.cloud]
+  resources: [clusters]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [cloudprovider, gardener-internal]
+  verbs: [get]
+# The firewall-controller-manager leaves these behind.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  verbs: [get, delete]
+# The maintenance trigger.
+- apiGroups: [firewall.metal-stack.io]
+  resources: [firewalldeployments]
+  verbs: [patch]
+# To see whether the stock Infrastructure controller runs.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+- apiGroups: [metal-teardown.dev]
+  resources: [teardowns]
+  verbs: [get, list, watch, create, patch, delete]
+{{- end }}
+
+{{- define "metal-teardown.machineClassRules" }}
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get, list, patch]
+{{- end -}}
+
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "metal-teardown.metadata" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{- include "metal-teardown.metadata" . | nindent 2 }}
+rules:
+# Leader election and Gardener's heartbeat.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [get, list, watch, create, patch, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {{- include "metal-teardown.metadata" . | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: metal-teardown}
+subjects:
+- {kind: ServiceAccount, name: metal-teardown, namespace: {{ .Release.Namespace | quote }}}
+{{ include "metal-teardown.clusterRole" (list . "metal-teardown" (include "metal-teardown.rules" .)) }}
+{{- if .Values.rbac.machineClassSecrets }}
+{{- $rules := include "metal-teardown.machineClassRules" . }}
+{{ include "metal-teardown.clusterRole" (list . "metal-teardown-machine-class-secrets" $rules) }}
+{{- end }}
+{{- with .Values.rbac.extraRules }}
+{{ include "metal-teardown.clusterRole" (list $ "metal-teardown-extra" (toYaml .)) }}
+{{- end }}

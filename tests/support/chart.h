@@ -1,0 +1,26 @@
+/* The Helm chart in config/chart, rendered by the real helm. On the test's own thread only. */
+#pragma once
+
+#include "base/yaml.h"
+#include "tests/support/process.h"
+#include "tests/support/world.h"
+
+/* Where the chart is installed, and so the controller's own namespace. */
+#define CHART_NAMESPACE "extension-metal-teardown"
+#define CHART_USER "system:serviceaccount:" CHART_NAMESPACE ":metal-teardown"
+
+/* Runs `helm template`. `options` follow the chart, such as "--set", "dryRun=true". */
+struct outcome run_helm_template(struct world *world, const char *chart, struct strings options);
+/* The objects of config/chart. `values` is what --set takes, and may be empty. */
+struct yaml_documents render_chart(struct world *world, const char *values);
+
+/* Applies the chart's ServiceAccount and RBAC, removes what other values had added, and waits
+ * until the API server enforces the result. */
+void install_chart_rights(struct world *world, const char *values);
+/* Installs the default rights, unless the cluster has just those already. */
+void restore_chart_rights(struct world *world);
+/* The path of a kubeconfig for the chart's ServiceAccount, in the chart's namespace. */
+const char *chart_kubeconfig(struct world *world);
+
+/* `attributes` is the YAML of a SubjectAccessReview's resourceAttributes. */
+bool user_may(struct world *world, const char *user, const char *attributes);
