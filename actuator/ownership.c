@@ -12,6 +12,12 @@ static struct verdict untag(enum reason reason, const char *message)
     return (struct verdict){ACTION_UNTAG, reason, message};
 }
 
+static struct verdict skipped(struct arena *arena, const struct skip *skip)
+{
+    return keep(REASON_SKIPPED,
+                text_format(arena, "skipped by an operator: %s", text_or(skip->reason, "")));
+}
+
 /* What has no creation time might be newer. */
 static bool is_newer(millis created, millis limit)
 {
@@ -27,10 +33,8 @@ static struct verdict with_exceptions(struct arena *arena, const struct target *
     if (target->created_before != 0 && is_newer(created, target->created_before))
         return keep(REASON_CREATED_LATER, "created after the cluster ended, so it may belong to a "
                                           "later cluster with the same id");
-    const struct skip *skip = target_skip(target, id);
-    if (skip != NULL)
-        return keep(REASON_SKIPPED,
-                    text_format(arena, "skipped by an operator: %s", text_or(skip->reason, "")));
+    if (target_skip(target, id) != NULL)
+        return skipped(arena, target_skip(target, id));
     const bool held =
         verdict.action == ACTION_RELEASE || strings_contain(target->held_addresses, id);
     if (held && !text_is_empty(target->provider_hold))
@@ -150,4 +154,12 @@ bool network_is_doomed(const struct target *target, const struct inventory *inve
     SCOPED_ARENA(arena);
     const struct verdict verdict = network_verdict(arena, target, inventory, entry);
     return verdict.action == ACTION_RELEASE || verdict.reason == REASON_HELD_BY_PROVIDER;
+}
+
+struct verdict webhook_verdict(struct arena *arena, const struct target *target, const char *id)
+{
+    if (target_skip(target, id) != NULL)
+        return skipped(arena, target_skip(target, id));
+    return (struct verdict){ACTION_DELETE, REASON_OWN_WEBHOOK,
+                            "belongs to the cluster's firewall-controller-manager"};
 }

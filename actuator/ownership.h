@@ -20,3 +20,5 @@ struct verdict network_verdict(struct arena *arena, const struct target *target,
 /* Whether the network is to be released, by us or by a provider. */
 bool network_is_doomed(const struct target *target, const struct inventory *inventory,
                        const struct inventory_network *entry);
+
+struct verdict webhook_verdict(struct arena *arena, const struct target *target, const char *id);

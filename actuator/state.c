@@ -60,7 +60,8 @@ void state_note_resource(struct arena *arena, struct teardown_state *state,
         *known = entry;
         return;
     }
-    VECTOR_PUSH(arena, state->resources, entry);
+    if (entry.outcome != OUTCOME_GONE)
+        VECTOR_PUSH(arena, state->resources, entry);
 }
 
 static bool is_planned(const struct plan *plan, const struct resource_entry *entry)

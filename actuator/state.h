@@ -52,7 +52,7 @@ void state_note_plan(struct arena *arena, struct teardown_state *state,
                      const struct inventory *inventory, const struct plan *plan);
 void state_note_applied(struct arena *arena, struct teardown_state *state,
                         struct applied_list results);
-/* Replaces the unsettled entry with this kind and id, or adds one. */
+/* Replaces the unsettled entry with this kind and id, or adds one unless it has already gone. */
 void state_note_resource(struct arena *arena, struct teardown_state *state,
                          struct resource_entry entry);
 

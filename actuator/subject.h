@@ -6,10 +6,14 @@
 #include "kubeclient/rest.h"
 #include "metalclient/access.h"
 
+/* An operator's last resort on a deleting source object: force the teardown. The value says why. */
+#define ABANDON_ANNOTATION "metal-teardown.dev/abandon"
+
 struct subject {
     const struct kube_resource *resource;
     const json *object; /* the source object, as last read or written */
     int64_t generation; /* of the object that the attempt started from */
+    millis deleted_at;  /* 0 unless it is deleting */
     const char *finalizer;
 
     struct target target;       /* as much of it as could be resolved */

@@ -1,7 +1,10 @@
 #include "actuator/teardown.h"
 
-#include "base/log.h"
+#include "actuator/ownership.h"
 #include "webhooks/webhooks.h"
+
+/* For the metal release, so that a whole forced teardown stays within 20 s. */
+#define FORCE_PATIENCE SECONDS(18)
 
 bool actuator_connect(const struct actuator *actuator, const struct context *ctx,
                       struct metal_access access, struct metal_client **client, struct error *err)
@@ -30,50 +33,39 @@ static struct blockers release_metal(struct teardown *teardown, const struct con
     return blockers;
 }
 
-static struct blockers delete_webhooks(struct teardown *teardown, const struct context *ctx)
+static void delete_webhooks(struct teardown *teardown, const struct context *ctx,
+                            struct blockers *blockers)
 {
     const struct target *target = &teardown->subject->target;
-    struct blockers blockers = {0};
     for (size_t i = 0; i < WEBHOOK_KIND_COUNT && !text_is_empty(target->webhook_namespace); i++) {
+        const char *id = webhook_id(ctx->arena, &webhook_kinds[i], target->webhook_namespace);
         struct resource_entry entry = {
-            .kind = ITEM_WEBHOOK,
-            .id = webhook_id(ctx->arena, &webhook_kinds[i], target->webhook_namespace),
-            .verdict = {ACTION_DELETE, REASON_OWN_WEBHOOK,
-                        "belongs to the cluster's firewall-controller-manager"},
-            .outcome = OUTCOME_DONE};
+            .kind = ITEM_WEBHOOK, .id = id, .verdict = webhook_verdict(ctx->arena, target, id)};
         struct error err;
-        if (!webhook_delete(ctx, teardown->actuator->kube, &webhook_kinds[i],
-                            target->webhook_namespace, &entry.is_news, &err)) {
-            VECTOR_PUSH(ctx->arena, blockers, blocker_from_kube_error(ctx->arena, entry.id, &err));
-        } else if (entry.is_news) {
-            release_announce(target, entry.kind, entry.id, entry.verdict);
-            state_note_resource(ctx->arena, &teardown->state, entry);
+        if (entry.verdict.action == ACTION_DELETE) {
+            if (webhook_delete(ctx, teardown->actuator->kube, &webhook_kinds[i],
+                               target->webhook_namespace, &entry.is_news, &err))
+                entry.outcome = entry.is_news ? OUTCOME_DONE : OUTCOME_GONE;
+            else
+                VECTOR_PUSH(ctx->arena, *blockers, blocker_from_kube_error(ctx->arena, id, &err));
         }
+        if (entry.is_news)
+            release_announce(target, entry.kind, id, entry.verdict);
+        state_note_resource(ctx->arena, &teardown->state, entry);
     }
-    return blockers;
 }
 
 static struct blockers run_phases(struct teardown *teardown, const struct context *ctx)
 {
+    const bool forced = teardown->subject->target.mode == MODE_FORCE_DELETE;
+    const struct context bounded = forced ? context_with_timeout(ctx, FORCE_PATIENCE) : *ctx;
     teardown->state.phase = PHASE_RELEASING;
-    struct blockers blockers = release_metal(teardown, ctx);
-    if (blockers.count == 0)
-        blockers = delete_webhooks(teardown, ctx);
-    if (blockers.count == 0)
+    struct blockers blockers = release_metal(teardown, &bounded);
+    if (blockers.count == 0 || forced)
+        delete_webhooks(teardown, ctx, &blockers);
+    if (blockers.count == 0 || (forced && !blockers_have(blockers, CAUSE_INTERRUPTED)))
         teardown->state.phase = state_final_phase(&teardown->state);
     return blockers;
-}
-
-static void log_leftovers(const struct teardown *teardown)
-{
-    const struct target *target = &teardown->subject->target;
-    FOR_EACH (entry, teardown->state.resources)
-        if (resource_is_left(entry) && (entry->is_news || phase_has_ended(teardown->state.phase)))
-            LOG_WARNING(entry->outcome == OUTCOME_POSSIBLY_STRANDED
-                            ? "an address is possibly stranded in IPAM"
-                            : "left a resource behind",
-                        {"cluster", target->cluster_id}, {"namespace", target->source.namespace},
-                        {"id", entry->id}, {"detail", entry->verdict.message});
 }
 
 struct teardown teardown_advance(const struct actuator *actuator, const struct context *ctx,
@@ -86,7 +78,6 @@ struct teardown teardown_advance(const struct actuator *actuator, const struct c
     const struct blockers blockers = run_phases(&teardown, ctx);
     blockers_date(blockers, state->blockers, context_wall(ctx));
     state->blockers = blockers;
-    log_leftovers(&teardown);
 
     struct error err;
     /* Also on shutdown: a free that was cut short must not be forgotten. */

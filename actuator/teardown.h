@@ -5,16 +5,19 @@
 
 #include "actuator/release.h"
 #include "actuator/subject.h"
+#include "actuator/waits.h"
 
 /* What all teardowns of a process share. Set up before any thread uses it. */
 struct actuator {
     struct kube_client *kube;
     struct metal_endpoints *endpoints;
     struct resource_locks *locks;
+    struct waits *waits;
     struct providers providers;
     const char *metal_ca_file;
     millis metal_timeout;
     millis requeue_after;
+    bool dry_run; /* log plans in place of acting */
 };
 
 struct teardown {
@@ -22,6 +25,7 @@ struct teardown {
     struct subject *subject;
     struct journal *journal;
     struct teardown_state state;
+    bool let_go; /* set by the provider once the finalizer is gone */
 };
 
 /* A client for `access`, with the process's CA and timeout. */
@@ -30,6 +34,6 @@ MUST_CHECK bool actuator_connect(const struct actuator *actuator, const struct c
                                  struct error *err);
 
 /* Goes as far as it can now. Afterwards either the phase has ended and the finalizer may go, or
- * `state.blockers` says what it waits for. */
+ * `state.blockers` says what it waits for. A forced teardown ends whatever metal-api does. */
 struct teardown teardown_advance(const struct actuator *actuator, const struct context *ctx,
                                  struct subject *subject);

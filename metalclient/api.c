@@ -32,6 +32,14 @@ struct metal_call *metal_find_project_ips(struct metal_client *client, const cha
     return find(client, "ip", filter_by(client, "projectid", project), "IPs of project", project);
 }
 
+struct metal_call *metal_find_tagged_ips(struct metal_client *client, const char *project,
+                                         const char *tag)
+{
+    json *filter = filter_by(client, "projectid", project);
+    json_set_strings(filter, "tags", STRINGS(tag));
+    return find(client, "ip", filter, "IPs tagged", tag);
+}
+
 struct metal_call *metal_find_network_ips(struct metal_client *client, const char *network)
 {
     return find(client, "ip", filter_by(client, "networkid", network), "IPs in network", network);
@@ -112,6 +120,24 @@ struct metal_call *metal_set_ip_tags(struct metal_client *client, const char *ve
                                           .path = "/v1/ip",
                                           .body = body};
     return act_on(client, request, verb, ip->address);
+}
+
+struct metal_call *metal_allocate_network(struct metal_client *client,
+                                          const struct metal_network *wanted,
+                                          const char *description)
+{
+    json *body = filter_by(client, "name", wanted->name);
+    json_set_string(body, "description", description);
+    json_set_string(body, "projectid", wanted->project_id);
+    json_set_string(body, "partitionid", wanted->partition_id);
+    FOR_EACH (label, wanted->labels)
+        json_put_string(json_ensure_object(body, "labels"), label->key, label->value);
+    const struct metal_request request = {.operation = "network_allocate",
+                                          .subject = "allocating network",
+                                          .method = HTTP_POST,
+                                          .path = "/v1/network/allocate",
+                                          .body = body};
+    return act_on(client, request, "allocate", wanted->name);
 }
 
 struct metal_call *metal_free_network(struct metal_client *client, const char *id)

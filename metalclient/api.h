@@ -10,6 +10,8 @@
 
 /* metal-api would answer an empty filter with everything, so callers check their ids first. */
 struct metal_call *metal_find_project_ips(struct metal_client *client, const char *project);
+struct metal_call *metal_find_tagged_ips(struct metal_client *client, const char *project,
+                                         const char *tag);
 struct metal_call *metal_find_network_ips(struct metal_client *client, const char *network);
 struct metal_call *metal_find_labelled_networks(struct metal_client *client, const char *project,
                                                 struct metal_label label);
@@ -28,6 +30,10 @@ struct metal_call *metal_free_ip(struct metal_client *client, const char *addres
  */
 struct metal_call *metal_set_ip_tags(struct metal_client *client, const char *verb,
                                      const struct metal_ip *ip, struct strings tags);
+/* Takes the name, project, partition and labels from `wanted`. */
+struct metal_call *metal_allocate_network(struct metal_client *client,
+                                          const struct metal_network *wanted,
+                                          const char *description);
 struct metal_call *metal_free_network(struct metal_client *client, const char *id);
 
 /* Lets a reader of a huge project keep only what concerns it. */

@@ -37,6 +37,7 @@ bool manager_run(const struct context *ctx, const struct options *options, struc
     manager->readiness.is_ready = is_ready;
     *actuator = (struct actuator){.endpoints = metal_endpoints_new(arena),
                                   .locks = resource_locks_new(arena),
+                                  .waits = waits_new(arena),
                                   .metal_ca_file = options->metal_ca_file,
                                   .metal_timeout = options->metal_timeout,
                                   .requeue_after = options->requeue_after};
@@ -49,7 +50,8 @@ bool manager_run(const struct context *ctx, const struct options *options, struc
     if (!check_ca_file(options->metal_ca_file, err) ||
         !kube_client_open(arena, access, &actuator->kube, err))
         return false;
-    manager->gardener = gardener_new(arena, actuator, (int)options->workers);
+    manager->gardener =
+        gardener_new(arena, actuator, (struct gardener_options){.workers = (int)options->workers});
     VECTOR_PUSH(arena, actuator->providers, gardener_provider(manager->gardener));
     if (!probe_server_start(arena, options->health_address, &manager->readiness, err) ||
         !metrics_server_start(arena, options->metrics_address, err))

@@ -7,12 +7,53 @@ bool is_migrating(const struct infrastructure *infrastructure, const struct shoo
            (shoot->deleted_at == 0 && shoot->last.type == OPERATION_MIGRATE);
 }
 
-enum decision decide(const struct infrastructure *infrastructure, const struct shoot *shoot)
+static bool is_unfinished(const struct infrastructure *infrastructure)
 {
-    if (!infrastructure->is_ours || shoot->last.state == STATE_FAILED ||
+    return infrastructure->last.type != OPERATION_NONE &&
+           infrastructure->last.state != STATE_SUCCEEDED;
+}
+
+static enum decision decide_deletion(const struct infrastructure *infrastructure,
+                                     const struct shoot *shoot)
+{
+    if (!infrastructure->has_finalizer)
+        return DECIDE_NOTHING;
+    if (is_migrating(infrastructure, shoot))
+        return DECIDE_LET_GO;
+    return shoot->force_deletion || infrastructure->is_abandoned ? DECIDE_FORCE_DELETE
+                                                                 : DECIDE_DELETE;
+}
+
+enum decision decide(const struct infrastructure *infrastructure, const struct shoot *shoot,
+                     struct reconcile_policy policy)
+{
+    const bool deleting = infrastructure->deleted_at != 0;
+    const bool abandoned = deleting && infrastructure->is_abandoned;
+    if (!infrastructure->is_ours || (shoot->last.state == STATE_FAILED && !abandoned) ||
         infrastructure->request == REQUEST_WAIT_FOR_STATE)
         return DECIDE_NOTHING;
-    if (infrastructure->deleted_at == 0 || !infrastructure->has_finalizer)
-        return DECIDE_NOTHING;
-    return is_migrating(infrastructure, shoot) ? DECIDE_LET_GO : DECIDE_DELETE;
+    if (infrastructure->request == REQUEST_MIGRATE)
+        return DECIDE_MIGRATE;
+    if (deleting)
+        return decide_deletion(infrastructure, shoot);
+    if (infrastructure->last.type == OPERATION_MIGRATE &&
+        infrastructure->request != REQUEST_RESTORE)
+        return is_unfinished(infrastructure) ? DECIDE_MIGRATE : DECIDE_NOTHING;
+    const bool due = policy.ignore_operation_annotation &&
+                     (!infrastructure->generation_is_observed ||
+                      infrastructure->last.updated < policy.started - policy.started % 1000);
+    return infrastructure->request != REQUEST_NONE || is_unfinished(infrastructure) || due
+               ? DECIDE_PROVISION
+               : DECIDE_NOTHING;
+}
+
+enum operation_type provision_type(const struct infrastructure *infrastructure)
+{
+    const enum operation_type last = infrastructure->last.type;
+    if (infrastructure->request == REQUEST_RESTORE)
+        return OPERATION_RESTORE;
+    if (last == OPERATION_NONE)
+        return OPERATION_CREATE;
+    const bool continues = last == OPERATION_CREATE || last == OPERATION_RESTORE;
+    return continues && is_unfinished(infrastructure) ? last : OPERATION_RECONCILE;
 }

@@ -5,10 +5,22 @@
 
 enum decision {
     DECIDE_NOTHING,
+    DECIDE_MIGRATE,
     DECIDE_LET_GO, /* the cluster lives on elsewhere: release nothing, drop the finalizer */
+    DECIDE_FORCE_DELETE,
     DECIDE_DELETE,
+    DECIDE_PROVISION, /* Create, Reconcile or Restore */
+};
+
+struct reconcile_policy {
+    /* Reconcile each new generation, and each object once after `started`, without being asked. */
+    bool ignore_operation_annotation;
+    millis started;
 };
 
 /* Whether the object's deletion is part of a move to another seed. */
 bool is_migrating(const struct infrastructure *infrastructure, const struct shoot *shoot);
-enum decision decide(const struct infrastructure *infrastructure, const struct shoot *shoot);
+enum decision decide(const struct infrastructure *infrastructure, const struct shoot *shoot,
+                     struct reconcile_policy policy);
+/* What a DECIDE_PROVISION is called in the status. */
+enum operation_type provision_type(const struct infrastructure *infrastructure);

@@ -14,7 +14,8 @@ static bool reconcile(struct reconciler *reconciler, const struct context *ctx, 
                       millis *again_after, struct error *err)
 {
     const struct gardener *gardener = CONTAINER_OF(reconciler, struct gardener, reconciler);
-    return infrastructure_reconcile(gardener->actuator, ctx, key, again_after, err);
+    return infrastructure_reconcile(gardener->actuator, gardener->seed.policy, ctx, key,
+                                    again_after, err);
 }
 
 static bool find_network_users(struct provider *provider, const struct context *ctx,
@@ -25,14 +26,17 @@ static bool find_network_users(struct provider *provider, const struct context *
     return seed_find_network_users(&gardener->seed, ctx->arena, target, network, users, err);
 }
 
-struct gardener *gardener_new(struct arena *arena, const struct actuator *actuator, int workers)
+struct gardener *gardener_new(struct arena *arena, const struct actuator *actuator,
+                              struct gardener_options options)
 {
     struct gardener *gardener = ARENA_NEW(arena, struct gardener);
     *gardener = (struct gardener){.provider = {.find_network_users = find_network_users},
                                   .reconciler = {reconcile},
                                   .actuator = actuator};
     seed_init(&gardener->seed, arena, actuator->kube,
-              controller_new(arena, "infrastructure", workers, &gardener->reconciler));
+              controller_new(arena, "infrastructure", options.workers, &gardener->reconciler),
+              (struct reconcile_policy){options.ignore_operation_annotation,
+                                        system_clock.wall(&system_clock)});
     return gardener;
 }
 
@@ -55,6 +59,11 @@ bool gardener_has_synced(const struct gardener *gardener, struct error *err)
 void gardener_work(struct gardener *gardener, const struct context *ctx)
 {
     controller_start(gardener->seed.controller, ctx);
+}
+
+void gardener_wake_all(struct gardener *gardener)
+{
+    seed_wake_all(&gardener->seed);
 }
 
 void gardener_stop(struct gardener *gardener)

@@ -5,13 +5,21 @@
 
 struct gardener;
 
+struct gardener_options {
+    int workers;
+    bool ignore_operation_annotation;
+};
+
 /* Releasing `arena` joins its threads, so cancel their context first. */
-struct gardener *gardener_new(struct arena *arena, const struct actuator *actuator, int workers);
+struct gardener *gardener_new(struct arena *arena, const struct actuator *actuator,
+                              struct gardener_options options);
 struct provider *gardener_provider(struct gardener *gardener);
 /* Starts filling the caches. */
 void gardener_watch(struct gardener *gardener, const struct context *ctx);
 MUST_CHECK bool gardener_has_synced(const struct gardener *gardener, struct error *err);
 /* Starts the workers; call once the caches have synced. */
 void gardener_work(struct gardener *gardener, const struct context *ctx);
+/* Starts an attempt on every object that has work to do. */
+void gardener_wake_all(struct gardener *gardener);
 /* Joins the workers. */
 void gardener_stop(struct gardener *gardener);

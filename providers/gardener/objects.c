@@ -1,5 +1,7 @@
 #include "providers/gardener/objects.h"
 
+#include "actuator/subject.h"
+
 #define API_VERSION "extensions.gardener.cloud/v1alpha1"
 #define FORCE_DELETION_PATH \
     "spec.shoot.metadata.annotations['confirmation.gardener.cloud/force-deletion']"
@@ -44,6 +46,7 @@ struct infrastructure infrastructure_read(const json *object)
         .is_ours = text_equal(json_string(object, "spec.type"), "metal") &&
                    text_equal(text_or(json_string(object, "spec.class"), "shoot"), "shoot"),
         .has_finalizer = kube_has_finalizer(object, INFRASTRUCTURE_FINALIZER),
+        .is_abandoned = kube_has_annotation(object, ABANDON_ANNOTATION),
         .deleted_at = time_or_zero(json_string(object, "metadata.deletionTimestamp")),
         .request =
             (enum request)names_index(request_names, COUNT_OF(request_names),

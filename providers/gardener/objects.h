@@ -44,6 +44,7 @@ struct last_operation {
 struct infrastructure {
     bool is_ours; /* of type metal, for a shoot */
     bool has_finalizer;
+    bool is_abandoned; /* by an operator */
     millis deleted_at; /* 0 unless deleting */
     enum request request;
     struct last_operation last;

@@ -1,82 +1,212 @@
 #include "providers/gardener/reconciler.h"
 
+#include "actuator/report.h"
 #include "base/log.h"
-#include "providers/gardener/decide.h"
-#include "providers/gardener/resolve.h"
+#include "providers/gardener/migrate.h"
+#include "providers/gardener/provision.h"
 #include "providers/gardener/status.h"
 
+/* For an object that changed under us before the work began. */
+#define AT_ONCE 50
+
+struct attempt {
+    const struct actuator *actuator;
+    const struct context *ctx;
+    const char *key;
+    struct shoot_infrastructure resolved;
+    millis again_after;
+};
+
 /* Always fails, with the blockers as the error. */
-static bool report_blocked(const struct actuator *actuator, const struct context *ctx,
-                           struct subject *subject, enum operation_type type,
-                           struct blockers blockers, struct error *err)
+static bool fail_blocked(struct attempt *attempt, enum operation_type type,
+                         struct blockers blockers, struct error *err)
 {
-    const char *summary = blockers_summary(ctx->arena, blockers);
-    if (blockers_have(blockers, CAUSE_INTERRUPTED))
-        return FAIL(err, ERROR_CANCELLED, "%s", summary);
-    if (!status_blocked(ctx, actuator->kube, subject, type, blockers, err))
-        return WRAP(err, "%s; and reporting that failed", summary);
-    return FAIL(err, ERROR_REFUSED, "%s is blocked: %s", operation_type_name(type), summary);
+    struct subject *subject = &attempt->resolved.subject;
+    struct error unreported;
+    report_blocked(attempt->actuator, attempt->ctx, subject, blockers, err);
+    if (err->kind != ERROR_CANCELLED && !status_blocked(attempt->ctx, attempt->actuator->kube,
+                                                        subject, type, blockers, &unreported))
+        error_set(err, err->kind, "%s; and writing the status failed: %s", err->message,
+                  unreported.message);
+    return false;
 }
 
-static bool let_go(const struct actuator *actuator, const struct context *ctx,
-                   struct subject *subject, struct error *err)
+/* As fail_blocked(), for the failed Kubernetes request in `err`. */
+static bool fail_request(struct attempt *attempt, enum operation_type type, struct error *err)
 {
-    return kube_remove_finalizer(ctx, actuator->kube, subject->resource, &subject->object,
-                                 subject->finalizer, err);
+    struct blocker blocker = blocker_from_kube_error(attempt->ctx->arena, NULL, err);
+    return fail_blocked(attempt, type, (struct blockers){.items = &blocker, .count = 1}, err);
 }
 
-static bool tear_down(const struct actuator *actuator, const struct context *ctx,
-                      struct shoot_infrastructure *resolved, struct error *err)
+static bool let_go(struct attempt *attempt, struct error *err)
 {
-    struct subject *subject = &resolved->subject;
-    /* On a retry the last error stays in view. */
-    if (resolved->infrastructure.last.type != OPERATION_DELETE &&
-        !status_processing(ctx, actuator->kube, subject, OPERATION_DELETE, err))
-        return false;
-    resolve_target(ctx, actuator->kube, resolved);
-    const struct teardown teardown = teardown_advance(actuator, ctx, subject);
-    struct blockers blockers = teardown.state.blockers;
-    if (phase_has_ended(teardown.state.phase)) {
-        if (status_succeeded(ctx, actuator->kube, subject, OPERATION_DELETE, err) &&
-            let_go(actuator, ctx, subject, err)) {
-            LOG_INFO("teardown finished", {"object", target_key(ctx->arena, &subject->target)},
-                     {"phase", phase_name(teardown.state.phase)});
-            return true;
-        }
-        VECTOR_PUSH(ctx->arena, blockers, blocker_from_kube_error(ctx->arena, NULL, err));
+    struct subject *subject = &attempt->resolved.subject;
+    return kube_remove_finalizer(attempt->ctx, attempt->actuator->kube, subject->resource,
+                                 &subject->object, subject->finalizer, err);
+}
+
+static bool tear_down(struct attempt *attempt, enum teardown_mode mode, struct error *err)
+{
+    const struct context *ctx = attempt->ctx;
+    struct kube_client *kube = attempt->actuator->kube;
+    struct subject *subject = &attempt->resolved.subject;
+    subject->target.mode = mode;
+    resolve_target(ctx, kube, &attempt->resolved);
+    if (attempt->actuator->dry_run) {
+        report_plan(attempt->actuator, ctx, subject);
+        attempt->again_after = attempt->actuator->requeue_after;
+        return true;
     }
-    return report_blocked(actuator, ctx, subject, OPERATION_DELETE, blockers, err);
+    /* On a retry the last error stays in view. */
+    if (attempt->resolved.infrastructure.last.type != OPERATION_DELETE &&
+        !status_processing(ctx, kube, subject, OPERATION_DELETE, err))
+        return fail_request(attempt, OPERATION_DELETE, err);
+
+    struct teardown teardown = teardown_advance(attempt->actuator, ctx, subject);
+    const bool ended = phase_has_ended(teardown.state.phase);
+    teardown.let_go = ended && status_succeeded(ctx, kube, subject, OPERATION_DELETE, err) &&
+                      let_go(attempt, err);
+    report_progress(ctx, &teardown);
+    if (!ended)
+        return fail_blocked(attempt, OPERATION_DELETE, teardown.state.blockers, err);
+    return teardown.let_go || fail_request(attempt, OPERATION_DELETE, err);
 }
 
-static bool attempt(const struct actuator *actuator, const struct context *ctx, const char *key,
-                    struct error *err)
+/* Conditional on the version that we hold, so that a request made meanwhile is not lost. */
+static bool remove_request(struct attempt *attempt, struct error *err)
 {
-    const json *object = NULL;
-    if (!kube_find(ctx, actuator->kube,
-                   kube_ref_from_key(ctx->arena, &gardener_infrastructures, key), &object, err))
+    struct subject *subject = &attempt->resolved.subject;
+    if (infrastructure_read(subject->object).request != attempt->resolved.infrastructure.request)
+        return FAIL(err, ERROR_CONFLICT, "another operation was requested meanwhile");
+    if (attempt->resolved.infrastructure.request == REQUEST_NONE)
+        return true;
+    json *patch = json_new_object(attempt->ctx->arena);
+    json_set_string(patch, "metadata.resourceVersion",
+                    json_string(subject->object, "metadata.resourceVersion"));
+    json_put_string(json_ensure_object(patch, "metadata.annotations"), OPERATION_ANNOTATION, NULL);
+    return kube_merge_patch(attempt->ctx, attempt->actuator->kube,
+                            kube_ref_to(subject->resource, subject->object), patch,
+                            &subject->object, err);
+}
+
+static bool retry_or_fail(struct attempt *attempt, enum operation_type type, struct error *err)
+{
+    if (err->kind != ERROR_CONFLICT)
+        return fail_request(attempt, type, err);
+    attempt->again_after = AT_ONCE;
+    return true;
+}
+
+/* The status says Processing before the request goes: gardenlet must never see a stale Succeeded,
+ * and a crash in between must leave something to resume. */
+static bool accept_request(struct attempt *attempt, enum operation_type type, struct error *err)
+{
+    struct subject *subject = &attempt->resolved.subject;
+    struct kube_client *kube = attempt->actuator->kube;
+    if (!kube_add_finalizer(attempt->ctx, kube, subject->resource, &subject->object,
+                            subject->finalizer, err) ||
+        !status_processing(attempt->ctx, kube, subject, type, err))
         return false;
-    if (object == NULL)
+    if (json_integer(subject->object, "metadata.generation") != subject->generation)
+        return FAIL(err, ERROR_CONFLICT, "the Infrastructure changed meanwhile");
+    return remove_request(attempt, err);
+}
+
+static bool create_or_reconcile(struct attempt *attempt, struct error *err)
+{
+    const struct actuator *actuator = attempt->actuator;
+    const enum operation_type type = provision_type(&attempt->resolved.infrastructure);
+    if (!actuator->dry_run && !accept_request(attempt, type, err))
+        return retry_or_fail(attempt, type, err);
+    const struct blockers blockers = provision(actuator, attempt->ctx, &attempt->resolved, type);
+    if (actuator->dry_run) {
+        LOG_INFO(blockers.count > 0 ? "dry run: the operation would fail"
+                                    : "dry run: the operation would succeed",
+                 {"object", attempt->key}, {"operation", operation_type_name(type)},
+                 {"blockers", blockers_summary(attempt->ctx->arena, blockers)});
         return true;
-    struct shoot_infrastructure resolved = resolve_shoot(ctx, actuator->kube, object);
-    switch (decide(&resolved.infrastructure, &resolved.shoot)) {
+    }
+    if (blockers.count > 0)
+        return fail_blocked(attempt, type, blockers, err);
+    LOG_INFO("provisioned", {"object", attempt->key}, {"operation", operation_type_name(type)});
+    return status_succeeded(attempt->ctx, actuator->kube, &attempt->resolved.subject, type, err);
+}
+
+static bool migrate(struct attempt *attempt, struct error *err)
+{
+    const struct context *ctx = attempt->ctx;
+    struct kube_client *kube = attempt->actuator->kube;
+    struct subject *subject = &attempt->resolved.subject;
+    if (!status_processing(ctx, kube, subject, OPERATION_MIGRATE, err) ||
+        !unblock_machine_class_secrets(ctx, kube, subject, err) ||
+        !status_succeeded(ctx, kube, subject, OPERATION_MIGRATE, err) || !let_go(attempt, err))
+        return fail_request(attempt, OPERATION_MIGRATE, err);
+    if (subject->deleted_at == 0 && !remove_request(attempt, err))
+        return retry_or_fail(attempt, OPERATION_MIGRATE, err);
+    return true;
+}
+
+/* The status is left alone, as Gardener expects of a failed shoot, but the wait is not silent. */
+static void report_failed_shoot(const struct attempt *attempt)
+{
+    struct blocker blocker = failed_shoot_blocker(attempt->ctx->arena, &attempt->resolved);
+    struct error reported;
+    report_blocked(attempt->actuator, attempt->ctx, &attempt->resolved.subject,
+                   (struct blockers){.items = &blocker, .count = 1}, &reported);
+    LOG_WARNING("waiting", {"object", attempt->key}, {"detail", blocker.message});
+}
+
+static bool act(struct attempt *attempt, enum decision decision, struct error *err)
+{
+    switch (decision) {
     case DECIDE_NOTHING:
-        if (resolved.shoot.last.state == STATE_FAILED)
-            LOG_INFO("the shoot has failed; waiting until it is retried", {"object", key});
         return true;
+    case DECIDE_MIGRATE:
     case DECIDE_LET_GO:
-        LOG_INFO("the shoot is migrating; releasing nothing", {"object", key});
-        return let_go(actuator, ctx, &resolved.subject, err);
+        LOG_INFO("the shoot is migrating; releasing nothing", {"object", attempt->key});
+        return attempt->actuator->dry_run ||
+               (decision == DECIDE_MIGRATE ? migrate(attempt, err) : let_go(attempt, err));
+    case DECIDE_FORCE_DELETE:
+        return tear_down(attempt, MODE_FORCE_DELETE, err);
     case DECIDE_DELETE:
-        return tear_down(actuator, ctx, &resolved, err);
+        return tear_down(attempt, MODE_DELETE, err);
+    case DECIDE_PROVISION:
+        return create_or_reconcile(attempt, err);
     }
     return true;
 }
 
-bool infrastructure_reconcile(const struct actuator *actuator, const struct context *ctx,
-                              const char *key, millis *again_after, struct error *err)
+static bool run(struct attempt *attempt, struct reconcile_policy policy, struct error *err)
 {
-    if (attempt(actuator, ctx, key, err))
-        return true;
-    *again_after = actuator->requeue_after;
-    return false;
+    const struct actuator *actuator = attempt->actuator;
+    const struct context *ctx = attempt->ctx;
+    const json *object = NULL;
+    if (!kube_find(ctx, actuator->kube,
+                   kube_ref_from_key(ctx->arena, &gardener_infrastructures, attempt->key), &object,
+                   err))
+        return false;
+    if (object != NULL) {
+        attempt->resolved = resolve_shoot(ctx, actuator->kube, object);
+        const struct infrastructure *infrastructure = &attempt->resolved.infrastructure;
+        const enum decision decision = decide(infrastructure, &attempt->resolved.shoot, policy);
+        if (decision == DECIDE_NOTHING &&
+            decide(infrastructure, &(struct shoot){0}, policy) == DECIDE_DELETE) {
+            report_failed_shoot(attempt);
+            return true;
+        }
+        if (!act(attempt, decision, err))
+            return false;
+    }
+    report_unblocked(actuator, &gardener_infrastructures, attempt->key);
+    return true;
+}
+
+bool infrastructure_reconcile(const struct actuator *actuator, struct reconcile_policy policy,
+                              const struct context *ctx, const char *key, millis *again_after,
+                              struct error *err)
+{
+    struct attempt attempt = {.actuator = actuator, .ctx = ctx, .key = key};
+    const bool succeeded = run(&attempt, policy, err);
+    *again_after = succeeded ? attempt.again_after : actuator->requeue_after;
+    return succeeded;
 }

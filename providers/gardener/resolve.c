@@ -42,6 +42,7 @@ struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube
                     .finalizer = INFRASTRUCTURE_FINALIZER},
         .infrastructure = infrastructure_read(object),
     };
+    resolved.subject.deleted_at = resolved.infrastructure.deleted_at;
     resolved.subject.target = (struct target){
         .source = {gardener_infrastructures.api_version, gardener_infrastructures.kind, namespace,
                    kube_name(object), kube_uid(object)},
@@ -175,4 +176,18 @@ void resolve_target(const struct context *ctx, struct kube_client *kube,
     } else {
         read_credentials(ctx, kube, subject);
     }
+}
+
+struct blocker failed_shoot_blocker(struct arena *arena,
+                                    const struct shoot_infrastructure *resolved)
+{
+    const json *shoot = json_at(resolved->cluster, "spec.shoot");
+    const char *name = kube_key(arena, shoot);
+    return (struct blocker){
+        .cause = CAUSE_SHOOT_FAILED,
+        .holder = name,
+        .message = text_format(
+            arena, "shoot %s has failed, and nothing happens until it is retried in the garden",
+            name),
+        .since = resolved->shoot.last.updated};
 }

@@ -1,7 +1,6 @@
 #include "providers/gardener/seed.h"
 
 #include "actuator/journal.h"
-#include "providers/gardener/decide.h"
 
 /* Found by its namespace and its node CIDRs. */
 struct infrastructure_summary {
@@ -96,7 +95,7 @@ static struct summary *summarize_cluster(struct arena *arena, const json *object
 /* The cached Cluster may lag, so it never holds an attempt back: the attempt reads it afresh. */
 static void wake_if_needed(const struct seed *seed, const struct infrastructure_summary *entry)
 {
-    if (decide(&entry->infrastructure, &(struct shoot){0}) != DECIDE_NOTHING)
+    if (decide(&entry->infrastructure, &(struct shoot){0}, seed->policy) != DECIDE_NOTHING)
         controller_enqueue(seed->controller, entry->summary.key);
 }
 
@@ -106,6 +105,10 @@ static void infrastructure_changed(struct informer_handler *handler, const struc
     const struct seed *seed = CONTAINER_OF(handler, struct seed, infrastructure_handler);
     const struct infrastructure_summary *old = as_infrastructure(before);
     const struct infrastructure_summary *new = as_infrastructure(after);
+    /* Once our finalizer has gone, by our hand or another's, there is a wait to close. */
+    if (old != NULL && old->infrastructure.deleted_at != 0 && old->infrastructure.has_finalizer &&
+        (new == NULL || !new->infrastructure.has_finalizer))
+        controller_enqueue(seed->controller, before->key);
     if (new == NULL)
         return;
     /* We remove the operation annotation ourselves, but never wait-for-state. */
@@ -132,9 +135,10 @@ static void cluster_changed(struct informer_handler *handler, const struct summa
 }
 
 void seed_init(struct seed *seed, struct arena *arena, struct kube_client *kube,
-               struct controller *controller)
+               struct controller *controller, struct reconcile_policy policy)
 {
     *seed = (struct seed){
+        .policy = policy,
         .controller = controller,
         .infrastructure_handler = {summarize_infrastructure, infrastructure_changed},
         .cluster_handler = {summarize_cluster, cluster_changed},
@@ -144,6 +148,14 @@ void seed_init(struct seed *seed, struct arena *arena, struct kube_client *kube,
                      &seed->infrastructure_handler);
     seed->clusters = informer_new(arena, kube, (struct kube_query){.resource = &gardener_clusters},
                                   &seed->cluster_handler);
+}
+
+void seed_wake_all(const struct seed *seed)
+{
+    SCOPED_ARENA(arena);
+    const struct summaries all = informer_all(seed->infrastructures, arena);
+    FOR_EACH (entry, all)
+        wake_if_needed(seed, as_infrastructure(*entry));
 }
 
 bool seed_has_synced(const struct seed *seed, struct error *err)

@@ -5,10 +5,12 @@
 #include "actuator/provider.h"
 #include "controller/controller.h"
 #include "controller/informer.h"
+#include "providers/gardener/decide.h"
 
 struct seed {
     struct informer *infrastructures, *clusters;
     struct controller *controller; /* woken by changes */
+    struct reconcile_policy policy;
 
     /* Private. */
     struct informer_handler infrastructure_handler, cluster_handler;
@@ -16,7 +18,9 @@ struct seed {
 
 /* Makes the informers without starting them. */
 void seed_init(struct seed *seed, struct arena *arena, struct kube_client *kube,
-               struct controller *controller);
+               struct controller *controller, struct reconcile_policy policy);
+/* Starts an attempt on every object that has work to do. */
+void seed_wake_all(const struct seed *seed);
 MUST_CHECK bool seed_has_synced(const struct seed *seed, struct error *err);
 /* See struct provider. */
 MUST_CHECK bool seed_find_network_users(const struct seed *seed, struct arena *arena,

@@ -103,3 +103,17 @@ bool status_blocked(const struct context *ctx, struct kube_client *kube, struct 
         json_set_null(patch, "status.lastError.codes");
     return send_patch(ctx, kube, subject, patch, err);
 }
+
+bool status_set_network(const struct context *ctx, struct kube_client *kube,
+                        struct subject *subject, const char *node_cidr, struct error *err)
+{
+    json *patch = json_new_object(ctx->arena);
+    json *provider_status = json_ensure_object(patch, "status.providerStatus");
+    json_set_string(patch, "status.nodesCIDR", node_cidr);
+    json_set_string(provider_status, "apiVersion",
+                    "metal.provider.extensions.gardener.cloud/v1alpha1");
+    json_set_string(provider_status, "kind", "InfrastructureStatus");
+    if (json_at(subject->object, "status.providerStatus.firewall.machineID") == NULL)
+        json_set_string(provider_status, "firewall.machineID", "");
+    return send_patch(ctx, kube, subject, patch, err);
+}

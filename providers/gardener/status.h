@@ -15,5 +15,9 @@ MUST_CHECK bool status_blocked(const struct context *ctx, struct kube_client *ku
                                struct subject *subject, enum operation_type type,
                                struct blockers blockers, struct error *err);
 
+MUST_CHECK bool status_set_network(const struct context *ctx, struct kube_client *kube,
+                                   struct subject *subject, const char *node_cidr,
+                                   struct error *err);
+
 /* Gardener's error code for a cause, or NULL. */
 const char *gardener_error_code(enum cause cause);

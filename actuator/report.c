@@ -1,0 +1,115 @@
+#include "actuator/report.h"
+
+#include "actuator/survey.h"
+#include "base/log.h"
+#include "base/metrics.h"
+#include "kubeclient/events.h"
+#include "kubeclient/object.h"
+
+static const double duration_bounds[] = {1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 21600, 86400};
+
+static struct metric teardown_duration = {
+    .name = "metal_teardown_duration_seconds",
+    .help = "Time from the deletion of the source object to the end of its teardown.",
+    .type = METRIC_HISTOGRAM,
+    .labels = {"phase"},
+    .bounds = duration_bounds,
+    .bound_count = COUNT_OF(duration_bounds),
+};
+
+static void emit(const struct context *ctx, const struct teardown *teardown, enum event_type type,
+                 const char *reason, struct strings parts)
+{
+    if (parts.count > 0)
+        kube_emit_event(ctx, teardown->actuator->kube, teardown->subject->resource,
+                        teardown->subject->object, type, reason,
+                        text_printable(ctx->arena, strings_join(ctx->arena, parts, "; ")));
+}
+
+static struct strings describe_leftovers(struct arena *arena, const struct teardown_state *state)
+{
+    const bool ended = phase_has_ended(state->phase);
+    struct strings left = {0};
+    FOR_EACH (entry, state->resources)
+        if (resource_is_left(entry) && (ended || entry->is_news))
+            VECTOR_PUSH(arena, left,
+                        text_format(arena, "%s %s: %s", item_kind_name(entry->kind), entry->id,
+                                    entry->outcome == OUTCOME_POSSIBLY_STRANDED
+                                        ? "possibly stranded in IPAM"
+                                        : entry->verdict.message));
+    if (ended && !state->could_look)
+        VECTOR_PUSH(arena, left,
+                    text_format(arena, "could not look at metal-api: %s",
+                                blockers_summary(arena, state->blockers)));
+    return left;
+}
+
+void report_progress(const struct context *ctx, const struct teardown *teardown)
+{
+    const struct teardown_state *state = &teardown->state;
+    const struct target *target = &teardown->subject->target;
+    const char *key = target_key(ctx->arena, target);
+    struct strings released = {0};
+    FOR_EACH (entry, state->resources)
+        if (entry->is_news && entry->outcome == OUTCOME_DONE)
+            VECTOR_PUSH(ctx->arena, released,
+                        text_format(ctx->arena, "%s %s %s", action_name(entry->verdict.action),
+                                    item_kind_name(entry->kind), entry->id));
+    const struct strings left = describe_leftovers(ctx->arena, state);
+    FOR_EACH (line, left)
+        LOG_WARNING("left something behind", {"object", key}, {"cluster", target->cluster_id},
+                    {"detail", *line});
+    emit(ctx, teardown, EVENT_NORMAL, "Released", released);
+    emit(ctx, teardown, EVENT_WARNING, "LeftBehind", left);
+    if (!teardown->let_go)
+        return;
+    const millis took = context_wall(ctx) - teardown->subject->deleted_at;
+    metric_observe(&teardown_duration, LABELS(phase_name(state->phase)),
+                   took > 0 ? (double)took / 1000 : 0);
+    LOG_INFO("teardown finished", {"object", key}, {"cluster", target->cluster_id},
+             {"phase", phase_name(state->phase)});
+}
+
+static const char *wait_key(struct arena *arena, const struct kube_resource *resource,
+                            const char *key)
+{
+    return text_format(arena, "%s/%s", resource->kind, key);
+}
+
+bool report_blocked(const struct actuator *actuator, const struct context *ctx,
+                    const struct subject *subject, struct blockers blockers, struct error *err)
+{
+    const char *summary = blockers_summary(ctx->arena, blockers);
+    if (blockers_have(blockers, CAUSE_INTERRUPTED))
+        return FAIL(err, ERROR_CANCELLED, "%s", summary);
+    if (subject->deleted_at != 0)
+        waits_note(
+            actuator->waits,
+            wait_key(ctx->arena, subject->resource, target_key(ctx->arena, &subject->target)),
+            blockers, context_wall(ctx));
+    kube_emit_event(ctx, actuator->kube, subject->resource, subject->object, EVENT_WARNING,
+                    "Blocked", summary);
+    return FAIL(err, ERROR_REFUSED, "blocked: %s", summary);
+}
+
+void report_unblocked(const struct actuator *actuator, const struct kube_resource *resource,
+                      const char *key)
+{
+    SCOPED_ARENA(arena);
+    waits_note(actuator->waits, wait_key(arena, resource, key), (struct blockers){0}, 0);
+}
+
+void report_plan(const struct actuator *actuator, const struct context *ctx,
+                 const struct subject *subject)
+{
+    const char *key = target_key(ctx->arena, &subject->target);
+    const struct survey survey = survey_take(actuator, ctx, subject);
+    const struct plan plan = survey_plan(ctx->arena, &survey);
+    FOR_EACH (item, plan.items)
+        LOG_INFO("dry run: plan", {"object", key}, {"kind", item_kind_name(item->kind)},
+                 {"id", item->id}, {"action", action_name(item->verdict.action)},
+                 {"reason", reason_name(item->verdict.reason)}, {"detail", item->verdict.message});
+    LOG_INFO(plan.blockers.count > 0 ? "dry run: the teardown would be blocked"
+                                     : "dry run: the teardown would finish",
+             {"object", key}, {"blockers", blockers_summary(ctx->arena, plan.blockers)});
+}

@@ -1,0 +1,18 @@
+/* Telling people about a teardown, in the ways that all providers share: logs, Events and metrics.
+ */
+#pragma once
+
+#include "actuator/teardown.h"
+
+/* After an attempt: what it gave back, and, if it has ended, what it leaves. */
+void report_progress(const struct context *ctx, const struct teardown *teardown);
+/* Always fails, with the blockers as the error. ERROR_CANCELLED means that we were interrupted,
+ * and that nothing was reported. */
+bool report_blocked(const struct actuator *actuator, const struct context *ctx,
+                    const struct subject *subject, struct blockers blockers, struct error *err);
+/* The object with this key is no longer blocked, or is gone. */
+void report_unblocked(const struct actuator *actuator, const struct kube_resource *resource,
+                      const char *key);
+/* For a dry run: logs what a teardown would do now. */
+void report_plan(const struct actuator *actuator, const struct context *ctx,
+                 const struct subject *subject);

@@ -1,0 +1,17 @@
+/* A look at one cluster that writes nothing: all that its plan is made from, and no credential. */
+#pragma once
+
+#include "actuator/teardown.h"
+
+struct survey {
+    struct target target;
+    struct blockers obstacles;         /* what kept us from looking */
+    const struct inventory *inventory; /* NULL if metal-api was not asked */
+    struct strings webhooks;           /* the ids of those that exist */
+};
+
+/* The result lives in the context's arena. */
+struct survey survey_take(const struct actuator *actuator, const struct context *ctx,
+                          const struct subject *subject);
+/* Pure. The metal release's plan, and what the teardown does around it. */
+struct plan survey_plan(struct arena *arena, const struct survey *survey);
