@@ -5,7 +5,7 @@ groups:
       - alert: MetalTeardownNeedsOperator
         expr: |
           max without (instance, pod) (metal_teardown_oldest_blocked_seconds{
-            cause=~"StaticAddress|ForeignAddress|KeptAddress|MachineAddress|StrandedAddress|HalfFreedNetwork|KeyRefused|RoleTooWeak|InvalidConfig|MissingCredentials|UnknownPartition|MissingRight"
+            cause=~"StaticAddress|ForeignAddress|KeptAddress|MachineAddress|StrandedAddress|HalfFreedNetwork|KeyRefused|RoleTooWeak|InvalidConfig|MissingCredentials|UnknownPartition|ShootFailed|MissingRight"
           }) > 900
         labels: {severity: warning}
         annotations:
@@ -13,7 +13,7 @@ groups:
       - alert: MetalTeardownBlocked
         expr: |
           max without (instance, pod) (metal_teardown_oldest_blocked_seconds{
-            cause!~"StaticAddress|ForeignAddress|KeptAddress|MachineAddress|StrandedAddress|HalfFreedNetwork|KeyRefused|RoleTooWeak|InvalidConfig|MissingCredentials|UnknownPartition|MissingRight"
+            cause!~"StaticAddress|ForeignAddress|KeptAddress|MachineAddress|StrandedAddress|HalfFreedNetwork|KeyRefused|RoleTooWeak|InvalidConfig|MissingCredentials|UnknownPartition|ShootFailed|MissingRight"
           }) > 3600
         labels: {severity: warning}
         annotations:
@@ -60,7 +60,7 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: The stock Infrastructure controller runs, so metal-teardown writes nothing.
+          summary: The stock Infrastructure controller may be running, so metal-teardown writes nothing.
       - alert: MetalTeardownNoLeader
         expr: |
           max without (instance, pod, name) (

@@ -113,7 +113,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: metal-teardown}
             exp_annotations:
-              summary: The stock Infrastructure controller runs, so metal-teardown writes nothing.
+              summary: The stock Infrastructure controller may be running, so metal-teardown writes nothing.
 
   - name: a standby is fine while there is a leader
     interval: 1m
