@@ -1,20 +1,28 @@
 #include "cmd/metal-teardown/manager.h"
 
 #include "base/file.h"
+#include "cmd/metal-teardown/component.h"
 #include "controller/server.h"
-#include "providers/gardener/gardener.h"
 
 #define SYNC_POLL 20
 
 struct manager {
     struct readiness readiness;
     struct actuator actuator;
-    struct gardener *gardener;
+    struct worker_gate gate;
+    struct {
+        VECTOR_OF(struct component *);
+    } components;
 };
 
+/* A standby is ready too, or a rolling update would never end. */
 static bool is_ready(struct readiness *readiness, struct error *err)
 {
-    return gardener_has_synced(CONTAINER_OF(readiness, struct manager, readiness)->gardener, err);
+    const struct manager *manager = CONTAINER_OF(readiness, struct manager, readiness);
+    FOR_EACH (component, manager->components)
+        if (!(*component)->has_synced(*component, err))
+            return false;
+    return true;
 }
 
 static bool check_ca_file(const char *path, struct error *err)
@@ -29,44 +37,95 @@ static bool check_ca_file(const char *path, struct error *err)
            FAIL(err, ERROR_INVALID, "--metal-ca-file: %s holds no PEM certificate", path);
 }
 
+static bool set_up_actuator(struct arena *arena, const struct options *options,
+                            struct actuator *actuator, struct error *err)
+{
+    *actuator = (struct actuator){.endpoints = metal_endpoints_new(arena),
+                                  .locks = resource_locks_new(arena),
+                                  .metal_ca_file = options->metal_ca_file,
+                                  .metal_timeout = options->metal_timeout,
+                                  .requeue_after = options->requeue_after,
+                                  .dry_run = options->dry_run};
+    const struct kube_client_options access = {
+        .kubeconfig = options->kubeconfig, .user_agent = "metal-teardown/" METAL_TEARDOWN_VERSION};
+    return check_ca_file(options->metal_ca_file, err) &&
+           kube_client_open(arena, access, &actuator->kube, err);
+}
+
+/* Losing the lease triggers `stop`. */
+static bool wire(struct manager *manager, struct arena *arena, const struct options *options,
+                 struct cancellation *stop, struct error *err)
+{
+    struct kube_client *kube = manager->actuator.kube;
+    const struct wiring wiring = {
+        .arena = arena,
+        .options = options,
+        .namespace = text_or(options->namespace, kube_client_namespace(kube)),
+        .actuator = &manager->actuator,
+        .gate = &manager->gate,
+    };
+    const struct leader_options election = {
+        .namespace = text_or(options->lease_namespace, wiring.namespace),
+        .name = options->lease_name,
+        .timing = options->lease_timing,
+        .on_loss = stop,
+    };
+    manager->gate.dry_run = options->dry_run;
+    if (options->leader_election && !options->dry_run)
+        manager->gate.leader = leader_new(arena, kube, election);
+    FOR_EACH (name, options->controllers) {
+        struct component *component = NULL;
+        if (!component_new(*name, &wiring, &component, err))
+            return false;
+        VECTOR_PUSH(arena, manager->components, component);
+    }
+    return true;
+}
+
+/* False if cancelled first. A process that cannot fill its caches leaves the lease to others. */
+static bool await_turn(struct manager *manager, const struct context *ctx)
+{
+    struct error not_ready;
+    while (!is_ready(&manager->readiness, &not_ready))
+        if (!context_sleep(ctx, SYNC_POLL))
+            return false;
+    return manager->gate.leader == NULL || leader_acquire(manager->gate.leader, ctx);
+}
+
+static bool run(struct manager *manager, const struct context *parent, struct error *err)
+{
+    struct context ctx = *parent;
+    ctx.gate = worker_gate_interface(&manager->gate);
+    FOR_EACH (component, manager->components)
+        (*component)->watch(*component, &ctx);
+    if (await_turn(manager, &ctx))
+        FOR_EACH (component, manager->components)
+            (*component)->work(*component, &ctx);
+    while (context_sleep(&ctx, HOURS(1)))
+        continue;
+    FOR_EACH (component, manager->components)
+        (*component)->stop(*component);
+    return manager->gate.leader == NULL || leader_release(manager->gate.leader, &ctx, err);
+}
+
 bool manager_run(const struct context *ctx, const struct options *options, struct error *err)
 {
     SCOPED_ARENA(arena);
     struct manager *manager = ARENA_NEW(arena, struct manager);
-    struct actuator *actuator = &manager->actuator;
     manager->readiness.is_ready = is_ready;
-    *actuator = (struct actuator){.endpoints = metal_endpoints_new(arena),
-                                  .locks = resource_locks_new(arena),
-                                  .waits = waits_new(arena),
-                                  .metal_ca_file = options->metal_ca_file,
-                                  .metal_timeout = options->metal_timeout,
-                                  .requeue_after = options->requeue_after};
-    const struct kube_client_options access = {
-        .kubeconfig = options->kubeconfig, .user_agent = "metal-teardown/" METAL_TEARDOWN_VERSION};
-    if (options->leader_election)
-        return FAIL(err, ERROR_INVALID,
-                    "this build elects no leader; run one replica with "
-                    "--leader-election=false");
-    if (!check_ca_file(options->metal_ca_file, err) ||
-        !kube_client_open(arena, access, &actuator->kube, err))
-        return false;
-    manager->gardener =
-        gardener_new(arena, actuator, (struct gardener_options){.workers = (int)options->workers});
-    VECTOR_PUSH(arena, actuator->providers, gardener_provider(manager->gardener));
-    if (!probe_server_start(arena, options->health_address, &manager->readiness, err) ||
+    if (!set_up_actuator(arena, options, &manager->actuator, err) ||
+        !wire(manager, arena, options, ctx->cancellation, err) ||
+        !probe_server_start(arena, options->health_address, &manager->readiness, err) ||
         !metrics_server_start(arena, options->metrics_address, err))
         return false;
 
     LOG_INFO("starting", {"version", METAL_TEARDOWN_VERSION},
-             {"server", kube_client_server(actuator->kube)});
-    gardener_watch(manager->gardener, ctx);
-    struct error not_ready;
-    while (!is_ready(&manager->readiness, &not_ready) && context_sleep(ctx, SYNC_POLL))
-        continue;
-    gardener_work(manager->gardener, ctx);
-    while (context_sleep(ctx, HOURS(1)))
-        continue;
-    gardener_stop(manager->gardener);
+             {"server", kube_client_server(manager->actuator.kube)},
+             {"controllers", strings_join(arena, options->controllers, ",")});
+    if (options->dry_run)
+        LOG_INFO("this is a dry run; nothing will be written");
+    if (!run(manager, ctx, err))
+        return false;
     LOG_INFO("stopped");
     return true;
 }

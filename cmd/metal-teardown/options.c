@@ -1,22 +1,28 @@
 #include "cmd/metal-teardown/options.h"
 
+#include <string.h>
+
 #include "base/flags.h"
+#include "cmd/metal-teardown/component.h"
 
 #define MOST_WORKERS 256
 
 /* Options as they are typed, where that differs from what the program uses. */
 struct spelled {
     struct options options;
-    const char *log_level, *log_format;
+    const char *controllers, *log_level, *log_format;
 };
 
 static const struct spelled defaults = {
     .options = {.workers = 5,
                 .requeue_after = SECONDS(30),
                 .leader_election = true,
+                .lease_name = LEADER_DEFAULT_LEASE,
+                .lease_timing = LEADER_DEFAULT_TIMING,
                 .health_address = ":8081",
                 .metrics_address = ":8080",
                 .metal_timeout = SECONDS(30)},
+    .controllers = "infrastructure",
     .log_level = "info",
     .log_format = "json",
 };
@@ -27,12 +33,30 @@ static struct flags flags_for(struct arena *arena, struct spelled *spelled)
     const struct flag table[] = {
         {"kubeconfig", 0, "Kubeconfig file. Otherwise KUBECONFIG, in-cluster, or ~/.kube/config.",
          .text = &options->kubeconfig},
+        {"namespace", 0, "Where our lease and heartbeat are. Otherwise the pod's or the context's.",
+         .text = &options->namespace},
+        {"controllers", 0, "The controllers to run, separated by commas.",
+         .text = &spelled->controllers},
+        {"dry-run", 0, "Log plans and write nothing anywhere, not even a lease.",
+         .boolean = &options->dry_run},
+        {"ignore-operation-annotation", 0,
+         "Reconcile a changed Infrastructure without being asked to.",
+         .boolean = &options->ignore_operation_annotation},
         {"infrastructure-max-concurrent-reconciles", 0, "Infrastructure objects worked on at once.",
          .integer = &options->workers},
         {"requeue-after", 0, "Wait between attempts on an object that failed or is blocked.",
          .duration = &options->requeue_after},
         {"leader-election", 0, "Act only while holding the lease.",
          .boolean = &options->leader_election},
+        {"leader-election-id", 0, "Name of the lease.", .text = &options->lease_name},
+        {"leader-election-namespace", 0, "Namespace of the lease. Otherwise --namespace.",
+         .text = &options->lease_namespace},
+        {"leader-election-lease-duration", 0, "How long a standby waits for a silent leader.",
+         .duration = &options->lease_timing.lease_duration},
+        {"leader-election-renew-deadline", 0, "How long a leader that cannot renew goes on.",
+         .duration = &options->lease_timing.renew_deadline},
+        {"leader-election-retry-period", 0, "Wait between renewals.",
+         .duration = &options->lease_timing.retry_period},
         {"health-bind-address", 0, "Where /healthz and /readyz listen; 0 is off.",
          .text = &options->health_address},
         {"metrics-bind-address", 0, "Where /metrics listens; 0 is off.",
@@ -64,6 +88,44 @@ static bool check_ranges(const struct options *options, struct error *err)
            FAIL(err, ERROR_INVALID, "--metal-timeout must be above zero");
 }
 
+/* Catches what the API server would refuse at every try. */
+static bool check_name(const char *flag, const char *name, const char *marks, struct error *err)
+{
+    for (const char *next = text_or(name, ""); *next != '\0'; next++) {
+        const bool inner = next != name && next[1] != '\0';
+        if (strchr("abcdefghijklmnopqrstuvwxyz0123456789", *next) == NULL &&
+            !(inner && strchr(marks, *next) != NULL))
+            return FAIL(err, ERROR_INVALID, "--%s: \"%s\" is not a Kubernetes name", flag, name);
+    }
+    return true;
+}
+
+static bool check_election(const struct options *options, struct error *err)
+{
+    if (text_is_empty(options->lease_name))
+        return FAIL(err, ERROR_INVALID, "--leader-election-id must not be empty");
+    if (!leader_timing_check(options->lease_timing, err))
+        return FAIL(err, ERROR_INVALID, "--leader-election-%s", err->message);
+    return check_name("namespace", options->namespace, "-", err) &&
+           check_name("leader-election-namespace", options->lease_namespace, "-", err) &&
+           check_name("leader-election-id", options->lease_name, "-.", err);
+}
+
+static bool read_controllers(struct arena *arena, struct spelled *spelled, struct error *err)
+{
+    const struct strings known = component_names(arena);
+    const struct strings names = text_split(arena, spelled->controllers, ',');
+    const char *choices = strings_join(arena, known, ", ");
+    FOR_EACH (name, names) {
+        if (!strings_contain(known, *name))
+            return FAIL(err, ERROR_INVALID, "--controllers: \"%s\" is not one of: %s", *name,
+                        choices);
+        strings_add(arena, &spelled->options.controllers, *name);
+    }
+    return names.count > 0 ||
+           FAIL(err, ERROR_INVALID, "--controllers needs at least one of: %s", choices);
+}
+
 static bool read_logging(struct spelled *spelled, struct error *err)
 {
     static const char *const levels[] = {"debug", "info", "warning", "error"};
@@ -90,7 +152,8 @@ bool options_parse(struct arena *arena, struct strings arguments, struct options
         return FAIL(err, ERROR_INVALID,
                     "unexpected argument \"%s\"; a switch is set as --name=false",
                     operands.items[0]);
-    if (!check_ranges(&spelled.options, err) || !read_logging(&spelled, err))
+    if (!check_ranges(&spelled.options, err) || !check_election(&spelled.options, err) ||
+        !read_controllers(arena, &spelled, err) || !read_logging(&spelled, err))
         return false;
     *options = spelled.options;
     return true;

@@ -6,13 +6,19 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "controller/leader_rules.h"
 
 struct options {
     bool help, version;
     const char *kubeconfig;
+    const char *namespace; /* empty: the client's */
+    struct strings controllers;
+    bool dry_run, ignore_operation_annotation;
     int64_t workers;
     millis requeue_after;
     bool leader_election;
+    const char *lease_name, *lease_namespace;
+    struct leader_timing lease_timing;
     const char *health_address, *metrics_address;
     const char *metal_ca_file;
     millis metal_timeout;
