@@ -42,6 +42,7 @@ static bool set_up_actuator(struct arena *arena, const struct options *options,
 {
     *actuator = (struct actuator){.endpoints = metal_endpoints_new(arena),
                                   .locks = resource_locks_new(arena),
+                                  .waits = waits_new(arena),
                                   .metal_ca_file = options->metal_ca_file,
                                   .metal_timeout = options->metal_timeout,
                                   .requeue_after = options->requeue_after,
