@@ -21,10 +21,23 @@ struct attempt {
     uint64_t last_pass;        /* a digest of what the last pass set out to do */
 };
 
+static void count_resources(enum item_kind kind, enum action action, double amount)
+{
+    metric_add(&resources_total, LABELS(item_kind_name(kind), action_name(action)), amount);
+}
+
+void release_declare_metrics(void)
+{
+    count_resources(ITEM_IP, ACTION_FREE, 0);
+    count_resources(ITEM_IP, ACTION_UNTAG, 0);
+    count_resources(ITEM_NETWORK, ACTION_RELEASE, 0);
+    count_resources(ITEM_WEBHOOK, ACTION_DELETE, 0);
+}
+
 void release_announce(const struct target *target, enum item_kind kind, const char *id,
                       struct verdict verdict)
 {
-    metric_add(&resources_total, LABELS(item_kind_name(kind), action_name(verdict.action)), 1);
+    count_resources(kind, verdict.action, 1);
     LOG_INFO("gave back a resource", {"cluster", target->cluster_id},
              {"namespace", target->source.namespace}, {"kind", item_kind_name(kind)}, {"id", id},
              {"action", action_name(verdict.action)}, {"reason", reason_name(verdict.reason)});

@@ -19,3 +19,5 @@ struct blockers release_attempt(const struct context *ctx, const struct release 
 /* Logs and counts a resource that was given back. */
 void release_announce(const struct target *target, enum item_kind kind, const char *id,
                       struct verdict verdict);
+/* Exposes those counts at 0, so that increase() sees the first resource. */
+void release_declare_metrics(void);

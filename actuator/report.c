@@ -1,5 +1,6 @@
 #include "actuator/report.h"
 
+#include "actuator/release.h"
 #include "actuator/survey.h"
 #include "base/log.h"
 #include "base/metrics.h"
@@ -112,4 +113,12 @@ void report_plan(const struct actuator *actuator, const struct context *ctx,
     LOG_INFO(plan.blockers.count > 0 ? "dry run: the teardown would be blocked"
                                      : "dry run: the teardown would finish",
              {"object", key}, {"blockers", blockers_summary(ctx->arena, plan.blockers)});
+}
+
+void report_declare_metrics(void)
+{
+    metric_add(&teardown_duration, LABELS(phase_name(PHASE_DONE)), 0);
+    metric_add(&teardown_duration, LABELS(phase_name(PHASE_ABANDONED)), 0);
+    release_declare_metrics();
+    metal_declare_metrics();
 }

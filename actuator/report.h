@@ -16,3 +16,6 @@ void report_unblocked(const struct actuator *actuator, const struct kube_resourc
 /* For a dry run: logs what a teardown would do now. */
 void report_plan(const struct actuator *actuator, const struct context *ctx,
                  const struct subject *subject);
+
+/* Exposes the counters of teardowns and of metal-api at 0, before their first event. */
+void report_declare_metrics(void);

@@ -45,6 +45,18 @@ static struct metric request_duration = {
 
 #define TURNED_AWAY "it has stopped answering, and another request is already waiting for it"
 
+void metal_declare_metrics(void)
+{
+    static const char *const operations[] = {"ip_find",          "ip_get",       "ip_update",
+                                             "ip_free",          "network_find", "network_get",
+                                             "network_allocate", "network_free", "machine_find"};
+    for (size_t i = 0; i < COUNT_OF(operations); i++) {
+        metric_add(&requests_total, LABELS(operations[i], "200"), 0);
+        metric_add(&requests_total, LABELS(operations[i], "none"), 0);
+        metric_add(&request_duration, LABELS(operations[i]), 0);
+    }
+}
+
 bool metal_client_open(const struct context *ctx, struct metal_endpoints *endpoints,
                        struct metal_access access, struct metal_client **client, struct error *err)
 {

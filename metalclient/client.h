@@ -34,6 +34,9 @@ MUST_CHECK bool metal_client_open(const struct context *ctx, struct metal_endpoi
 /* What the client was opened with. */
 const struct context *metal_client_context(const struct metal_client *client);
 
+/* Exposes the usual request series at 0, so that rate() sees the first request. */
+void metal_declare_metrics(void);
+
 /* Waits first if METAL_MAX_IN_FLIGHT calls are running. Never NULL. */
 struct metal_call *metal_start(struct metal_client *client, const struct metal_request *request);
 /* Lets calls advance until one finishes, for at most `timeout`. */

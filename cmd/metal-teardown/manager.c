@@ -1,5 +1,6 @@
 #include "cmd/metal-teardown/manager.h"
 
+#include "actuator/report.h"
 #include "base/file.h"
 #include "cmd/metal-teardown/component.h"
 #include "controller/server.h"
@@ -40,6 +41,7 @@ static bool check_ca_file(const char *path, struct error *err)
 static bool set_up_actuator(struct arena *arena, const struct options *options,
                             struct actuator *actuator, struct error *err)
 {
+    report_declare_metrics();
     *actuator = (struct actuator){.endpoints = metal_endpoints_new(arena),
                                   .locks = resource_locks_new(arena),
                                   .waits = waits_new(arena),
