@@ -110,7 +110,7 @@ bool blockers_have(struct blockers blockers, enum cause cause)
 void blockers_date(struct blockers current, struct blockers earlier, millis now)
 {
     FOR_EACH (blocker, current) {
-        blocker->since = now;
+        blocker->since = blocker->since != 0 ? blocker->since : now;
         FOR_EACH (old, earlier)
             if (old->cause == blocker->cause && text_equal(old->resource, blocker->resource) &&
                 text_equal(old->holder, blocker->holder))

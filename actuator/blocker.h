@@ -59,7 +59,7 @@ struct blocker blocker_from_kube_error(struct arena *arena, const char *resource
 struct blocker blocker_copy(struct arena *arena, const struct blocker *blocker);
 
 bool blockers_have(struct blockers blockers, enum cause cause);
-/* Gives each of `current` the `since` of its match in `earlier`, or else `now`. */
+/* Gives each of `current` the `since` of its match in `earlier`, or else `now` if it has none. */
 void blockers_date(struct blockers current, struct blockers earlier, millis now);
 /* The messages in one bounded line. */
 char *blockers_summary(struct arena *arena, struct blockers blockers);

@@ -1,19 +1,28 @@
-/* Where a teardown's state is kept between attempts. A journal serves one attempt on one thread. */
+/* Where a teardown's state is kept between attempts: its Teardown record or, where that CRD is not
+ * installed, an annotation with the little that safety depends on.
+ *
+ * A journal serves one attempt on one thread, and lives in the arena of the context that opened it.
+ */
 #pragma once
 
-#include "actuator/state.h"
-#include "kubeclient/rest.h"
+#include "actuator/record.h"
+#include "actuator/subject.h"
 
-/* Holds the little that safety depends on. Writing it must not wake the controller. */
+/* On the source object. Writing it must not wake the controller. */
 #define STATE_ANNOTATION "metal-teardown.dev/state"
 
-struct journal {
-    /* Writes only if something has changed. */
-    bool (*save)(struct journal *journal, const struct context *ctx, const struct target *target,
-                 const struct teardown_state *state, struct error *err);
-};
+struct journal;
 
-/* A journal in STATE_ANNOTATION of the source object. Loads `state` from it. */
-struct journal *annotation_journal_open(struct arena *arena, struct kube_client *kube,
-                                        const struct kube_resource *resource, const json *object,
-                                        struct teardown_state *state);
+/* Only reads. Loads `state`, and gives the subject's target the record's skips and mode. */
+MUST_CHECK bool journal_open(const struct context *ctx, struct kube_client *kube,
+                             struct subject *subject, struct teardown_state *state,
+                             struct journal **journal, struct error *err);
+/* Writes only if something has changed. */
+MUST_CHECK bool journal_save(struct journal *journal, const struct context *ctx,
+                             const struct teardown_state *state, struct error *err);
+/* Whether the state is in a record, as of the last load or save. */
+bool journal_has_record(const struct journal *journal);
+
+/* For a deletion that turned out to be a move. */
+MUST_CHECK bool journal_discard(const struct context *ctx, struct kube_client *kube,
+                                const struct source_object *source, struct error *err);

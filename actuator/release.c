@@ -147,8 +147,8 @@ struct blockers release_attempt(const struct context *ctx, const struct release 
         attempt.last_pass = digest;
 
         struct error err;
-        if (release->journal != NULL &&
-            !release->journal->save(release->journal, ctx, release->target, state, &err)) {
+        if (release->checkpoint != NULL &&
+            !release->checkpoint->save(release->checkpoint, ctx, state, &err)) {
             VECTOR_PUSH(ctx->arena, plan.blockers, blocker_from_kube_error(ctx->arena, NULL, &err));
             return conclude(&attempt, &plan);
         }

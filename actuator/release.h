@@ -2,12 +2,18 @@
  * plan with nothing left to write or a pass makes no progress. It needs no Kubernetes. */
 #pragma once
 
-#include "actuator/journal.h"
+#include "actuator/state.h"
+
+/* Stores the state before each pass that writes. If that fails, nothing is written. */
+struct checkpoint {
+    bool (*save)(struct checkpoint *checkpoint, const struct context *ctx,
+                 const struct teardown_state *state, struct error *err);
+};
 
 struct release {
     struct inventory_sources sources; /* `project_ips` serves the first pass only */
     struct resource_locks *locks;
-    struct journal *journal; /* saved before each pass that writes; may be NULL */
+    struct checkpoint *checkpoint; /* may be NULL */
     const struct target *target;
 };
 

@@ -35,8 +35,11 @@ struct resource_entries {
 
 struct teardown_state {
     enum teardown_phase phase;
+    const char *message; /* why it was forced, or ended as it did */
+    millis ended_at;
     bool saw_own_network;
-    bool could_look; /* the latest inventory was complete */
+    bool could_look;   /* the latest inventory was complete */
+    bool is_truncated; /* some resources did not fit into the record */
     struct resource_entries resources;
     struct blockers blockers;
 };

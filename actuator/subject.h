@@ -15,6 +15,7 @@ struct subject {
     int64_t generation; /* of the object that the attempt started from */
     millis deleted_at;  /* 0 unless it is deleting */
     const char *finalizer;
+    const char *force_reason; /* if the target's mode is MODE_FORCE_DELETE */
 
     struct target target;       /* as much of it as could be resolved */
     struct metal_access access; /* endpoint and credentials */

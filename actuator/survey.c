@@ -23,9 +23,14 @@ static void look_for_webhooks(const struct actuator *actuator, const struct cont
 struct survey survey_take(const struct actuator *actuator, const struct context *ctx,
                           const struct subject *subject)
 {
-    struct survey survey = {.target = subject->target, .obstacles = subject->obstacles};
+    struct subject recorded = *subject;
+    struct survey survey = {.obstacles = subject->obstacles};
+    struct journal *journal = NULL;
     struct inventory_sources sources = {.providers = actuator->providers};
     struct error err;
+    if (!journal_open(ctx, actuator->kube, &recorded, &survey.state, &journal, &err))
+        strings_add(ctx->arena, &survey.unread, text_copy(ctx->arena, err.message));
+    survey.target = recorded.target;
     look_for_webhooks(actuator, ctx, &survey);
     if (survey.obstacles.count > 0)
         return survey;

@@ -4,9 +4,11 @@
 #include "actuator/teardown.h"
 
 struct survey {
-    struct target target;
+    struct target target;              /* with the record's skips */
+    struct teardown_state state;       /* from the record */
     struct blockers obstacles;         /* what kept us from looking */
     const struct inventory *inventory; /* NULL if metal-api was not asked */
+    struct strings unread;             /* what else could not be read, in sentences */
     struct strings webhooks;           /* the ids of those that exist */
 };
 

@@ -21,7 +21,7 @@ static struct blockers release_metal(struct teardown *teardown, const struct con
     struct blockers blockers = subject->obstacles;
     struct release release = {.sources.providers = actuator->providers,
                               .locks = actuator->locks,
-                              .journal = teardown->journal,
+                              .checkpoint = &teardown->checkpoint,
                               .target = &subject->target};
     struct error err;
     teardown->state.could_look = false;
@@ -63,30 +63,72 @@ static struct blockers run_phases(struct teardown *teardown, const struct contex
     struct blockers blockers = release_metal(teardown, &bounded);
     if (blockers.count == 0 || forced)
         delete_webhooks(teardown, ctx, &blockers);
-    if (blockers.count == 0 || (forced && !blockers_have(blockers, CAUSE_INTERRUPTED)))
+    if (forced)
+        teardown->state.message =
+            text_or(teardown->subject->force_reason, "forced through the record");
+    if (blockers.count == 0 || (forced && !blockers_have(blockers, CAUSE_INTERRUPTED))) {
         teardown->state.phase = state_final_phase(&teardown->state);
+        teardown->state.ended_at = context_wall(ctx);
+    }
     return blockers;
+}
+
+static bool save_checkpoint(struct checkpoint *checkpoint, const struct context *ctx,
+                            const struct teardown_state *state, struct error *err)
+{
+    return journal_save(CONTAINER_OF(checkpoint, struct teardown, checkpoint)->journal, ctx, state,
+                        err);
+}
+
+static bool begin(struct teardown *teardown, const struct context *ctx)
+{
+    struct error err;
+    teardown->checkpoint.save = save_checkpoint;
+    if (journal_open(ctx, teardown->actuator->kube, teardown->subject, &teardown->state,
+                     &teardown->journal, &err))
+        return true;
+    VECTOR_PUSH(ctx->arena, teardown->state.blockers,
+                blocker_from_kube_error(ctx->arena, NULL, &err));
+    return false;
+}
+
+static void conclude(struct teardown *teardown, const struct context *ctx, struct blockers blockers)
+{
+    struct teardown_state *state = &teardown->state;
+    const bool interrupted = blockers_have(blockers, CAUSE_INTERRUPTED);
+    blockers_date(blockers, state->blockers, context_wall(ctx));
+    if (!interrupted)
+        state->blockers = blockers;
+    /* Also on shutdown: a free that was cut short must not be forgotten. */
+    struct context closing = *ctx;
+    if (context_is_cancelled(ctx)) {
+        closing = context_with_timeout(ctx, SECONDS(2));
+        closing.cancellation = NULL;
+    }
+    struct error err;
+    if (!journal_save(teardown->journal, &closing, state, &err)) {
+        state->phase = phase_has_ended(state->phase) ? PHASE_RELEASING : state->phase;
+        VECTOR_PUSH(ctx->arena, blockers, blocker_from_kube_error(ctx->arena, NULL, &err));
+    }
+    state->blockers = blockers;
 }
 
 struct teardown teardown_advance(const struct actuator *actuator, const struct context *ctx,
                                  struct subject *subject)
 {
     struct teardown teardown = {.actuator = actuator, .subject = subject};
-    struct teardown_state *state = &teardown.state;
-    teardown.journal = annotation_journal_open(ctx->arena, actuator->kube, subject->resource,
-                                               subject->object, state);
-    const struct blockers blockers = run_phases(&teardown, ctx);
-    blockers_date(blockers, state->blockers, context_wall(ctx));
-    state->blockers = blockers;
-
-    struct error err;
-    /* Also on shutdown: a free that was cut short must not be forgotten. */
-    struct context closing =
-        context_is_cancelled(ctx) ? context_with_timeout(ctx, SECONDS(2)) : *ctx;
-    closing.cancellation = context_is_cancelled(ctx) ? NULL : ctx->cancellation;
-    if (!teardown.journal->save(teardown.journal, &closing, &subject->target, state, &err)) {
-        state->phase = PHASE_RELEASING;
-        VECTOR_PUSH(ctx->arena, state->blockers, blocker_from_kube_error(ctx->arena, NULL, &err));
-    }
+    if (begin(&teardown, ctx))
+        conclude(&teardown, ctx, run_phases(&teardown, ctx));
     return teardown;
+}
+
+struct blockers teardown_hold(const struct actuator *actuator, const struct context *ctx,
+                              struct subject *subject, struct blocker why)
+{
+    struct teardown teardown = {.actuator = actuator, .subject = subject};
+    struct blockers blockers = {0};
+    VECTOR_PUSH(ctx->arena, blockers, why);
+    if (begin(&teardown, ctx))
+        conclude(&teardown, ctx, blockers);
+    return teardown.journal != NULL ? teardown.state.blockers : blockers;
 }

@@ -3,8 +3,8 @@
  *     metal release -> webhook configurations -> the finalizer may go */
 #pragma once
 
+#include "actuator/journal.h"
 #include "actuator/release.h"
-#include "actuator/subject.h"
 #include "actuator/waits.h"
 
 /* What all teardowns of a process share. Set up before any thread uses it. */
@@ -23,7 +23,8 @@ struct actuator {
 struct teardown {
     const struct actuator *actuator;
     struct subject *subject;
-    struct journal *journal;
+    struct journal *journal; /* NULL if it could not be opened */
+    struct checkpoint checkpoint;
     struct teardown_state state;
     bool let_go; /* set by the provider once the finalizer is gone */
 };
@@ -37,3 +38,6 @@ MUST_CHECK bool actuator_connect(const struct actuator *actuator, const struct c
  * `state.blockers` says what it waits for. A forced teardown ends whatever metal-api does. */
 struct teardown teardown_advance(const struct actuator *actuator, const struct context *ctx,
                                  struct subject *subject);
+/* Records that the teardown is not allowed to run, and why. Returns the dated blockers. */
+struct blockers teardown_hold(const struct actuator *actuator, const struct context *ctx,
+                              struct subject *subject, struct blocker why);

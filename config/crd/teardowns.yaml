@@ -148,6 +148,6 @@ spec:
                     message: {type: string}
                     outcome: {type: string}
                     formerTags: {type: array, items: {type: string}}
-              omittedResources:
-                description: How many resources did not fit into the list.
-                type: integer
+              truncated:
+                description: Not every resource fitted into the list.
+                type: boolean

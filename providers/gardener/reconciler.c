@@ -51,6 +51,12 @@ static bool tear_down(struct attempt *attempt, enum teardown_mode mode, struct e
     struct kube_client *kube = attempt->actuator->kube;
     struct subject *subject = &attempt->resolved.subject;
     subject->target.mode = mode;
+    if (mode == MODE_FORCE_DELETE)
+        subject->force_reason =
+            attempt->resolved.infrastructure.is_abandoned
+                ? text_format(ctx->arena, "abandoned by an operator: %s",
+                              kube_annotation(subject->object, ABANDON_ANNOTATION))
+                : "force deletion was confirmed on the shoot";
     resolve_target(ctx, kube, &attempt->resolved);
     if (attempt->actuator->dry_run) {
         report_plan(attempt->actuator, ctx, subject);
@@ -147,13 +153,27 @@ static bool migrate(struct attempt *attempt, struct error *err)
 }
 
 /* The status is left alone, as Gardener expects of a failed shoot, but the wait is not silent. */
-static void report_failed_shoot(const struct attempt *attempt)
+static void report_failed_shoot(struct attempt *attempt)
 {
-    struct blocker blocker = failed_shoot_blocker(attempt->ctx->arena, &attempt->resolved);
+    const struct context *ctx = attempt->ctx;
+    struct shoot_infrastructure *resolved = &attempt->resolved;
+    struct blocker blocker = failed_shoot_blocker(ctx->arena, resolved);
+    struct blockers blockers = {.items = &blocker, .count = 1};
     struct error reported;
-    report_blocked(attempt->actuator, attempt->ctx, &attempt->resolved.subject,
-                   (struct blockers){.items = &blocker, .count = 1}, &reported);
+    if (!is_migrating(&resolved->infrastructure, &resolved->shoot) && !attempt->actuator->dry_run) {
+        resolve_target(ctx, attempt->actuator->kube, resolved);
+        blockers = teardown_hold(attempt->actuator, ctx, &resolved->subject, blocker);
+    }
+    report_blocked(attempt->actuator, ctx, &resolved->subject, blockers, &reported);
     LOG_WARNING("waiting", {"object", attempt->key}, {"detail", blocker.message});
+}
+
+/* An earlier attempt that could not read the Cluster may have taken the move for a deletion. */
+static bool forget_deletion(struct attempt *attempt, struct error *err)
+{
+    const struct subject *subject = &attempt->resolved.subject;
+    return subject->deleted_at == 0 ||
+           journal_discard(attempt->ctx, attempt->actuator->kube, &subject->target.source, err);
 }
 
 static bool act(struct attempt *attempt, enum decision decision, struct error *err)
@@ -165,7 +185,8 @@ static bool act(struct attempt *attempt, enum decision decision, struct error *e
     case DECIDE_LET_GO:
         LOG_INFO("the shoot is migrating; releasing nothing", {"object", attempt->key});
         return attempt->actuator->dry_run ||
-               (decision == DECIDE_MIGRATE ? migrate(attempt, err) : let_go(attempt, err));
+               (forget_deletion(attempt, err) &&
+                (decision == DECIDE_MIGRATE ? migrate(attempt, err) : let_go(attempt, err)));
     case DECIDE_FORCE_DELETE:
         return tear_down(attempt, MODE_FORCE_DELETE, err);
     case DECIDE_DELETE:
