@@ -4,7 +4,7 @@
 source tests/scripts/harness.sh
 
 unset KUBEBUILDER_ASSETS
-eval "$(grep -E '^(KUBERNETES|ETCD)_VERSION=' hack/assets.sh)"
+eval "$(grep -E '^(KUBERNETES|ETCD|HELM)_VERSION=' hack/assets.sh)"
 arch=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
 port=$(free_port)
 export CURL_CA_BUNDLE=$suite/files.crt no_proxy='*'
@@ -20,7 +20,7 @@ publish_releases() {
     local tool release=etcd-v$ETCD_VERSION-linux-$arch
     kubernetes=$scratch/kubernetes/v$KUBERNETES_VERSION/bin/linux/$arch
     etcd=$scratch/etcd/v$ETCD_VERSION
-    for tool in kube-apiserver kubectl; do
+    for tool in kube-apiserver kube-controller-manager kubectl; do
         write_program "$kubernetes/$tool" "echo downloaded $tool"
         sha256sum <"$kubernetes/$tool" | head -c 64 >"$kubernetes/$tool.sha256"
     done
@@ -30,6 +30,7 @@ publish_releases() {
     (cd "$etcd" && sha256sum etcd-other.zip "$release.tar.gz" >SHA256SUMS)
     export KUBERNETES_RELEASES=https://127.0.0.1:$port/${scratch##*/}/kubernetes
     export ETCD_RELEASES=https://127.0.0.1:$port/${scratch##*/}/etcd
+    export HELM_RELEASES=https://127.0.0.1:$port/${scratch##*/}/helm
     export ASSETS_CACHE=$scratch/cache ASSETS_SOURCE=download
 }
 
@@ -109,13 +110,32 @@ test_downloads_stand_in_when_conda_fails() {
     assert_tools "$(hack/assets.sh)" downloaded
 }
 
-test_kubebuilder_assets_comes_first_and_must_be_complete() {
+publish_helm() {
+    local archive=helm-v$HELM_VERSION-linux-$arch.tar.gz
+    write_program "$scratch/helm/linux-$arch/helm" "echo downloaded helm"
+    (cd "$scratch/helm" && tar -czf "$archive" "linux-$arch" && sha256sum "$archive" >"$archive.sha256sum")
+}
+
+test_kubebuilder_assets_comes_first() {
     publish_releases
     export KUBEBUILDER_ASSETS=$kubernetes
-    assert_fails "holds no executable etcd" hack/assets.sh
     write_program "$kubernetes/etcd" true
     assert_equal "$(hack/assets.sh)" "$(realpath "$kubernetes")"
     [[ ! -e $ASSETS_CACHE ]] || fail "the cache was touched"
+    KUBEBUILDER_ASSETS=$scratch/typo assert_fails "is not a folder" hack/assets.sh
+}
+
+test_what_kubebuilder_assets_lacks_is_fetched() {
+    publish_releases
+    publish_helm
+    for tool in etcd kube-apiserver kubectl; do write_program "$scratch/own/$tool" "echo own $tool"; done
+    folder=$(KUBEBUILDER_ASSETS=$scratch/own hack/assets.sh --all)
+    assert_tools "$folder" own
+    for tool in helm kube-controller-manager; do assert_equal "$("$folder/$tool")" "downloaded $tool"; done
+}
+
+test_an_unknown_tool_is_named() {
+    assert_fails "unknown tool 'halm'" hack/assets.sh halm
 }
 
 run_cases

@@ -99,16 +99,12 @@ static void write_text(const char *path, const char *text)
 
 static const char *request_token(struct world *world)
 {
-    struct command kubectl = {
-        .path = TEXT(world, "%s/kubectl", required_env("KUBEBUILDER_ASSETS")),
-        .arguments = STRINGS("--kubeconfig", cluster_file(world, "kubeconfig"), "--cache-dir",
-                             cluster_file(world, "kubectl-cache"), "--namespace", CHART_NAMESPACE,
-                             "create", "token", "metal-teardown", "--duration=720h"),
-    };
-    struct outcome outcome = process_run(world->arena, kubectl);
-    if (outcome.status != 0)
-        FAIL_TEST("no token for the chart's ServiceAccount: %s", outcome.errors);
-    return outcome.output;
+    struct outcome kubectl =
+        run_kubectl(world, STRINGS("--namespace", CHART_NAMESPACE, "create", "token",
+                                   "metal-teardown", "--duration=720h"));
+    if (kubectl.status != 0)
+        FAIL_TEST("no token for the chart's ServiceAccount: %s", kubectl.errors);
+    return kubectl.output;
 }
 
 const char *chart_kubeconfig(struct world *world)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/http.h"
+#include "kubeclient/list.h"
 #include "tests/support/controller_process.h"
 #include "tests/support/metal.h"
 #include "tests/support/objects.h"
@@ -51,6 +52,36 @@ const char *write_scratch_file(struct world *world, const char *text)
     return path;
 }
 
+struct outcome run_kubectl(struct world *world, struct strings arguments)
+{
+    struct command kubectl = {
+        .path = TEXT(world, "%s/kubectl", required_env("KUBEBUILDER_ASSETS")),
+        .arguments = strings_copy(world->arena,
+                                  STRINGS("--kubeconfig", cluster_file(world, "kubeconfig"),
+                                          "--cache-dir", cluster_file(world, "kubectl-cache"))),
+    };
+    FOR_EACH (argument, arguments)
+        VECTOR_PUSH(world->arena, kubectl.arguments, *argument);
+    return process_run(world->arena, kubectl);
+}
+
+/* A deleted pod that has a node waits for a kubelet, and there is none. */
+static void remove_terminating_pods(struct world *world)
+{
+    struct kube_query query = {.resource = &kube_pods, .metadata_only = true};
+    struct kube_listing *listing = kube_list(&world->ctx, world->admin, query);
+    bool found = false;
+    while (kube_list_next(listing) != NULL)
+        found = true;
+    MUST(kube_list_finish(listing, &err));
+    if (!found)
+        return;
+    struct outcome kubectl =
+        run_kubectl(world, STRINGS("delete", "pods", "--all", "--all-namespaces", "--force"));
+    if (kubectl.status != 0)
+        FAIL_TEST("%s", kubectl.errors);
+}
+
 void world_program_init(void)
 {
     http_global_init();
@@ -72,6 +103,7 @@ int world_setup(void **state)
     MUST(kube_client_open(arena, admin, &world->admin, &err));
     for (size_t i = 0; i < COUNT_OF(cleared_kinds); i++)
         clear_objects(world, cleared_kinds[i]);
+    remove_terminating_pods(world);
     restore_chart_rights(world);
 
     add_public_network(world);

@@ -20,6 +20,7 @@
 #include "kubeclient/client.h"
 #include "tests/mock/server.h"
 #include "tests/support/check.h"
+#include "tests/support/process.h"
 
 struct controller_process;
 
@@ -62,3 +63,5 @@ void world_program_init(void);
 const char *cluster_file(struct world *world, const char *name);
 /* The path of a new private file, which goes at the end of the test. */
 const char *write_scratch_file(struct world *world, const char *text);
+/* Runs the real kubectl as the admin. */
+struct outcome run_kubectl(struct world *world, struct strings arguments);
