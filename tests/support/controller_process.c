@@ -75,3 +75,17 @@ int probe(const struct controller_process *controller, const char *path)
     struct error err = {0};
     return http_send(&ctx, &request, &exchange, &err) ? exchange->status : 0;
 }
+
+const char *controller_metrics(const struct controller_process *controller)
+{
+    struct world *world = controller->world;
+    SCOPED_CONTEXT(ctx, &world->ctx);
+    struct http_request request = {
+        .url = text_format(ctx.arena, "http://%s/metrics", controller->metrics_address),
+        .timeout = PATIENCE,
+    };
+    struct http_exchange *exchange = NULL;
+    MUST(http_send(&ctx, &request, &exchange, &err));
+    assert_int_equal(exchange->status, 200);
+    return text_copy(world->arena, buffer_text(&exchange->reply));
+}

@@ -36,3 +36,5 @@ int await_exit(struct controller_process *controller);
 const char *controller_log(const struct controller_process *controller);
 /* The HTTP status of "/healthz" or "/readyz", or 0 if nothing answers. */
 int probe(const struct controller_process *controller, const char *path);
+/* The body of /metrics. */
+const char *controller_metrics(const struct controller_process *controller);
