@@ -26,6 +26,7 @@ static const struct {
     [CAUSE_MISSING_CLUSTER] = {"MissingCluster", true},
     [CAUSE_UNKNOWN_PARTITION] = {"UnknownPartition", false},
     [CAUSE_SHOOT_FAILED] = {"ShootFailed", false},
+    [CAUSE_PAUSED] = {"Paused", false},
     [CAUSE_MISSING_RIGHT] = {"MissingRight", false},
     [CAUSE_KUBERNETES_ERROR] = {"KubernetesError", true},
     [CAUSE_INTERRUPTED] = {"Interrupted", true},

@@ -26,6 +26,7 @@ enum cause {
     CAUSE_MISSING_CLUSTER,
     CAUSE_UNKNOWN_PARTITION,
     CAUSE_SHOOT_FAILED,
+    CAUSE_PAUSED,
     CAUSE_MISSING_RIGHT,
     CAUSE_KUBERNETES_ERROR,
     CAUSE_INTERRUPTED, /* by shutdown or a write gate; never reported as a failure */

@@ -9,6 +9,20 @@
 /* An operator's last resort on a deleting source object: force the teardown. The value says why. */
 #define ABANDON_ANNOTATION "metal-teardown.dev/abandon"
 
+/* Where a cluster is in its life. The names are public: they appear in JSON output. */
+enum standing {
+    STANDING_LIVE,
+    STANDING_MOVING,   /* it lives on elsewhere, whatever is deleted here */
+    STANDING_AWAITED,  /* it is being deleted, but its source object is not yet */
+    STANDING_DELETING, /* our turn */
+    STANDING_RELEASED, /* our finalizer is gone, and something of the cluster is still here */
+};
+
+/* Live or moving. */
+bool standing_is_live(enum standing standing);
+const char *standing_name(enum standing standing);
+enum standing standing_from_name(const char *name);
+
 struct subject {
     const struct kube_resource *resource;
     const json *object; /* the source object, as last read or written */
@@ -16,6 +30,9 @@ struct subject {
     millis deleted_at;  /* 0 unless it is deleting */
     const char *finalizer;
     const char *force_reason; /* if the target's mode is MODE_FORCE_DELETE */
+
+    enum standing standing;
+    struct blockers holds; /* why the controller leaves it alone for now, such as a failed shoot */
 
     struct target target;       /* as much of it as could be resolved */
     struct metal_access access; /* endpoint and credentials */

@@ -123,12 +123,11 @@ struct teardown teardown_advance(const struct actuator *actuator, const struct c
 }
 
 struct blockers teardown_hold(const struct actuator *actuator, const struct context *ctx,
-                              struct subject *subject, struct blocker why)
+                              struct subject *subject)
 {
     struct teardown teardown = {.actuator = actuator, .subject = subject};
-    struct blockers blockers = {0};
-    VECTOR_PUSH(ctx->arena, blockers, why);
-    if (begin(&teardown, ctx))
-        conclude(&teardown, ctx, blockers);
-    return teardown.journal != NULL ? teardown.state.blockers : blockers;
+    if (!begin(&teardown, ctx))
+        return subject->holds;
+    conclude(&teardown, ctx, subject->holds);
+    return teardown.state.blockers;
 }

@@ -38,6 +38,6 @@ MUST_CHECK bool actuator_connect(const struct actuator *actuator, const struct c
  * `state.blockers` says what it waits for. A forced teardown ends whatever metal-api does. */
 struct teardown teardown_advance(const struct actuator *actuator, const struct context *ctx,
                                  struct subject *subject);
-/* Records that the teardown is not allowed to run, and why. Returns the dated blockers. */
+/* Records the subject's holds, in place of advancing. Returns them, dated. */
 struct blockers teardown_hold(const struct actuator *actuator, const struct context *ctx,
-                              struct subject *subject, struct blocker why);
+                              struct subject *subject);

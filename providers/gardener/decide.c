@@ -7,6 +7,15 @@ bool is_migrating(const struct infrastructure *infrastructure, const struct shoo
            (shoot->deleted_at == 0 && shoot->last.type == OPERATION_MIGRATE);
 }
 
+enum standing standing_of(const struct infrastructure *infrastructure, const struct shoot *shoot)
+{
+    if (is_migrating(infrastructure, shoot))
+        return STANDING_MOVING;
+    if (infrastructure->deleted_at != 0)
+        return infrastructure->has_finalizer ? STANDING_DELETING : STANDING_RELEASED;
+    return shoot->deleted_at != 0 ? STANDING_AWAITED : STANDING_LIVE;
+}
+
 static bool is_unfinished(const struct infrastructure *infrastructure)
 {
     return infrastructure->last.type != OPERATION_NONE &&

@@ -1,6 +1,7 @@
 /* What to do with an Infrastructure: a pure function of it and its shoot. */
 #pragma once
 
+#include "actuator/subject.h"
 #include "providers/gardener/objects.h"
 
 enum decision {
@@ -20,6 +21,7 @@ struct reconcile_policy {
 
 /* Whether the object's deletion is part of a move to another seed. */
 bool is_migrating(const struct infrastructure *infrastructure, const struct shoot *shoot);
+enum standing standing_of(const struct infrastructure *infrastructure, const struct shoot *shoot);
 enum decision decide(const struct infrastructure *infrastructure, const struct shoot *shoot,
                      struct reconcile_policy policy);
 /* What a DECIDE_PROVISION is called in the status. */

@@ -1,7 +1,9 @@
 #include "providers/gardener/gardener.h"
 
 #include "providers/gardener/reconciler.h"
+#include "providers/gardener/resolve.h"
 #include "providers/gardener/seed.h"
+#include "providers/gardener/stock.h"
 
 struct gardener {
     struct provider provider;
@@ -10,31 +12,92 @@ struct gardener {
     struct seed seed;
 };
 
-static bool reconcile(struct reconciler *reconciler, const struct context *ctx, const char *key,
-                      millis *again_after, struct error *err)
+static struct gardener *gardener_of(struct provider *provider)
 {
-    const struct gardener *gardener = CONTAINER_OF(reconciler, struct gardener, reconciler);
-    return infrastructure_reconcile(gardener->actuator, gardener->seed.policy, ctx, key,
-                                    again_after, err);
+    return CONTAINER_OF(provider, struct gardener, provider);
+}
+
+static bool load(struct provider *provider, const struct context *ctx, struct error *err)
+{
+    const struct seed *seed = &gardener_of(provider)->seed;
+    return informer_list_once(seed->infrastructures, ctx, err) &&
+           informer_list_once(seed->clusters, ctx, err);
+}
+
+static bool list_clusters(struct provider *provider, const struct context *ctx, const char *id,
+                          struct clusters *clusters, struct error *err)
+{
+    if (!seed_list_clusters(&gardener_of(provider)->seed, ctx->arena, id, clusters, err))
+        return false;
+    FOR_EACH (cluster, *clusters)
+        cluster->provider = cluster->provider != NULL ? cluster->provider : provider;
+    return true;
 }
 
 static bool find_network_users(struct provider *provider, const struct context *ctx,
                                const struct target *target, const struct metal_network *network,
                                struct strings *users, struct error *err)
 {
-    const struct gardener *gardener = CONTAINER_OF(provider, struct gardener, provider);
-    return seed_find_network_users(&gardener->seed, ctx->arena, target, network, users, err);
+    return seed_find_network_users(&gardener_of(provider)->seed, ctx->arena, target, network, users,
+                                   err);
+}
+
+static bool resolve(struct provider *provider, const struct context *ctx, const char *key,
+                    struct subject *subject, struct error *err)
+{
+    struct kube_client *kube = gardener_of(provider)->actuator->kube;
+    const json *object = NULL;
+    if (!kube_get(ctx, kube, kube_ref_from_key(ctx->arena, provider->resource, key), &object, err))
+        return false;
+    struct shoot_infrastructure resolved = resolve_shoot(ctx, kube, object);
+    if (!resolved.infrastructure.is_ours)
+        return FAIL(err, ERROR_INVALID, "Infrastructure %s is not a shoot's on metal", key);
+    resolve_target(ctx, kube, &resolved);
+    *subject = resolved.subject;
+    return true;
+}
+
+static bool reconcile(struct provider *provider, const struct context *ctx, const char *key,
+                      millis *again_after, struct error *err)
+{
+    const struct gardener *gardener = gardener_of(provider);
+    return infrastructure_reconcile(gardener->actuator, gardener->seed.policy, ctx, key,
+                                    again_after, err);
+}
+
+static bool work_on(struct reconciler *reconciler, const struct context *ctx, const char *key,
+                    millis *again_after, struct error *err)
+{
+    return reconcile(&CONTAINER_OF(reconciler, struct gardener, reconciler)->provider, ctx, key,
+                     again_after, err);
+}
+
+static bool check_no_rival(struct provider *provider, const struct context *ctx, struct error *err)
+{
+    return stock_check_once(ctx, gardener_of(provider)->actuator->kube, err);
 }
 
 struct gardener *gardener_new(struct arena *arena, const struct actuator *actuator,
                               struct gardener_options options)
 {
     struct gardener *gardener = ARENA_NEW(arena, struct gardener);
-    *gardener = (struct gardener){.provider = {.find_network_users = find_network_users},
-                                  .reconciler = {reconcile},
+    *gardener = (struct gardener){.provider =
+                                      {
+                                          .resource = &gardener_infrastructures,
+                                          .finalizer = INFRASTRUCTURE_FINALIZER,
+                                          .load = load,
+                                          .list_clusters = list_clusters,
+                                          .find_network_users = find_network_users,
+                                          .resolve = resolve,
+                                          .reconcile = reconcile,
+                                          .check_no_rival = check_no_rival,
+                                      },
+                                  .reconciler = {work_on},
                                   .actuator = actuator};
     seed_init(&gardener->seed, arena, actuator->kube,
-              controller_new(arena, "infrastructure", options.workers, &gardener->reconciler),
+              options.workers > 0
+                  ? controller_new(arena, "infrastructure", options.workers, &gardener->reconciler)
+                  : NULL,
               (struct reconcile_policy){options.ignore_operation_annotation,
                                         system_clock.wall(&system_clock)});
     return gardener;

@@ -6,7 +6,7 @@
 struct gardener;
 
 struct gardener_options {
-    int workers;
+    int workers; /* 0 for a program that only uses the provider */
     bool ignore_operation_annotation;
 };
 

@@ -45,18 +45,11 @@ static bool let_go(struct attempt *attempt, struct error *err)
                                  &subject->object, subject->finalizer, err);
 }
 
-static bool tear_down(struct attempt *attempt, enum teardown_mode mode, struct error *err)
+static bool tear_down(struct attempt *attempt, struct error *err)
 {
     const struct context *ctx = attempt->ctx;
     struct kube_client *kube = attempt->actuator->kube;
     struct subject *subject = &attempt->resolved.subject;
-    subject->target.mode = mode;
-    if (mode == MODE_FORCE_DELETE)
-        subject->force_reason =
-            attempt->resolved.infrastructure.is_abandoned
-                ? text_format(ctx->arena, "abandoned by an operator: %s",
-                              kube_annotation(subject->object, ABANDON_ANNOTATION))
-                : "force deletion was confirmed on the shoot";
     resolve_target(ctx, kube, &attempt->resolved);
     if (attempt->actuator->dry_run) {
         report_plan(attempt->actuator, ctx, subject);
@@ -152,20 +145,21 @@ static bool migrate(struct attempt *attempt, struct error *err)
     return true;
 }
 
-/* The status is left alone, as Gardener expects of a failed shoot, but the wait is not silent. */
-static void report_failed_shoot(struct attempt *attempt)
+/* The status is left alone, as Gardener expects, but the wait is not silent. */
+static void report_held(struct attempt *attempt)
 {
     const struct context *ctx = attempt->ctx;
-    struct shoot_infrastructure *resolved = &attempt->resolved;
-    struct blocker blocker = failed_shoot_blocker(ctx->arena, resolved);
-    struct blockers blockers = {.items = &blocker, .count = 1};
+    struct subject *subject = &attempt->resolved.subject;
+    struct blockers blockers = subject->holds;
     struct error reported;
-    if (!is_migrating(&resolved->infrastructure, &resolved->shoot) && !attempt->actuator->dry_run) {
-        resolve_target(ctx, attempt->actuator->kube, resolved);
-        blockers = teardown_hold(attempt->actuator, ctx, &resolved->subject, blocker);
+    /* A shoot that waits for its state is arriving here, not being deleted. */
+    if (subject->standing == STANDING_DELETING && !blockers_have(blockers, CAUSE_PAUSED) &&
+        !attempt->actuator->dry_run) {
+        resolve_target(ctx, attempt->actuator->kube, &attempt->resolved);
+        blockers = teardown_hold(attempt->actuator, ctx, subject);
     }
-    report_blocked(attempt->actuator, ctx, &resolved->subject, blockers, &reported);
-    LOG_WARNING("waiting", {"object", attempt->key}, {"detail", blocker.message});
+    report_blocked(attempt->actuator, ctx, subject, blockers, &reported);
+    LOG_WARNING("waiting", {"object", attempt->key}, {"detail", reported.message});
 }
 
 /* An earlier attempt that could not read the Cluster may have taken the move for a deletion. */
@@ -188,9 +182,8 @@ static bool act(struct attempt *attempt, enum decision decision, struct error *e
                (forget_deletion(attempt, err) &&
                 (decision == DECIDE_MIGRATE ? migrate(attempt, err) : let_go(attempt, err)));
     case DECIDE_FORCE_DELETE:
-        return tear_down(attempt, MODE_FORCE_DELETE, err);
     case DECIDE_DELETE:
-        return tear_down(attempt, MODE_DELETE, err);
+        return tear_down(attempt, err);
     case DECIDE_PROVISION:
         return create_or_reconcile(attempt, err);
     }
@@ -210,9 +203,9 @@ static bool run(struct attempt *attempt, struct reconcile_policy policy, struct 
         attempt->resolved = resolve_shoot(ctx, actuator->kube, object);
         const struct infrastructure *infrastructure = &attempt->resolved.infrastructure;
         const enum decision decision = decide(infrastructure, &attempt->resolved.shoot, policy);
-        if (decision == DECIDE_NOTHING &&
-            decide(infrastructure, &(struct shoot){0}, policy) == DECIDE_DELETE) {
-            report_failed_shoot(attempt);
+        if (infrastructure->is_ours && infrastructure->deleted_at != 0 &&
+            infrastructure->has_finalizer && decision == DECIDE_NOTHING) {
+            report_held(attempt);
             return true;
         }
         if (!act(attempt, decision, err))

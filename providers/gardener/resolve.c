@@ -1,6 +1,7 @@
 #include "providers/gardener/resolve.h"
 
 #include "base/url.h"
+#include "providers/gardener/decide.h"
 
 static void obstruct(const struct context *ctx, struct subject *subject, enum cause cause,
                      const char *resource, const struct error *err)
@@ -31,6 +32,41 @@ static const json *fetch(const struct context *ctx, struct kube_client *kube,
     return object;
 }
 
+static void note_holds(struct arena *arena, struct shoot_infrastructure *resolved)
+{
+    const struct infrastructure *infrastructure = &resolved->infrastructure;
+    const char *shoot = kube_key(arena, json_at(resolved->cluster, "spec.shoot"));
+    if (resolved->shoot.last.state == STATE_FAILED &&
+        !(infrastructure->is_abandoned && infrastructure->deleted_at != 0))
+        VECTOR_PUSH(
+            arena, resolved->subject.holds,
+            (struct blocker){
+                .cause = CAUSE_SHOOT_FAILED,
+                .holder = shoot,
+                .message = text_format(
+                    arena,
+                    "shoot %s has failed, and nothing happens until it is retried in the garden",
+                    shoot),
+                .since = resolved->shoot.last.updated});
+    if (infrastructure->request == REQUEST_WAIT_FOR_STATE)
+        VECTOR_PUSH(arena, resolved->subject.holds,
+                    (struct blocker){.cause = CAUSE_PAUSED,
+                                     .holder = OPERATION_ANNOTATION,
+                                     .message = "the operation is wait-for-state, and nothing "
+                                                "happens until gardenlet restores the shoot"});
+}
+
+static void note_force(struct arena *arena, struct shoot_infrastructure *resolved)
+{
+    struct subject *subject = &resolved->subject;
+    if (subject->deleted_at != 0 && resolved->infrastructure.is_abandoned)
+        subject->force_reason = text_format(arena, "abandoned by an operator: %s",
+                                            kube_annotation(subject->object, ABANDON_ANNOTATION));
+    else if (resolved->shoot.force_deletion)
+        subject->force_reason = "force deletion was confirmed on the shoot";
+    subject->target.mode = subject->force_reason != NULL ? MODE_FORCE_DELETE : MODE_DELETE;
+}
+
 struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube_client *kube,
                                           const json *object)
 {
@@ -59,6 +95,9 @@ struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube
         obstruct(ctx, &resolved.subject, CAUSE_INVALID_CONFIG, NULL, &err);
     }
     resolved.cluster = resolved.shoot.is_known ? cluster : NULL;
+    resolved.subject.standing = standing_of(&resolved.infrastructure, &resolved.shoot);
+    note_holds(ctx->arena, &resolved);
+    note_force(ctx->arena, &resolved);
     return resolved;
 }
 
@@ -176,18 +215,4 @@ void resolve_target(const struct context *ctx, struct kube_client *kube,
     } else {
         read_credentials(ctx, kube, subject);
     }
-}
-
-struct blocker failed_shoot_blocker(struct arena *arena,
-                                    const struct shoot_infrastructure *resolved)
-{
-    const json *shoot = json_at(resolved->cluster, "spec.shoot");
-    const char *name = kube_key(arena, shoot);
-    return (struct blocker){
-        .cause = CAUSE_SHOOT_FAILED,
-        .holder = name,
-        .message = text_format(
-            arena, "shoot %s has failed, and nothing happens until it is retried in the garden",
-            name),
-        .since = resolved->shoot.last.updated};
 }

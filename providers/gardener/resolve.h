@@ -18,6 +18,3 @@ struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube
 /* Completes the target and the access, or adds obstacles. */
 void resolve_target(const struct context *ctx, struct kube_client *kube,
                     struct shoot_infrastructure *resolved);
-
-struct blocker failed_shoot_blocker(struct arena *arena,
-                                    const struct shoot_infrastructure *resolved);

@@ -6,15 +6,16 @@
 struct infrastructure_summary {
     struct summary summary;
     struct infrastructure infrastructure;
-    const char *namespace, *partition_id;
+    const char *namespace, *name, *partition_id;
     uint64_t outside_digest; /* of what others write */
 };
 
-/* Found by its node CIDR. */
+/* Found by its node CIDR and its shoot's UID. */
 struct cluster_summary {
     struct summary summary;
     struct shoot shoot;
-    const char *shoot_uid;
+    const char *shoot_uid, *shoot_name;
+    bool is_metal;
     uint64_t digest; /* of what an attempt reads */
 };
 
@@ -64,6 +65,7 @@ static struct summary *summarize_infrastructure(struct arena *arena, const json 
         .summary.terms = infrastructure_node_cidrs(arena, object),
         .infrastructure = infrastructure,
         .namespace = text_copy(arena, kube_namespace(object)),
+        .name = text_copy(arena, kube_name(object)),
         .partition_id = text_copy(arena, json_string(object, "spec.providerConfig.partitionID")),
         .outside_digest = digest_outside_fields(object),
     };
@@ -78,10 +80,14 @@ static struct summary *summarize_cluster(struct arena *arena, const json *object
     const json *shoot = json_at(object, "spec.shoot");
     if (!shoot_read(object, &entry->shoot, &unreadable))
         entry->shoot = (struct shoot){0};
-    if (text_equal(text_or(json_string(shoot, "spec.provider.type"), "metal"), "metal"))
+    entry->is_metal =
+        text_equal(text_or(json_string(shoot, "spec.provider.type"), "metal"), "metal");
+    if (entry->is_metal)
         strings_add(arena, &entry->summary.terms,
                     text_copy(arena, json_string(shoot, "spec.networking.nodes")));
     entry->shoot_uid = text_copy(arena, json_string(shoot, "metadata.uid"));
+    entry->shoot_name = text_copy(arena, kube_name(shoot));
+    strings_add(arena, &entry->summary.terms, entry->shoot_uid);
     entry->digest =
         digest_paths(TEXT_HASH_SEED, shoot,
                      STRINGS("metadata.uid", "metadata.deletionTimestamp", "metadata.annotations",
@@ -95,7 +101,11 @@ static struct summary *summarize_cluster(struct arena *arena, const json *object
 /* The cached Cluster may lag, so it never holds an attempt back: the attempt reads it afresh. */
 static void wake_if_needed(const struct seed *seed, const struct infrastructure_summary *entry)
 {
-    if (decide(&entry->infrastructure, &(struct shoot){0}, seed->policy) != DECIDE_NOTHING)
+    const struct infrastructure *infrastructure = &entry->infrastructure;
+    if (seed->controller != NULL &&
+        (decide(infrastructure, &(struct shoot){0}, seed->policy) != DECIDE_NOTHING ||
+         (infrastructure->is_ours && infrastructure->deleted_at != 0 &&
+          infrastructure->has_finalizer)))
         controller_enqueue(seed->controller, entry->summary.key);
 }
 
@@ -106,8 +116,8 @@ static void infrastructure_changed(struct informer_handler *handler, const struc
     const struct infrastructure_summary *old = as_infrastructure(before);
     const struct infrastructure_summary *new = as_infrastructure(after);
     /* Once our finalizer has gone, by our hand or another's, there is a wait to close. */
-    if (old != NULL && old->infrastructure.deleted_at != 0 && old->infrastructure.has_finalizer &&
-        (new == NULL || !new->infrastructure.has_finalizer))
+    if (seed->controller != NULL && old != NULL && old->infrastructure.deleted_at != 0 &&
+        old->infrastructure.has_finalizer && (new == NULL || !new->infrastructure.has_finalizer))
         controller_enqueue(seed->controller, before->key);
     if (new == NULL)
         return;
@@ -175,8 +185,7 @@ static bool is_live_in(const struct seed *seed, struct arena *arena, const char 
     FOR_EACH (summary, found) {
         const struct infrastructure_summary *entry = as_infrastructure(*summary);
         if (text_equal(text_or(entry->partition_id, partition_id), partition_id) &&
-            ((entry->infrastructure.deleted_at == 0 && shoot.deleted_at == 0) ||
-             is_migrating(&entry->infrastructure, &shoot)))
+            standing_is_live(standing_of(&entry->infrastructure, &shoot)))
             return true;
     }
     return found.count == 0 && shoot.deleted_at == 0;
@@ -206,5 +215,57 @@ bool seed_find_network_users(const struct seed *seed, struct arena *arena,
         if (!is_target && is_live_in(seed, arena, *namespace, network->partition_id))
             strings_add(arena, users, *namespace);
     }
+    return true;
+}
+
+static millis first_of(millis one, millis other)
+{
+    return one == 0 || (other != 0 && other < one) ? other : one;
+}
+
+/* Either summary may be NULL. */
+static struct cluster describe(struct arena *arena, const struct infrastructure_summary *entry,
+                               const struct cluster_summary *cluster)
+{
+    const struct shoot shoot = cluster != NULL ? cluster->shoot : (struct shoot){0};
+    struct cluster described = {.since = shoot.deleted_at};
+    if (cluster != NULL) {
+        described.namespace = cluster->summary.key;
+        described.name = cluster->shoot_name;
+        described.standing = shoot.deleted_at != 0
+                                 ? STANDING_RELEASED
+                                 : standing_of(&(struct infrastructure){0}, &shoot);
+        strings_add(arena, &described.ids, cluster->shoot_uid);
+    }
+    if (entry != NULL) {
+        described.namespace = entry->namespace;
+        described.name = entry->name;
+        described.standing = standing_of(&entry->infrastructure, &shoot);
+        described.since = first_of(shoot.deleted_at, entry->infrastructure.deleted_at);
+    }
+    return described;
+}
+
+bool seed_list_clusters(const struct seed *seed, struct arena *arena, const char *id,
+                        struct clusters *clusters, struct error *err)
+{
+    if (!informer_is_current(seed->infrastructures, err) ||
+        !informer_is_current(seed->clusters, err))
+        return false;
+    const struct summaries shoots =
+        id != NULL ? informer_find(seed->clusters, arena, id) : informer_all(seed->clusters, arena);
+    FOR_EACH (shoot, shoots) {
+        const struct summaries found = informer_find(seed->infrastructures, arena, (*shoot)->key);
+        FOR_EACH (entry, found)
+            VECTOR_PUSH(arena, *clusters,
+                        describe(arena, as_infrastructure(*entry), as_cluster(*shoot)));
+        if (found.count == 0 && as_cluster(*shoot)->is_metal)
+            VECTOR_PUSH(arena, *clusters, describe(arena, NULL, as_cluster(*shoot)));
+    }
+    const struct summaries all =
+        id == NULL ? informer_all(seed->infrastructures, arena) : (struct summaries){0};
+    FOR_EACH (entry, all)
+        if (informer_get(seed->clusters, arena, as_infrastructure(*entry)->namespace) == NULL)
+            VECTOR_PUSH(arena, *clusters, describe(arena, as_infrastructure(*entry), NULL));
     return true;
 }

@@ -9,7 +9,7 @@
 
 struct seed {
     struct informer *infrastructures, *clusters;
-    struct controller *controller; /* woken by changes */
+    struct controller *controller; /* woken by changes; NULL in a program without workers */
     struct reconcile_policy policy;
 
     /* Private. */
@@ -22,7 +22,9 @@ void seed_init(struct seed *seed, struct arena *arena, struct kube_client *kube,
 /* Starts an attempt on every object that has work to do. */
 void seed_wake_all(const struct seed *seed);
 MUST_CHECK bool seed_has_synced(const struct seed *seed, struct error *err);
-/* See struct provider. */
+/* For these two, see struct provider. */
+MUST_CHECK bool seed_list_clusters(const struct seed *seed, struct arena *arena, const char *id,
+                                   struct clusters *clusters, struct error *err);
 MUST_CHECK bool seed_find_network_users(const struct seed *seed, struct arena *arena,
                                         const struct target *target,
                                         const struct metal_network *network, struct strings *users,
