@@ -3,3 +3,4 @@
 
 #include "tests/support/controller_process.h"
 #include "tests/support/shoot_checks.h"
+#include "tests/support/shoot_status.h"

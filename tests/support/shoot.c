@@ -47,33 +47,54 @@ static void apply_cluster(const struct shoot *shoot, const char *endpoint)
                        "    status:\n"
                        "      technicalID: %s\n"
                        "      lastOperation: {type: Reconcile, state: Succeeded}\n",
-                       shoot->namespace, endpoint, shoot->name, shoot->id, shoot->node_cidr,
-                       shoot->namespace));
+                       shoot->namespace, endpoint, shoot->name, shoot->id,
+                       text_or(shoot->node_cidr, "null"), shoot->namespace));
+}
+
+static void apply_infrastructure(struct shoot *shoot, const struct shoot_options *options,
+                                 const char *metadata)
+{
+    struct world *world = shoot->world;
+    apply_objects(world,
+                  TEXT(world,
+                       "apiVersion: extensions.gardener.cloud/v1alpha1\n"
+                       "kind: Infrastructure\n"
+                       "metadata:\n"
+                       "  name: %s\n"
+                       "  namespace: %s\n"
+                       "  %s\n"
+                       "spec:\n"
+                       "  type: %s\n"
+                       "  class: %s\n"
+                       "  region: test\n"
+                       "  secretRef: {name: cloudprovider, namespace: %s}\n"
+                       "  providerConfig:\n"
+                       "    apiVersion: " EXTENSION_API "\n"
+                       "    kind: InfrastructureConfig\n"
+                       "    projectID: " TEST_PROJECT "\n"
+                       "    partitionID: " TEST_PARTITION "\n",
+                       shoot->name, shoot->namespace, metadata, text_or(options->type, "metal"),
+                       text_or(options->class, "null"), shoot->namespace));
+    shoot->uid = kube_uid(get_object(world, shoot->infrastructure));
+}
+
+static const char *request_annotations(const struct shoot *shoot, const char *operation)
+{
+    return TEXT(shoot->world,
+                "annotations: {gardener.cloud/operation: %s, gardener.cloud/timestamp: '%s'}",
+                operation, now(shoot));
+}
+
+void deploy_infrastructure(struct shoot *shoot, const char *operation)
+{
+    apply_infrastructure(shoot, &(struct shoot_options){0}, request_annotations(shoot, operation));
 }
 
 /* The stock finalizer and status are in place before a running controller has a reason to act. */
-static void apply_infrastructure(const struct shoot *shoot, const struct shoot_options *options)
+static void apply_ready_infrastructure(struct shoot *shoot, const struct shoot_options *options)
 {
     struct world *world = shoot->world;
-    apply_objects(world, TEXT(world,
-                              "apiVersion: extensions.gardener.cloud/v1alpha1\n"
-                              "kind: Infrastructure\n"
-                              "metadata:\n"
-                              "  name: %s\n"
-                              "  namespace: %s\n"
-                              "  finalizers: [" STOCK_FINALIZER "]\n"
-                              "spec:\n"
-                              "  type: %s\n"
-                              "  class: %s\n"
-                              "  region: test\n"
-                              "  secretRef: {name: cloudprovider, namespace: %s}\n"
-                              "  providerConfig:\n"
-                              "    apiVersion: " EXTENSION_API "\n"
-                              "    kind: InfrastructureConfig\n"
-                              "    projectID: " TEST_PROJECT "\n"
-                              "    partitionID: " TEST_PARTITION "\n",
-                              shoot->name, shoot->namespace, text_or(options->type, "metal"),
-                              text_or(options->class, "null"), shoot->namespace));
+    apply_infrastructure(shoot, options, "finalizers: [" STOCK_FINALIZER "]");
     patch_status(
         world, shoot->infrastructure,
         TEXT(world,
@@ -133,12 +154,19 @@ static struct shoot *name_shoot(struct world *world, const char *name)
 struct shoot *new_shoot(struct world *world, struct shoot_options options)
 {
     struct shoot *shoot = name_shoot(world, options.name);
-    add_node_network(shoot);
-    shoot->address = ADD_IP(world, .tags = STRINGS(service_tag(shoot, "ingress")));
+    if (options.is_new) {
+        shoot->network = shoot->node_cidr = NULL;
+    } else {
+        add_node_network(shoot);
+        shoot->address = ADD_IP(world, .tags = STRINGS(service_tag(shoot, "ingress")));
+    }
 
     apply_namespace(shoot, text_or(options.credentials, "{metalAPIHMac: " MOCK_ADMIN_KEY "}"));
     apply_cluster(shoot, text_or(options.endpoint, world->metal_url));
-    apply_infrastructure(shoot, &options);
+    if (options.is_new)
+        apply_infrastructure(shoot, &options, request_annotations(shoot, "reconcile"));
+    else
+        apply_ready_infrastructure(shoot, &options);
     if (!options.without_webhooks) {
         apply_webhooks(shoot, shoot->mutating_webhooks);
         apply_webhooks(shoot, shoot->validating_webhooks);
@@ -159,9 +187,36 @@ void set_shoot_operation(const struct shoot *shoot, const char *type, const char
 
 void request_operation(const struct shoot *shoot, const char *operation)
 {
+    patch_object(shoot->world, shoot->infrastructure,
+                 TEXT(shoot->world, "{metadata: {%s}}", request_annotations(shoot, operation)));
+}
+
+void set_egress_rules(const struct shoot *shoot, const char *rules)
+{
     patch_object(
         shoot->world, shoot->infrastructure,
-        TEXT(shoot->world, "{metadata: {annotations: {gardener.cloud/operation: %s}}}", operation));
+        TEXT(shoot->world, "{spec: {providerConfig: {firewall: {egressRules: %s}}}}", rules));
+}
+
+struct kube_ref add_firewall_deployment(const struct shoot *shoot)
+{
+    static const struct kube_resource deployments = {
+        "firewall.metal-stack.io/v2", "FirewallDeployment", "firewalldeployments", true};
+    struct kube_ref ref = KUBE_REF(&deployments, shoot->namespace, "shoot-firewall");
+    /* An earlier test may have left one. */
+    if (find_object(shoot->world, ref) != NULL)
+        delete_object(shoot->world, ref);
+    apply_objects(shoot->world,
+                  TEXT(shoot->world,
+                       "apiVersion: firewall.metal-stack.io/v2\n"
+                       "kind: FirewallDeployment\n"
+                       "metadata: {name: shoot-firewall, namespace: %s}\n"
+                       "spec:\n"
+                       "  autoUpdate: {machineImage: true}\n"
+                       "  template:\n"
+                       "    spec: {image: a, networks: [a], partition: a, project: a, size: a}\n",
+                       shoot->namespace));
+    return ref;
 }
 
 void mark_shoot_deleted(const struct shoot *shoot)
@@ -181,6 +236,13 @@ void delete_shoot(const struct shoot *shoot)
 {
     mark_shoot_deleted(shoot);
     delete_infrastructure(shoot);
+}
+
+void force_delete_shoot(const struct shoot *shoot)
+{
+    patch_shoot(shoot,
+                "{metadata: {annotations: {confirmation.gardener.cloud/force-deletion: 'true'}}}");
+    delete_shoot(shoot);
 }
 
 const char *service_tag(const struct shoot *shoot, const char *service)
