@@ -129,6 +129,7 @@ static void a_displaced_leader_exits_and_leaves_the_lease_to_its_holder(struct w
 
     assert_int_equal(await_exit(leader), 1);
     assert_contains(controller_log(leader), "now held by stranger");
+    assert_lacks(controller_log(leader), "not renewed within");
     assert_string_equal(lease_at(world, ELECTION).holder, "stranger");
     assert_lost_nothing(shoot);
 }
