@@ -46,7 +46,7 @@ struct infrastructure infrastructure_read(const json *object)
         .is_ours = text_equal(json_string(object, "spec.type"), "metal") &&
                    text_equal(text_or(json_string(object, "spec.class"), "shoot"), "shoot"),
         .has_finalizer = kube_has_finalizer(object, INFRASTRUCTURE_FINALIZER),
-        .is_abandoned = kube_has_annotation(object, ABANDON_ANNOTATION),
+        .is_abandoned = !text_is_empty(kube_annotation(object, ABANDON_ANNOTATION)),
         .deleted_at = time_or_zero(json_string(object, "metadata.deletionTimestamp")),
         .request =
             (enum request)names_index(request_names, COUNT_OF(request_names),

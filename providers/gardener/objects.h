@@ -7,6 +7,7 @@
 
 #define INFRASTRUCTURE_FINALIZER "extensions.gardener.cloud/infrastructure"
 #define OPERATION_ANNOTATION "gardener.cloud/operation"
+#define TIMESTAMP_ANNOTATION "gardener.cloud/timestamp"
 
 extern const struct kube_resource gardener_infrastructures, gardener_clusters;
 

@@ -36,7 +36,7 @@ struct blockers provision(const struct actuator *actuator, const struct context 
     if (subject->obstacles.count > 0)
         return subject->obstacles;
 
-    /* A restore only picks up what the shoot already has; gardenlet reconciles it afterwards. */
+    /* The stock Restore checks no egress rule, so a bad one must not stop a migration. */
     const bool is_restore = type == OPERATION_RESTORE;
     /* The egress rules are checked first, so that bad ones cause no write at all. */
     if (!actuator_connect(actuator, ctx, subject->access, &provisioning.metal, &err) ||

@@ -102,11 +102,13 @@ static bool accept_request(struct attempt *attempt, enum operation_type type, st
 {
     struct subject *subject = &attempt->resolved.subject;
     struct kube_client *kube = attempt->actuator->kube;
+    const char *asked_at = kube_annotation(subject->object, TIMESTAMP_ANNOTATION);
     if (!kube_add_finalizer(attempt->ctx, kube, subject->resource, &subject->object,
                             subject->finalizer, err) ||
         !status_processing(attempt->ctx, kube, subject, type, err))
         return false;
-    if (json_integer(subject->object, "metadata.generation") != subject->generation)
+    if (json_integer(subject->object, "metadata.generation") != subject->generation ||
+        !text_equal(kube_annotation(subject->object, TIMESTAMP_ANNOTATION), asked_at))
         return FAIL(err, ERROR_CONFLICT, "the Infrastructure changed meanwhile");
     return remove_request(attempt, err);
 }

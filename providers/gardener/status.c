@@ -28,7 +28,7 @@ const char *gardener_error_code(enum cause cause)
 /* gardenlet wants the operation to be no older than its request, whatever our clock says. */
 static const char *update_time(const struct context *ctx, const json *object)
 {
-    const millis asked = time_or_zero(kube_annotation(object, "gardener.cloud/timestamp"));
+    const millis asked = time_or_zero(kube_annotation(object, TIMESTAMP_ANNOTATION));
     const millis now = context_wall(ctx);
     return time_format(ctx->arena, asked > now ? asked : now);
 }
