@@ -24,7 +24,7 @@ objects = $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard $(1)))
 
 LIBRARY := $(OUT)/libteardown.a
 MOCK_LIBRARY := $(OUT)/libmock.a
-COMMANDS := $(notdir $(wildcard cmd/*))
+COMMANDS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 PROGRAMS := $(addprefix $(OUT)/bin/,$(COMMANDS) $(if $(wildcard tests/mock/main.c),metal-api-mock))
 
 .PHONY: all clean

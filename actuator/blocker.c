@@ -30,6 +30,13 @@ static const struct {
     [CAUSE_MISSING_RIGHT] = {"MissingRight", false},
     [CAUSE_KUBERNETES_ERROR] = {"KubernetesError", true},
     [CAUSE_INTERRUPTED] = {"Interrupted", true},
+    [CAUSE_MIGRATING] = {"Migrating", true},
+    [CAUSE_OBJECT_REMAINS] = {"ObjectRemains", true},
+    [CAUSE_NAMESPACE_TERMINATING] = {"NamespaceTerminating", true},
+    [CAUSE_FOREIGN_FINALIZER] = {"ForeignFinalizer", false},
+    [CAUSE_ADMISSION_REFUSED] = {"AdmissionRefused", false},
+    [CAUSE_NO_CONTROLLER] = {"NoController", false},
+    [CAUSE_RIVAL_CONTROLLER] = {"RivalController", false},
 };
 
 const char *cause_name(enum cause cause)

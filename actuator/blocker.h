@@ -30,6 +30,14 @@ enum cause {
     CAUSE_MISSING_RIGHT,
     CAUSE_KUBERNETES_ERROR,
     CAUSE_INTERRUPTED, /* by shutdown or a write gate; never reported as a failure */
+    /* Only the plugin finds these: they hold a deletion up before or after our part. */
+    CAUSE_MIGRATING,
+    CAUSE_OBJECT_REMAINS, /* a Worker, a firewall or the like */
+    CAUSE_NAMESPACE_TERMINATING,
+    CAUSE_FOREIGN_FINALIZER,
+    CAUSE_ADMISSION_REFUSED,
+    CAUSE_NO_CONTROLLER,
+    CAUSE_RIVAL_CONTROLLER,
     CAUSE_COUNT,
 };
 

@@ -14,6 +14,11 @@ struct actuator {
     struct resource_locks *locks;
     struct waits *waits;
     struct providers providers;
+    /* From METAL_API_*; no endpoint if there are none. They go to that endpoint and nowhere else.
+     */
+    struct metal_access own_access;
+    bool own_access_stands_in; /* for a cluster's Secret that cannot be read; only the plugin does
+                                  this */
     const char *metal_ca_file;
     millis metal_timeout;
     millis requeue_after;

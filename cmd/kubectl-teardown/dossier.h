@@ -1,0 +1,30 @@
+/* All that `plan` and `explain` know about one cluster, and no credential. A snapshot is a dossier
+ * as JSON, so what they print offline is what they printed live. */
+#pragma once
+
+#include "actuator/survey.h"
+#include "cmd/kubectl-teardown/session.h"
+
+struct dossier {
+    millis taken;
+    const char *key; /* namespace/name */
+    bool is_gone;    /* nothing of it is left here but its record */
+    enum standing standing;
+    millis since;    /* when its deletion began; 0 if it has not */
+    bool has_survey; /* false if its source object is gone */
+    struct survey survey;
+    const struct record *record; /* may be NULL */
+    struct blockers findings;    /* what holds it up besides the plan's own blockers */
+    struct strings unread;
+};
+
+/* Writes nothing. What cannot be read goes to `unread`. A cluster whose turn has not come is
+ * surveyed in MODE_PREVIEW. */
+struct dossier *dossier_take(struct session *session, struct named_cluster named);
+/* From --from if that is given, else for the first operand. */
+MUST_CHECK bool dossier_obtain(const struct invocation *invocation, struct dossier **dossier,
+                               struct error *err);
+
+json *dossier_encode(struct arena *arena, const struct dossier *dossier);
+MUST_CHECK bool dossier_decode(struct arena *arena, const json *snapshot, struct dossier *dossier,
+                               struct error *err);

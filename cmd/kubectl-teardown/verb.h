@@ -1,0 +1,60 @@
+/* What a verb is given, and what it gives back. Each verb is a file, and a row in verbs.c. The
+ * program has one thread, apart from a held lease's. */
+#pragma once
+
+#include "base/context.h"
+#include "base/text.h"
+
+enum exit_status {
+    EXIT_FINE,
+    EXIT_ERROR,
+    EXIT_USAGE,
+    EXIT_BLOCKED,
+};
+
+enum output_format {
+    OUTPUT_TEXT,
+    OUTPUT_WIDE,
+    OUTPUT_JSON,
+    OUTPUT_YAML,
+};
+
+/* The groups of flags that a verb may take. */
+enum flag_group {
+    FLAGS_CLUSTER = 1 << 0, /* --kubeconfig, --context */
+    FLAGS_METAL = 1 << 1,   /* --metal-ca-file, --metal-timeout, --metalctl-config */
+    FLAGS_LEASE = 1 << 2,   /* --leader-election-namespace, --leader-election-id */
+    FLAGS_OUTPUT = 1 << 3,  /* -o */
+    FLAGS_ALL = 1 << 4,
+    FLAGS_WATCH = 1 << 5,
+    FLAGS_WAIT = 1 << 6, /* --wait, --timeout */
+    FLAGS_YES = 1 << 7,
+    FLAGS_REASON = 1 << 8,
+    FLAGS_FROM = 1 << 9,
+};
+
+struct invocation {
+    struct context ctx; /* cancelled by SIGINT and SIGTERM */
+    struct strings operands;
+
+    const char *kubeconfig, *context;
+    const char *metal_ca_file, *metalctl_config;
+    millis metal_timeout;
+    const char *lease_namespace, *lease_name;
+    enum output_format output;
+    bool all, watch, wait, yes;
+    millis timeout;
+    const char *reason, *from;
+};
+
+struct verb {
+    const char *name;
+    const char *operands; /* as help shows them: "CLUSTER ID" */
+    size_t least_operands, most_operands;
+    unsigned flag_groups;
+    const char *summary;     /* one line */
+    const char *description; /* a paragraph or two */
+    const char *examples;    /* kubectl's style: "# what\nkubectl teardown ...\n" */
+    /* With EXIT_ERROR and EXIT_USAGE, main() prints `err`. */
+    enum exit_status (*run)(const struct invocation *invocation, struct error *err);
+};
