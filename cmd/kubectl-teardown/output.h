@@ -29,6 +29,8 @@ struct table *table_new(struct arena *arena, struct strings headings);
 /* Copies the cells. An empty one shows as "<none>". */
 void table_add(struct table *table, enum colour colour, struct strings cells);
 void table_print(const struct table *table, FILE *out);
+/* Prints the rows and forgets them, so that later ones continue the table. */
+void table_flush(struct table *table, FILE *out);
 
 /* The words, shell-quoted where they need it. */
 char *shell_command(struct arena *arena, struct strings words);

@@ -1,0 +1,139 @@
+#include "cmd/kubectl-teardown/command_line.h"
+
+#include <string.h>
+
+#include "cmd/kubectl-teardown/suggest.h"
+#include "cmd/kubectl-teardown/verbs.h"
+#include "controller/leader.h"
+
+struct grouped_flag {
+    unsigned group; /* 0: every verb takes it */
+    struct flag flag;
+};
+
+struct flags command_line_flags(struct arena *arena, struct command_line *line, unsigned groups)
+{
+    *line = (struct command_line){.invocation = {.metal_timeout = SECONDS(30),
+                                                 .lease_name = LEADER_DEFAULT_LEASE,
+                                                 .timeout = MINUTES(10)}};
+    struct invocation *to = &line->invocation;
+    const struct grouped_flag table[] = {
+        {FLAGS_ALL,
+         {"all", 'A', "Also show live clusters, and the records of deleted ones.",
+          .boolean = &to->all}},
+        {FLAGS_WATCH,
+         {"watch", 'w', "Keep running, and print each cluster again when it changes.",
+          .boolean = &to->watch}},
+        {FLAGS_WAIT, {"wait", 0, "Follow the attempt to its end.", .boolean = &to->wait}},
+        {FLAGS_WAIT, {"timeout", 0, "How long to wait.", .duration = &to->timeout}},
+        {FLAGS_YES, {"yes", 'y', "Do not ask before writing.", .boolean = &to->yes}},
+        {FLAGS_REASON, {"reason", 0, "Why. It is kept in the record.", .text = &to->reason}},
+        {FLAGS_FROM,
+         {"from", 0, "Replay this snapshot file, and contact nothing.", .text = &to->from}},
+        {FLAGS_OUTPUT, {"output", 'o', "One of json, yaml and wide.", .text = &line->output_name}},
+        {FLAGS_CLUSTER,
+         {"kubeconfig", 0, "Path of the kubeconfig. Otherwise KUBECONFIG, or ~/.kube/config.",
+          .text = &to->kubeconfig}},
+        {FLAGS_CLUSTER, {"context", 0, "The kubeconfig's context to use.", .text = &to->context}},
+        {FLAGS_METAL,
+         {"metal-ca-file", 0, "CA bundle for metal-api. Otherwise the system's roots.",
+          .text = &to->metal_ca_file}},
+        {FLAGS_METAL,
+         {"metal-timeout", 0, "Limit for each request to metal-api.",
+          .duration = &to->metal_timeout}},
+        {FLAGS_METAL,
+         {"metalctl-config", 0, "metalctl's config file, for when a Secret cannot be read.",
+          .text = &to->metalctl_config}},
+        {FLAGS_LEASE,
+         {"leader-election-namespace", 0,
+          "Namespace of the controller's lease. Otherwise all are searched.",
+          .text = &to->lease_namespace}},
+        {FLAGS_LEASE,
+         {"leader-election-id", 0, "Name of the controller's lease.", .text = &to->lease_name}},
+        {0, {"help", 'h', "Show help.", .boolean = &line->help}},
+        {0, {"version", 0, "Show the version.", .boolean = &line->version}},
+    };
+    struct flags flags = {0};
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (table[i].group == 0 || (table[i].group & groups) != 0)
+            VECTOR_PUSH(arena, flags, table[i].flag);
+    return flags;
+}
+
+struct strings output_format_names(void)
+{
+    static const char *names[] = {"wide", "json", "yaml"}; /* from OUTPUT_WIDE on */
+    return (struct strings){.items = names, .count = COUNT_OF(names)};
+}
+
+static bool read_output_format(const char *name, enum output_format *format, struct error *err)
+{
+    const struct strings names = output_format_names();
+    const int index = names_index(names.items, names.count, name, -1);
+    if (index < 0 && !text_is_empty(name))
+        return FAIL(err, ERROR_INVALID, "--output: \"%s\" is none of json, yaml and wide", name);
+    *format = index < 0 ? OUTPUT_TEXT : (enum output_format)(OUTPUT_WIDE + index);
+    return true;
+}
+
+/* Adds a near miss to an error about an unknown flag. */
+static bool suggest_flag(struct arena *arena, struct flags flags, struct error *err)
+{
+    static const char prefix[] = "unknown flag --";
+    if (!text_has_prefix(err->message, prefix))
+        return false;
+    struct strings names = {0};
+    FOR_EACH (flag, flags)
+        strings_add(arena, &names, flag->name);
+    const char *near = did_you_mean(arena, err->message + strlen(prefix), names);
+    if (near != NULL)
+        error_set(err, ERROR_INVALID, "%s; did you mean --%s?", err->message, near);
+    return false;
+}
+
+static bool check_operands(const struct verb *verb, struct strings operands, struct error *err)
+{
+    if (operands.count < verb->least_operands)
+        return FAIL(err, ERROR_INVALID, "%s needs %s", verb->name, verb->operands);
+    if (operands.count > verb->most_operands)
+        return FAIL(err, ERROR_INVALID, "unexpected argument \"%s\"",
+                    operands.items[verb->most_operands]);
+    return !strings_contain(operands, "") ||
+           FAIL(err, ERROR_INVALID, "an argument of %s is empty", verb->name);
+}
+
+static bool check_values(struct command_line *line, struct error *err)
+{
+    struct invocation *invocation = &line->invocation;
+    if (invocation->metal_timeout == 0)
+        return FAIL(err, ERROR_INVALID, "--metal-timeout must be more than 0");
+    if (invocation->timeout == 0)
+        return FAIL(err, ERROR_INVALID, "--timeout must be more than 0");
+    if (text_is_empty(invocation->lease_name))
+        return FAIL(err, ERROR_INVALID, "--leader-election-id must not be empty");
+    return read_output_format(line->output_name, &invocation->output, err);
+}
+
+bool command_line_parse(struct arena *arena, struct strings arguments, struct command_line *line,
+                        struct error *err)
+{
+    /* Only a pass with every flag can tell the verb from a flag's value. */
+    struct strings words = {0};
+    const struct flags every = command_line_flags(arena, line, EVERY_FLAG_GROUP);
+    const bool parsed = flags_parse(arena, every, arguments, &words, err);
+    if (words.count > 0 && !verbs_find(arena, words.items[0], &line->verb, err))
+        return false;
+    if (!parsed)
+        return suggest_flag(arena, every, err);
+    const struct verb *verb = line->verb;
+    if (verb == NULL || line->help || line->version)
+        return true;
+
+    const struct flags own = command_line_flags(arena, line, verb->flag_groups | FLAGS_CLUSTER);
+    line->verb = verb;
+    if (!flags_parse(arena, own, arguments, &words, err))
+        return FAIL(err, ERROR_INVALID, "%s for %s", err->message, verb->name);
+    line->invocation.operands =
+        (struct strings){.items = words.items + 1, .count = words.count - 1};
+    return check_operands(verb, line->invocation.operands, err) && check_values(line, err);
+}

@@ -1,0 +1,24 @@
+/* From arguments to a verb and its invocation. Flags may stand before or after the verb, so a
+ * flag's name means the same for every verb that takes it. */
+#pragma once
+
+#include "base/flags.h"
+#include "cmd/kubectl-teardown/verb.h"
+
+#define EVERY_FLAG_GROUP (~0U)
+
+struct command_line {
+    const struct verb *verb; /* NULL if none was named */
+    struct invocation invocation;
+    const char *output_name;
+    bool help, version;
+};
+
+/* Resets `line` to the defaults, and returns the flags of these groups, which point into it. */
+struct flags command_line_flags(struct arena *arena, struct command_line *line, unsigned groups);
+/* The values that -o takes. */
+struct strings output_format_names(void);
+
+/* Leaves the invocation's context unset. On failure `line->verb` is set if it is known. */
+MUST_CHECK bool command_line_parse(struct arena *arena, struct strings arguments,
+                                   struct command_line *line, struct error *err);

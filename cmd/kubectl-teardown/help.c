@@ -1,0 +1,88 @@
+#include "cmd/kubectl-teardown/help.h"
+
+#include <string.h>
+
+#include "cmd/kubectl-teardown/command_line.h"
+#include "cmd/kubectl-teardown/verbs.h"
+
+#define HELP_WIDTH 80
+
+/* Breaks lines that are too long at a space, and keeps the text's own breaks. */
+static void print_wrapped(const char *text)
+{
+    while (*text != '\0') {
+        size_t length = strcspn(text, "\n");
+        const char *space = length > HELP_WIDTH ? memrchr(text, ' ', HELP_WIDTH + 1) : NULL;
+        if (space != NULL)
+            length = (size_t)(space - text);
+        printf("%.*s\n", (int)length, text);
+        text += length + (text[length] != '\0');
+    }
+}
+
+static void print_examples(struct arena *arena, const char *examples)
+{
+    const struct strings lines = text_split(arena, examples, '\n');
+    puts("\nExamples:");
+    FOR_EACH (line, lines) {
+        const bool starts_next = line != lines.items && line[0][0] == '#' && line[-1][0] != '#';
+        printf("%s  %s\n", starts_next ? "\n" : "", *line);
+    }
+}
+
+static void print_flags(struct arena *arena, unsigned groups)
+{
+    struct command_line defaults;
+    puts("\nFlags:");
+    flags_print(stdout, command_line_flags(arena, &defaults, groups));
+}
+
+static void print_overview(struct arena *arena)
+{
+    const struct verbs verbs = verbs_all();
+    puts("Find out why a cluster's deletion is stuck on metal-stack, and finish it.\n\n"
+         "Usage:\n  kubectl teardown VERB [flags]\n\nVerbs:");
+    FOR_EACH (verb, verbs)
+        printf("  %-12s%s\n", (*verb)->name, (*verb)->summary);
+    print_examples(arena, "# Which deletions are stuck?\nkubectl teardown list\n"
+                          "# Why this one, and what next?\n"
+                          "kubectl teardown explain shoot--team--web\n");
+    print_flags(arena, FLAGS_CLUSTER);
+    puts("\nCLUSTER is a shoot's namespace, namespace/name, a cluster id, or a unique name.\n"
+         "Exit status: 0 fine, 1 error, 2 usage, 3 blocked.\n"
+         "Run 'kubectl teardown VERB --help' for a verb's flags and examples.");
+}
+
+void help_print(const struct verb *verb)
+{
+    SCOPED_ARENA(arena);
+    if (verb == NULL) {
+        print_overview(arena);
+        return;
+    }
+    print_wrapped(verb->description);
+    printf("\nUsage:\n  kubectl teardown %s%s%s [flags]\n", verb->name,
+           text_is_empty(verb->operands) ? "" : " ", text_or(verb->operands, ""));
+    print_examples(arena, verb->examples);
+    print_flags(arena, verb->flag_groups);
+}
+
+static enum exit_status run_help(const struct invocation *invocation, struct error *err)
+{
+    const struct verb *verb = NULL;
+    if (invocation->operands.count > 0 &&
+        !verbs_find(invocation->ctx.arena, invocation->operands.items[0], &verb, err))
+        return EXIT_USAGE;
+    help_print(verb);
+    return EXIT_FINE;
+}
+
+const struct verb verb_help = {
+    .name = "help",
+    .operands = "[VERB]",
+    .most_operands = 1,
+    .summary = "Show a verb's flags and examples",
+    .description = "Show the verbs, or one verb's flags and examples.",
+    .examples = "# What does explain take?\nkubectl teardown help explain\n",
+    .run = run_help,
+};

@@ -1,0 +1,32 @@
+#include "cmd/kubectl-teardown/verbs.h"
+
+#include "cmd/kubectl-teardown/suggest.h"
+
+/* clang-format off */
+static const struct verb *const table[] = {
+    &verb_completion,
+    &verb_help,
+};
+/* clang-format on */
+
+struct verbs verbs_all(void)
+{
+    return (struct verbs){table, COUNT_OF(table)};
+}
+
+bool verbs_find(struct arena *arena, const char *name, const struct verb **found, struct error *err)
+{
+    const struct verbs verbs = verbs_all();
+    struct strings names = {0};
+    FOR_EACH (verb, verbs) {
+        if (text_equal((*verb)->name, name)) {
+            *found = *verb;
+            return true;
+        }
+        strings_add(arena, &names, (*verb)->name);
+    }
+    const char *near = did_you_mean(arena, name, names);
+    if (near == NULL)
+        return FAIL(err, ERROR_INVALID, "unknown verb \"%s\"", name);
+    return FAIL(err, ERROR_INVALID, "unknown verb \"%s\"; did you mean \"%s\"?", name, near);
+}

@@ -1,0 +1,18 @@
+/* The table of verbs, from which dispatch, help and completion all work. */
+#pragma once
+
+#include "cmd/kubectl-teardown/verb.h"
+
+extern const struct verb verb_completion;
+extern const struct verb verb_help;
+
+struct verbs {
+    const struct verb *const *items;
+    size_t count;
+};
+
+/* In the order in which help shows them. */
+struct verbs verbs_all(void);
+/* The error offers a near miss. */
+MUST_CHECK bool verbs_find(struct arena *arena, const char *name, const struct verb **found,
+                           struct error *err);
