@@ -45,6 +45,12 @@ static struct strings describe_leftovers(struct arena *arena, const struct teard
     return left;
 }
 
+void report_duration(enum teardown_phase phase, millis took)
+{
+    metric_observe(&teardown_duration, LABELS(phase_name(phase)),
+                   took > 0 ? (double)took / 1000 : 0);
+}
+
 void report_progress(const struct context *ctx, const struct teardown *teardown)
 {
     const struct teardown_state *state = &teardown->state;
@@ -64,9 +70,7 @@ void report_progress(const struct context *ctx, const struct teardown *teardown)
     emit(ctx, teardown, EVENT_WARNING, "LeftBehind", left);
     if (!teardown->let_go)
         return;
-    const millis took = context_wall(ctx) - teardown->subject->deleted_at;
-    metric_observe(&teardown_duration, LABELS(phase_name(state->phase)),
-                   took > 0 ? (double)took / 1000 : 0);
+    report_duration(state->phase, context_wall(ctx) - teardown->subject->deleted_at);
     LOG_INFO("teardown finished", {"object", key}, {"cluster", target->cluster_id},
              {"phase", phase_name(state->phase)});
 }

@@ -6,6 +6,8 @@
 
 /* After an attempt: what it gave back, and, if it has ended, what it leaves. */
 void report_progress(const struct context *ctx, const struct teardown *teardown);
+/* Counts a teardown that has ended. */
+void report_duration(enum teardown_phase phase, millis took);
 /* Always fails, with the blockers as the error. ERROR_CANCELLED means that we were interrupted,
  * and that nothing was reported. */
 bool report_blocked(const struct actuator *actuator, const struct context *ctx,

@@ -7,7 +7,7 @@
 #include "cmd/metal-teardown/options.h"
 
 struct component {
-    /* Starts filling the caches, on a standby too. */
+    /* Starts filling the caches, on a standby too. Without caches, this and the next are NULL. */
     void (*watch)(struct component *component, const struct context *ctx);
     bool (*has_synced)(struct component *component, struct error *err);
     /* Once this process leads. The context has the workers' gate. */
@@ -32,3 +32,4 @@ MUST_CHECK bool component_new(const char *name, const struct wiring *wiring,
 
 MUST_CHECK bool infrastructure_component_new(const struct wiring *wiring,
                                              struct component **component, struct error *err);
+struct component *records_component_new(const struct wiring *wiring);

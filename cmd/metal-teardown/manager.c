@@ -21,7 +21,7 @@ static bool is_ready(struct readiness *readiness, struct error *err)
 {
     const struct manager *manager = CONTAINER_OF(readiness, struct manager, readiness);
     FOR_EACH (component, manager->components)
-        if (!(*component)->has_synced(*component, err))
+        if ((*component)->has_synced != NULL && !(*component)->has_synced(*component, err))
             return false;
     return true;
 }
@@ -82,6 +82,7 @@ static bool wire(struct manager *manager, struct arena *arena, const struct opti
             return false;
         VECTOR_PUSH(arena, manager->components, component);
     }
+    VECTOR_PUSH(arena, manager->components, records_component_new(&wiring));
     return true;
 }
 
@@ -100,7 +101,8 @@ static bool run(struct manager *manager, const struct context *parent, struct er
     struct context ctx = *parent;
     ctx.gate = worker_gate_interface(&manager->gate);
     FOR_EACH (component, manager->components)
-        (*component)->watch(*component, &ctx);
+        if ((*component)->watch != NULL)
+            (*component)->watch(*component, &ctx);
     if (await_turn(manager, &ctx))
         FOR_EACH (component, manager->components)
             (*component)->work(*component, &ctx);

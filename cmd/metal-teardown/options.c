@@ -16,6 +16,8 @@ struct spelled {
 static const struct spelled defaults = {
     .options = {.workers = 5,
                 .requeue_after = SECONDS(30),
+                .collect_interval = MINUTES(1),
+                .record_ttl = HOURS(720),
                 .leader_election = true,
                 .lease_name = LEADER_DEFAULT_LEASE,
                 .lease_timing = LEADER_DEFAULT_TIMING,
@@ -46,6 +48,10 @@ static struct flags flags_for(struct arena *arena, struct spelled *spelled)
          .integer = &options->workers},
         {"requeue-after", 0, "Wait between attempts on an object that failed or is blocked.",
          .duration = &options->requeue_after},
+        {"collect-interval", 0, "Wait between passes over the Teardown records.",
+         .duration = &options->collect_interval},
+        {"record-ttl", 0, "How long the record of a finished teardown is kept.",
+         .duration = &options->record_ttl},
         {"leader-election", 0, "Act only while holding the lease.",
          .boolean = &options->leader_election},
         {"leader-election-id", 0, "Name of the lease.", .text = &options->lease_name},
@@ -84,6 +90,10 @@ static bool check_ranges(const struct options *options, struct error *err)
                     MOST_WORKERS);
     if (options->requeue_after <= 0)
         return FAIL(err, ERROR_INVALID, "--requeue-after must be above zero");
+    if (options->collect_interval <= 0)
+        return FAIL(err, ERROR_INVALID, "--collect-interval must be above zero");
+    if (options->record_ttl <= 0)
+        return FAIL(err, ERROR_INVALID, "--record-ttl must be above zero");
     return options->metal_timeout > 0 ||
            FAIL(err, ERROR_INVALID, "--metal-timeout must be above zero");
 }

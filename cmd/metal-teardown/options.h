@@ -15,7 +15,7 @@ struct options {
     struct strings controllers;
     bool dry_run, ignore_operation_annotation;
     int64_t workers;
-    millis requeue_after;
+    millis requeue_after, collect_interval, record_ttl;
     bool leader_election;
     const char *lease_name, *lease_namespace;
     struct leader_timing lease_timing;

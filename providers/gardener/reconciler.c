@@ -1,5 +1,6 @@
 #include "providers/gardener/reconciler.h"
 
+#include "actuator/records.h"
 #include "actuator/report.h"
 #include "base/log.h"
 #include "providers/gardener/migrate.h"
@@ -214,7 +215,13 @@ static bool run(struct attempt *attempt, struct reconcile_policy policy, struct 
             return false;
     }
     report_unblocked(actuator, &gardener_infrastructures, attempt->key);
-    return true;
+    const bool was_let_go =
+        object == NULL || attempt->resolved.subject.standing == STANDING_RELEASED;
+    return !was_let_go || actuator->dry_run ||
+           records_close_stripped(
+               ctx, actuator->kube,
+               providers_find(actuator->providers, gardener_infrastructures.kind), attempt->key,
+               err);
 }
 
 bool infrastructure_reconcile(const struct actuator *actuator, struct reconcile_policy policy,

@@ -115,9 +115,11 @@ static void infrastructure_changed(struct informer_handler *handler, const struc
     const struct seed *seed = CONTAINER_OF(handler, struct seed, infrastructure_handler);
     const struct infrastructure_summary *old = as_infrastructure(before);
     const struct infrastructure_summary *new = as_infrastructure(after);
-    /* Once our finalizer has gone, by our hand or another's, there is a wait to close. */
+    /* A finalizer that went before we had finished leaves a record and a wait to close. */
     if (seed->controller != NULL && old != NULL && old->infrastructure.deleted_at != 0 &&
-        old->infrastructure.has_finalizer && (new == NULL || !new->infrastructure.has_finalizer))
+        old->infrastructure.has_finalizer && (new == NULL || !new->infrastructure.has_finalizer) &&
+        !(old->infrastructure.last.type == OPERATION_DELETE &&
+          old->infrastructure.last.state == STATE_SUCCEEDED))
         controller_enqueue(seed->controller, before->key);
     if (new == NULL)
         return;

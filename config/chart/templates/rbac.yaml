@@ -29,7 +29,7 @@
   verbs: [create, patch]
 - apiGroups: [metal-teardown.dev]
   resources: [teardowns]
-  verbs: [get, list, watch, create, patch, delete]
+  verbs: [get, list, create, patch, delete]
 {{- end }}
 
 {{- define "metal-teardown.machineClassRules" }}

@@ -1,0 +1,9 @@
+/* The operator's own metal-api credentials: METAL_API_*, else what metalctl would use. */
+#pragma once
+
+#include "metalclient/access.h"
+
+/* `config` is metalctl's file, or empty to look where metalctl does. Finding none is no error, and
+ * leaves the endpoint empty: unlike metalctl, we never assume one. */
+MUST_CHECK bool operator_access_find(struct arena *arena, const char *config,
+                                     struct metal_access *access, struct error *err);

@@ -1,0 +1,42 @@
+#include "collector/janitor.h"
+
+#include "actuator/records.h"
+
+static bool tend(const struct actuator *actuator, const struct context *parent, const json *object,
+                 millis ttl, struct error *err)
+{
+    SCOPED_CONTEXT(ctx, parent);
+    struct record record = record_decode(ctx.arena, object);
+    const struct provider *provider =
+        providers_find(actuator->providers, record.target.source.kind);
+    if (record.state.phase != PHASE_DONE)
+        return provider == NULL ||
+               record_close_if_stripped(&ctx, actuator->kube, provider, &record, err);
+    const millis ended = record.state.ended_at != 0 ? record.state.ended_at : record.created;
+    return context_wall(&ctx) - ended <= ttl ||
+           kube_delete(
+               &ctx, actuator->kube, KUBE_REF(&teardown_records, NULL, record.name),
+               (struct kube_delete_options){.uid = record.uid, .resource_version = record.version},
+               err);
+}
+
+bool janitor_pass(const struct actuator *actuator, const struct context *ctx, millis ttl,
+                  struct error *err)
+{
+    struct kube_listing *listing =
+        kube_list(ctx, actuator->kube, (struct kube_query){.resource = &teardown_records});
+    bool failed = false;
+    struct error trouble;
+    for (const json *object; (object = kube_list_next(listing)) != NULL;) {
+        /* A record that changed or went meanwhile is looked at again in the next pass. */
+        if (tend(actuator, ctx, object, ttl, &trouble) || trouble.kind == ERROR_CONFLICT ||
+            trouble.kind == ERROR_NOT_FOUND)
+            continue;
+        *err = trouble;
+        failed = true;
+    }
+    if (kube_list_finish(listing, &trouble) || trouble.kind == ERROR_NOT_FOUND)
+        return !failed;
+    *err = trouble;
+    return false;
+}
