@@ -34,7 +34,9 @@ struct subject {
     enum standing standing;
     struct blockers holds; /* why the controller leaves it alone for now, such as a failed shoot */
 
-    struct target target;       /* as much of it as could be resolved */
-    struct metal_access access; /* endpoint and credentials */
-    struct blockers obstacles;  /* why the target or the access is incomplete */
+    struct target target;        /* as much of it as could be resolved */
+    struct metal_access access;  /* endpoint and credentials */
+    bool lacks_only_credentials; /* the target is complete, and the one obstacle is about its Secret
+                                  */
+    struct blockers obstacles;   /* why the target or the access is incomplete */
 };

@@ -24,7 +24,7 @@ struct survey survey_take(const struct actuator *actuator, const struct context 
                           const struct subject *subject)
 {
     struct subject recorded = *subject;
-    struct survey survey = {.obstacles = subject->obstacles};
+    struct survey survey = {0};
     struct journal *journal = NULL;
     struct inventory_sources sources = {.providers = actuator->providers};
     struct error err;
@@ -32,9 +32,19 @@ struct survey survey_take(const struct actuator *actuator, const struct context 
         strings_add(ctx->arena, &survey.unread, text_copy(ctx->arena, err.message));
     survey.target = recorded.target;
     look_for_webhooks(actuator, ctx, &survey);
-    if (survey.obstacles.count > 0)
+    const bool lent = actuator_lend_access(actuator, ctx->arena, &recorded);
+    /* A Secret that is missing blocks the controller. One that only we may not read does not. */
+    FOR_EACH (obstacle, (lent ? subject : &recorded)->obstacles) {
+        if (lent && obstacle->cause != CAUSE_MISSING_CREDENTIALS)
+            strings_add(ctx->arena, &survey.unread,
+                        text_format(ctx->arena, "%s; using your own metal-api credentials instead",
+                                    obstacle->message));
+        else
+            VECTOR_PUSH(ctx->arena, survey.obstacles, *obstacle);
+    }
+    if (recorded.obstacles.count > 0)
         return survey;
-    if (actuator_connect(actuator, ctx, subject->access, &sources.metal, &err))
+    if (actuator_connect(actuator, ctx, recorded.access, &sources.metal, &err))
         survey.inventory = inventory_take(ctx, &sources, &survey.target);
     else
         VECTOR_PUSH(ctx->arena, survey.obstacles, blocker_from_metal_error(ctx->arena, NULL, &err));

@@ -14,10 +14,35 @@ bool actuator_connect(const struct actuator *actuator, const struct context *ctx
     return metal_client_open(ctx, actuator->endpoints, access, client, err);
 }
 
+bool actuator_lend_access(const struct actuator *actuator, struct arena *arena,
+                          struct subject *subject)
+{
+    const char *ours = actuator->own_access.endpoint, *wanted = subject->target.endpoint;
+    if (!subject->lacks_only_credentials || !actuator->own_access_stands_in)
+        return false;
+    subject->lacks_only_credentials = false;
+    if (text_equal(ours, wanted)) {
+        subject->access = actuator->own_access;
+        subject->obstacles = (struct blockers){0};
+        return true;
+    }
+    const char *why =
+        text_is_empty(ours)
+            ? text_or(actuator->own_access_problem, "neither METAL_API_* nor metalctl has any")
+            : text_format(arena, "yours are for %s, not %s", ours, wanted);
+    struct blocker obstacle = subject->obstacles.items[0];
+    obstacle.message =
+        text_format(arena, "%s (and no other credentials can stand in: %s)", obstacle.message, why);
+    subject->obstacles = (struct blockers){0};
+    VECTOR_PUSH(arena, subject->obstacles, obstacle);
+    return false;
+}
+
 static struct blockers release_metal(struct teardown *teardown, const struct context *ctx)
 {
     const struct actuator *actuator = teardown->actuator;
-    const struct subject *subject = teardown->subject;
+    struct subject *subject = teardown->subject;
+    actuator_lend_access(actuator, ctx->arena, subject);
     struct blockers blockers = subject->obstacles;
     struct release release = {.sources.providers = actuator->providers,
                               .locks = actuator->locks,

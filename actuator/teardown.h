@@ -17,8 +17,9 @@ struct actuator {
     /* From METAL_API_*; no endpoint if there are none. They go to that endpoint and nowhere else.
      */
     struct metal_access own_access;
+    const char *own_access_problem; /* why they could not be read, if so */
     bool own_access_stands_in; /* for a cluster's Secret that cannot be read; only the plugin does
-                                  this */
+                                      this */
     const char *metal_ca_file;
     millis metal_timeout;
     millis requeue_after;
@@ -38,6 +39,11 @@ struct teardown {
 MUST_CHECK bool actuator_connect(const struct actuator *actuator, const struct context *ctx,
                                  struct metal_access access, struct metal_client **client,
                                  struct error *err);
+
+/* Gives a subject that lacks only its credentials the process's own, if those may stand in and are
+ * for its endpoint. If they may but cannot, its obstacle says why. */
+bool actuator_lend_access(const struct actuator *actuator, struct arena *arena,
+                          struct subject *subject);
 
 /* Goes as far as it can now. Afterwards either the phase has ended and the finalizer may go, or
  * `state.blockers` says what it waits for. A forced teardown ends whatever metal-api does. */

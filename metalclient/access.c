@@ -25,6 +25,23 @@ bool metal_access_check(struct arena *arena, struct metal_access *access, struct
            FAIL(err, ERROR_INVALID, "the HMAC type is not Metal-View, Metal-Edit or Metal-Admin");
 }
 
+bool metal_access_from_environment(struct arena *arena, struct metal_access *access,
+                                   struct error *err)
+{
+    struct metal_access found = {.endpoint = getenv("METAL_API_URL"),
+                                 .hmac_key = getenv("METAL_API_HMAC"),
+                                 .hmac_type = getenv("METAL_API_HMAC_AUTH_TYPE"),
+                                 .token = getenv("METAL_API_TOKEN")};
+    if (text_is_empty(found.endpoint))
+        return (text_is_empty(found.hmac_key) && text_is_empty(found.token)) ||
+               FAIL(err, ERROR_INVALID,
+                    "METAL_API_HMAC or METAL_API_TOKEN is set, but METAL_API_URL is not");
+    if (!metal_access_check(arena, &found, err))
+        return WRAP(err, "METAL_API_URL with METAL_API_HMAC or METAL_API_TOKEN");
+    *access = found;
+    return true;
+}
+
 char *metal_signature(struct arena *arena, const char *key, const char *date, const char *method,
                       const char *salt)
 {

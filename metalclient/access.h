@@ -16,6 +16,10 @@ struct metal_access {
 /* Trims the credentials, normalises the endpoint, and refuses what cannot work. */
 MUST_CHECK bool metal_access_check(struct arena *arena, struct metal_access *access,
                                    struct error *err);
+/* From METAL_API_URL with METAL_API_HMAC and METAL_API_HMAC_AUTH_TYPE, or METAL_API_TOKEN. If none
+ * is set the endpoint stays empty; half a set is an error. */
+MUST_CHECK bool metal_access_from_environment(struct arena *arena, struct metal_access *access,
+                                              struct error *err);
 /* The headers that authenticate one request. */
 struct strings metal_access_headers(struct arena *arena, const struct metal_access *access,
                                     const char *method, millis now);

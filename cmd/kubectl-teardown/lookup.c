@@ -17,7 +17,8 @@ struct candidates {
 static void add_candidate(struct arena *arena, struct candidates *candidates, const char *namespace,
                           const char *name, struct strings ids, struct named_cluster named)
 {
-    struct candidate candidate = {.key = text_format(arena, "%s/%s", namespace, name), .named = named};
+    struct candidate candidate = {.key = text_format(arena, "%s/%s", namespace, name),
+                                  .named = named};
     const struct strings names = STRINGS(candidate.key, namespace, name);
     FOR_EACH (one, names)
         strings_add(arena, &candidate.names, *one);
@@ -53,12 +54,14 @@ static bool choose(struct arena *arena, struct candidates candidates, const char
         if (!strings_contain(candidate->names, name))
             continue;
         strings_add(arena, &keys, candidate->key);
-        if (*chosen == NULL || ((*chosen)->named.record != NULL && candidate->named.record != NULL &&
-                                candidate->named.record->created > (*chosen)->named.record->created))
+        if (*chosen == NULL ||
+            ((*chosen)->named.record != NULL && candidate->named.record != NULL &&
+             candidate->named.record->created > (*chosen)->named.record->created))
             *chosen = candidate;
     }
-    return keys.count <= 1 || FAIL(err, ERROR_INVALID, "\"%s\" fits several clusters; name one of: %s",
-                                   name, strings_join(arena, keys, ", "));
+    return keys.count <= 1 ||
+           FAIL(err, ERROR_INVALID, "\"%s\" fits several clusters; name one of: %s", name,
+                strings_join(arena, keys, ", "));
 }
 
 /* An earlier cluster of the same name has its own record, so go by the source object's UID. */
@@ -80,9 +83,10 @@ static const struct record *record_of(struct session *session, const struct clus
         return NULL;
     }
     FOR_EACH (record, records) {
-        const bool fits = object != NULL ? text_equal(record->target.source.uid, kube_uid(object))
-                                         : cluster->standing == STANDING_RELEASED &&
-                                               strings_contain(cluster->ids, record->target.cluster_id);
+        const bool fits = object != NULL
+                              ? text_equal(record->target.source.uid, kube_uid(object))
+                              : cluster->standing == STANDING_RELEASED &&
+                                    strings_contain(cluster->ids, record->target.cluster_id);
         if (fits && (newest == NULL || record->created > newest->created))
             newest = record;
     }
@@ -116,15 +120,17 @@ bool session_find(struct session *session, const char *name, struct named_cluste
     if (!choose(arena, existing, name, &chosen, err))
         return false;
     if (chosen != NULL) {
-        *found = (struct named_cluster){chosen->named.cluster, record_of(session, chosen->named.cluster)};
+        *found = (struct named_cluster){chosen->named.cluster,
+                                        record_of(session, chosen->named.cluster)};
         return true;
     }
     struct records records;
     if (!session_list_records(session, session->ctx, &records, err))
         strings_add(arena, &session->unread, text_copy(arena, err->message));
     FOR_EACH (record, records)
-        add_candidate(arena, &candidates, record->target.source.namespace, record->target.source.name,
-                      target_ids(arena, &record->target), (struct named_cluster){.record = record});
+        add_candidate(arena, &candidates, record->target.source.namespace,
+                      record->target.source.name, target_ids(arena, &record->target),
+                      (struct named_cluster){.record = record});
     if (!choose(arena, candidates, name, &chosen, err))
         return false;
     if (chosen == NULL)
@@ -132,8 +138,9 @@ bool session_find(struct session *session, const char *name, struct named_cluste
     *found = chosen->named;
     /* A record's name may stand for a cluster that is still here. */
     FOR_EACH (candidate, existing) {
-        const struct record *own =
-            text_equal(candidate->key, chosen->key) ? record_of(session, candidate->named.cluster) : NULL;
+        const struct record *own = text_equal(candidate->key, chosen->key)
+                                       ? record_of(session, candidate->named.cluster)
+                                       : NULL;
         if (own != NULL && text_equal(own->name, found->record->name))
             found->cluster = candidate->named.cluster;
     }

@@ -23,8 +23,8 @@ static bool read_config(struct arena *arena, const char *named, json **config, s
     named = text_or(named, getenv("METALCTL_CONFIG"));
     if (!text_is_empty(named))
         return read_yaml(arena, named, config, err);
-    const struct strings places =
-        STRINGS("/etc/metalctl/config.yaml", in_home(arena, ".metalctl/config.yaml"), "config.yaml");
+    const struct strings places = STRINGS("/etc/metalctl/config.yaml",
+                                          in_home(arena, ".metalctl/config.yaml"), "config.yaml");
     FOR_EACH (path, places) {
         if (read_yaml(arena, *path, config, err))
             return true;
@@ -45,9 +45,11 @@ static const json *entry_named(const json *kubeconfig, const char *list, const c
 /* `metalctl login` keeps its OIDC token in a kubeconfig. */
 static const char *login_token(struct arena *arena, const char *current)
 {
-    const char *context = text_format(arena, "cloudctl%s%s", text_is_empty(current) ? "" : "-", current);
+    const char *context =
+        text_format(arena, "cloudctl%s%s", text_is_empty(current) ? "" : "-", current);
     const char *list = text_or(getenv("METALCTL_KUBECONFIG"), getenv("KUBECONFIG"));
-    const struct strings paths = text_split(arena, text_or(list, in_home(arena, ".kube/config")), ':');
+    const struct strings paths =
+        text_split(arena, text_or(list, in_home(arena, ".kube/config")), ':');
     FOR_EACH (path, paths) {
         json *kubeconfig = NULL;
         struct error unreadable;
@@ -72,7 +74,8 @@ static bool metalctl_access(struct arena *arena, const char *path, struct metal_
     *access = (struct metal_access){
         .endpoint = text_or(getenv("METALCTL_API_URL"), json_string(context, "url")),
         .hmac_key = text_or(getenv("METALCTL_HMAC"), json_string(context, "hmac")),
-        .hmac_type = text_or(getenv("METALCTL_HMAC_AUTH_TYPE"), json_string(context, "hmac_auth_type")),
+        .hmac_type =
+            text_or(getenv("METALCTL_HMAC_AUTH_TYPE"), json_string(context, "hmac_auth_type")),
         .token = getenv("METALCTL_API_TOKEN"),
     };
     if (text_is_empty(access->endpoint))

@@ -21,7 +21,8 @@ static bool load_providers(struct session *session, struct error *err)
     struct arena *arena = session->ctx->arena;
     const struct providers providers = all_providers(arena, &session->actuator);
     bool loaded_any = false;
-    error_set(err, ERROR_NOT_FOUND, "this cluster has no kind of object that metal-teardown acts on");
+    error_set(err, ERROR_NOT_FOUND,
+              "this cluster has no kind of object that metal-teardown acts on");
     FOR_EACH (provider, providers) {
         struct error trouble;
         if ((*provider)->load(*provider, session->ctx, &trouble)) {
@@ -64,7 +65,8 @@ bool session_open(const struct invocation *invocation, struct session **opened, 
         actuator->own_access_problem = text_copy(arena, problem.message);
     const struct kube_client_options options = {.kubeconfig = invocation->kubeconfig,
                                                 .context = invocation->context,
-                                                .user_agent = "kubectl-teardown/" METAL_TEARDOWN_VERSION};
+                                                .user_agent =
+                                                    "kubectl-teardown/" METAL_TEARDOWN_VERSION};
     return kube_client_open(arena, options, &actuator->kube, err) && load_providers(session, err);
 }
 
@@ -115,7 +117,7 @@ struct controller_lease session_find_lease(const struct session *session)
             found.lease = lease;
         }
     }
-    found.presence =
-        is_renewed(&found.lease, context_wall(session->ctx)) ? CONTROLLER_ACTIVE : CONTROLLER_ABSENT;
+    found.presence = is_renewed(&found.lease, context_wall(session->ctx)) ? CONTROLLER_ACTIVE
+                                                                          : CONTROLLER_ABSENT;
     return found;
 }

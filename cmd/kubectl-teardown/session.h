@@ -2,6 +2,7 @@
  * by one list each. Everything lives in the invocation's arena. */
 #pragma once
 
+#include "actuator/records.h"
 #include "actuator/teardown.h"
 #include "cmd/kubectl-teardown/verb.h"
 #include "controller/leader_rules.h"
@@ -27,10 +28,6 @@ struct named_cluster {
  * unique. Clusters that exist win over records. The error offers near misses, or the candidates. */
 MUST_CHECK bool session_find(struct session *session, const char *name, struct named_cluster *found,
                              struct error *err);
-
-struct records {
-    VECTOR_OF(struct record);
-};
 
 /* None if the CRD is not installed. */
 MUST_CHECK bool session_list_records(const struct session *session, const struct context *ctx,

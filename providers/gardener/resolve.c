@@ -214,5 +214,6 @@ void resolve_target(const struct context *ctx, struct kube_client *kube,
                  target->partition_id, &err);
     } else {
         read_credentials(ctx, kube, subject);
+        subject->lacks_only_credentials = subject->obstacles.count > 0;
     }
 }
