@@ -42,7 +42,8 @@ struct provider {
     /* One attempt, exactly as the controller makes it. See struct reconciler. */
     bool (*reconcile)(struct provider *provider, const struct context *ctx, const char *key,
                       millis *again_after, struct error *err);
-    /* Fails if another controller may be acting on the source objects. May be NULL. */
+    /* Fails if another controller may be acting on the source objects: with ERROR_CONFLICT and
+     * "pod namespace/name" in the message if one was seen. May be NULL. */
     bool (*check_no_rival)(struct provider *provider, const struct context *ctx, struct error *err);
     /* Adds what holds the cluster's deletion up before or after our part, and a sentence for each
      * thing that it could not read. It may read more than the controller has the right to. */

@@ -204,6 +204,16 @@ bool kube_remove_finalizer(const struct context *ctx, struct kube_client *client
     return WRAP(err, "removing finalizer %s", finalizer);
 }
 
+bool kube_rehearse_finalizer_removal(const struct context *ctx, struct kube_client *client,
+                                     const struct kube_resource *resource, const json *object,
+                                     const char *finalizer, struct error *err)
+{
+    const json *patch = patch_removing(ctx->arena, object, finalizer);
+    struct kube_ref ref = kube_ref_to(resource, object);
+    ref.dry_run = true;
+    return patch == NULL || kube_json_patch(ctx, client, ref, patch, NULL, err);
+}
+
 bool kube_annotate(const struct context *ctx, struct kube_client *client,
                    const struct kube_resource *resource, const json **object, const char *key,
                    const char *value, struct error *err)

@@ -32,6 +32,13 @@ MUST_CHECK bool kube_annotate(const struct context *ctx, struct kube_client *cli
                               const struct kube_resource *resource, const json **object,
                               const char *key, const char *value, struct error *err);
 
+/* The patch that kube_remove_finalizer() sends, as a server-side dry run: nothing is stored. */
+MUST_CHECK bool kube_rehearse_finalizer_removal(const struct context *ctx,
+                                                struct kube_client *client,
+                                                const struct kube_resource *resource,
+                                                const json *object, const char *finalizer,
+                                                struct error *err);
+
 /* One decoded value of a Secret; "" if the key is absent. */
 MUST_CHECK bool kube_secret_value(struct arena *arena, const json *secret, const char *key,
                                   const char **value, struct error *err);

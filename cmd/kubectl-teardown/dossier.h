@@ -24,7 +24,11 @@ struct dossier *dossier_take(struct session *session, struct named_cluster named
 /* From --from if that is given, else for the first operand. */
 MUST_CHECK bool dossier_obtain(const struct invocation *invocation, struct dossier **dossier,
                                struct error *err);
+/* Pure. The survey's plan, with its blockers dated by the record; without a survey, the resources
+ * that the record lists. */
+struct plan dossier_plan(struct arena *arena, const struct dossier *dossier);
 
 json *dossier_encode(struct arena *arena, const struct dossier *dossier);
+/* `snapshot` comes from yaml_parse(). An error reads "<line>: <cause>". */
 MUST_CHECK bool dossier_decode(struct arena *arena, const json *snapshot, struct dossier *dossier,
                                struct error *err);

@@ -1,5 +1,6 @@
 #include "providers/gardener/gardener.h"
 
+#include "providers/gardener/diagnose.h"
 #include "providers/gardener/reconciler.h"
 #include "providers/gardener/resolve.h"
 #include "providers/gardener/seed.h"
@@ -77,6 +78,14 @@ static bool check_no_rival(struct provider *provider, const struct context *ctx,
     return stock_check_once(ctx, gardener_of(provider)->actuator->kube, err);
 }
 
+static void diagnose(struct provider *provider, const struct context *ctx,
+                     const struct cluster *cluster, struct blockers *findings,
+                     struct strings *unread)
+{
+    diagnose_shoot(
+        &(struct diagnosis){ctx, gardener_of(provider)->actuator->kube, findings, unread}, cluster);
+}
+
 struct gardener *gardener_new(struct arena *arena, const struct actuator *actuator,
                               struct gardener_options options)
 {
@@ -91,6 +100,7 @@ struct gardener *gardener_new(struct arena *arena, const struct actuator *actuat
                                           .resolve = resolve,
                                           .reconcile = reconcile,
                                           .check_no_rival = check_no_rival,
+                                          .diagnose = diagnose,
                                       },
                                   .reconciler = {work_on},
                                   .actuator = actuator};

@@ -32,22 +32,25 @@ static const json *fetch(const struct context *ctx, struct kube_client *kube,
     return object;
 }
 
+struct blocker shoot_failure(struct arena *arena, const json *cluster, const struct shoot *shoot)
+{
+    const char *key = kube_key(arena, json_at(cluster, "spec.shoot"));
+    return (struct blocker){
+        .cause = CAUSE_SHOOT_FAILED,
+        .holder = key,
+        .message = text_format(
+            arena, "shoot %s has failed, and nothing happens until it is retried in the garden",
+            key),
+        .since = shoot->last.updated};
+}
+
 static void note_holds(struct arena *arena, struct shoot_infrastructure *resolved)
 {
     const struct infrastructure *infrastructure = &resolved->infrastructure;
-    const char *shoot = kube_key(arena, json_at(resolved->cluster, "spec.shoot"));
     if (resolved->shoot.last.state == STATE_FAILED &&
         !(infrastructure->is_abandoned && infrastructure->deleted_at != 0))
-        VECTOR_PUSH(
-            arena, resolved->subject.holds,
-            (struct blocker){
-                .cause = CAUSE_SHOOT_FAILED,
-                .holder = shoot,
-                .message = text_format(
-                    arena,
-                    "shoot %s has failed, and nothing happens until it is retried in the garden",
-                    shoot),
-                .since = resolved->shoot.last.updated});
+        VECTOR_PUSH(arena, resolved->subject.holds,
+                    shoot_failure(arena, resolved->cluster, &resolved->shoot));
     if (infrastructure->request == REQUEST_WAIT_FOR_STATE)
         VECTOR_PUSH(arena, resolved->subject.holds,
                     (struct blocker){.cause = CAUSE_PAUSED,

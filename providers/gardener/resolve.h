@@ -18,3 +18,5 @@ struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube
 /* Completes the target and the access, or adds obstacles. */
 void resolve_target(const struct context *ctx, struct kube_client *kube,
                     struct shoot_infrastructure *resolved);
+/* The hold that a failed shoot is. */
+struct blocker shoot_failure(struct arena *arena, const json *cluster, const struct shoot *shoot);

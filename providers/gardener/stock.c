@@ -157,7 +157,10 @@ bool stock_check_once(const struct context *ctx, struct kube_client *client, str
     struct informer *pods = informer_new(arena, client, stock_pods, &handler);
     if (!informer_list_once(pods, ctx, err) && err->kind == ERROR_CANCELLED)
         return false;
-    return judge(pods, err) == STOCK_OFF;
+    const enum stock_state state = judge(pods, err);
+    if (state == STOCK_ACTIVE)
+        err->kind = ERROR_CONFLICT;
+    return state == STOCK_OFF;
 }
 
 struct stock_guard {
