@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "actuator/record.h"
 #include "base/http.h"
 #include "kubeclient/list.h"
 #include "tests/support/controller_process.h"
@@ -12,8 +13,6 @@
 
 #define SHOWN_REQUESTS 40
 
-static const struct kube_resource teardowns = {"metal-teardown.dev/v1alpha1", "Teardown",
-                                               "teardowns", false};
 static const struct kube_resource leases = {"coordination.k8s.io/v1", "Lease", "leases", true};
 static const struct kube_resource events = {"v1", "Event", "events", true};
 
@@ -24,7 +23,7 @@ static const struct kube_resource *const cleared_kinds[] = {
     &mutating_webhook_objects,
     &validating_webhook_objects,
     &kube_secrets,
-    &teardowns,
+    &teardown_records,
     &leases,
     &kube_pods,
     &events,
