@@ -91,11 +91,12 @@ static struct plan recorded_plan(struct arena *arena, const struct teardown_stat
 
 struct plan dossier_plan(struct arena *arena, const struct dossier *dossier)
 {
-    if (!dossier->has_survey)
-        return dossier->record != NULL ? recorded_plan(arena, &dossier->record->state)
-                                       : (struct plan){0};
     if (dossier->standing == STANDING_MOVING)
         return (struct plan){.is_complete = true};
+    if (!dossier->has_survey)
+        return dossier->record != NULL && dossier->standing == STANDING_RELEASED
+                   ? recorded_plan(arena, &dossier->record->state)
+                   : (struct plan){0};
     const struct plan plan = survey_plan(arena, &dossier->survey);
     blockers_date(plan.blockers, dossier->survey.state.blockers, 0);
     return plan;

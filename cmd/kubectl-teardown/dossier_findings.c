@@ -130,8 +130,8 @@ void diagnose_subject(const struct session *session, struct provider *provider,
         VECTOR_PUSH(arena, dossier->findings, *hold);
     if (subject->deleted_at != 0)
         find_foreign_finalizers(&inquiry);
-    const bool waits_for_us =
-        kube_has_finalizer(subject->object, subject->finalizer) && subject->deleted_at != 0;
+    const bool waits_for_us = kube_has_finalizer(subject->object, subject->finalizer) &&
+                              (subject->deleted_at != 0 || subject->standing == STANDING_MOVING);
     if (!waits_for_us)
         return;
     find_refusing_admission(&inquiry);

@@ -4,6 +4,8 @@
 
 /* clang-format off */
 static const struct verb *const table[] = {
+    &verb_plan,
+    &verb_snapshot,
     &verb_completion,
     &verb_help,
 };

@@ -3,6 +3,8 @@
 
 #include "cmd/kubectl-teardown/verb.h"
 
+extern const struct verb verb_plan;
+extern const struct verb verb_snapshot;
 extern const struct verb verb_completion;
 extern const struct verb verb_help;
 

@@ -135,7 +135,7 @@ static void one_list_gives_the_same_answer(struct world *world)
 
     struct error refusal = {0};
     assert_false(stock_check_once(&world->ctx, world->admin, &refusal));
-    assert_int_equal(refusal.kind, ERROR_WRITE_GATED);
+    assert_int_equal(refusal.kind, ERROR_CONFLICT);
     assert_contains(refusal.message, STOCK_NAMESPACE "/stock");
     delete_object(world, pod);
 }
