@@ -4,6 +4,7 @@
 
 /* clang-format off */
 static const struct verb *const table[] = {
+    &verb_explain,
     &verb_plan,
     &verb_snapshot,
     &verb_completion,

@@ -6,6 +6,7 @@
 extern const struct verb verb_plan;
 extern const struct verb verb_snapshot;
 extern const struct verb verb_completion;
+extern const struct verb verb_explain;
 extern const struct verb verb_help;
 
 struct verbs {

@@ -1,0 +1,172 @@
+#include "cmd/kubectl-teardown/advice_table.h"
+
+#define LOOK(purpose, command) \
+    {                          \
+        purpose, command, 0    \
+    }
+#define OURS(purpose, command)             \
+    {                                      \
+        purpose, command, STEP_IN_OUR_TURN \
+    }
+#define DESTROY(purpose, command)       \
+    {                                   \
+        purpose, command, STEP_DESTROYS \
+    }
+
+#define DESCRIBE_ADDRESS \
+    LOOK("See what the address is for:", "metalctl network ip describe {holder}")
+#define SKIP_NETWORK                                        \
+    OURS("Or finish now, and leave the network allocated:", \
+         "teardown skip {cluster} {resource} --reason {reason}")
+#define RETRY OURS("Once that is mended, try again:", "teardown retry {cluster} --wait")
+#define ABANDON                                                         \
+    OURS("As a last resort, let go, and leave what remains allocated:", \
+         "teardown abandon {cluster} --reason {reason}")
+#define DESCRIBE_SECRET                                                            \
+    LOOK("See the Secret, which gardenlet copies from the garden; mend it there:", \
+         "kubectl -n {shoot-namespace} describe secret cloudprovider")
+#define SHOW_SOURCE(purpose) LOOK(purpose, "kubectl get {source} -o yaml")
+#define SHOW_CLUSTER(purpose) \
+    LOOK(purpose, "kubectl get clusters.extensions.gardener.cloud {shoot-namespace} -o yaml")
+#define FIND_CONTROLLER(purpose) \
+    LOOK(purpose, "kubectl get pods -A -o wide -l app.kubernetes.io/name=metal-teardown")
+#define CHECK_HEALTH LOOK("Ask metal-api how it is:", "curl -sS {health}")
+
+static const struct advice_template by_cause[CAUSE_COUNT] = {
+    [CAUSE_MACHINE_ALLOCATED] =
+        {"if its controller is still deleting it. Nothing is released until it is gone",
+         {LOOK("See its state:", "metalctl machine describe {machine}"),
+          {"Find out why it was locked, then unlock it:",
+           "metalctl machine lock {machine} --remove", STEP_IF_LOCKED},
+          DESTROY("If no controller is left to free it, do so. This wipes its disks:",
+                  "metalctl machine delete {machine}")}},
+    [CAUSE_STATIC_ADDRESS] =
+        {"someone reserved this address, and a static one is never freed for them",
+         {DESCRIBE_ADDRESS,
+          DESTROY("If its owner agrees, free it. They lose it for good:",
+                  "metalctl network ip delete {holder}"),
+          SKIP_NETWORK}},
+    [CAUSE_FOREIGN_ADDRESS] =
+        {"the address is not this cluster's, so only its owner can give it up",
+         {LOOK("See who claims it, and whether they are live:", "teardown whois {holder}"),
+          DESTROY("Only if its owner agrees, free it. This takes it from a neighbour for good:",
+                  "metalctl network ip delete {holder}"),
+          SKIP_NETWORK}},
+    [CAUSE_KEPT_ADDRESS] = {"someone chose to keep this address, which keeps its network too",
+                            {DESCRIBE_ADDRESS,
+                             DESTROY("If whoever kept it agrees, free it. They lose it for good:",
+                                     "metalctl network ip delete {holder}"),
+                             SKIP_NETWORK}},
+    [CAUSE_MACHINE_ADDRESS] = {"the machine is not this cluster's, so nothing here will free it",
+                               {LOOK("See whose machine it is, and ask them:",
+                                     "metalctl machine describe {machine}"),
+                                SKIP_NETWORK}},
+    [CAUSE_STALE_MACHINE_ADDRESS] =
+        {"for a few minutes: metal-api releases a freed machine's addresses through a queue",
+         {LOOK("Check that the machine has left this network:",
+               "metalctl machine describe {machine}"),
+          DESTROY("If the address stays, remove its machine tag. It may then be freed for good:",
+                  "metalctl network ip edit {holder}"),
+          SKIP_NETWORK}},
+    [CAUSE_STRANDED_ADDRESS] =
+        {"no metal-api call reaches the address; metal-stack's operators must release it in IPAM",
+         {LOOK("Show them the network's consumption:", "metalctl network describe {resource}"),
+          LOOK("And the addresses that metal-api knows in it:",
+               "metalctl network ip list --network {resource}"),
+          SKIP_NETWORK}},
+    [CAUSE_HALF_FREED_NETWORK] =
+        {"metal-stack's operators must repair it by hand. Do not free it again: that can release "
+         "a neighbour's prefix",
+         {LOOK("Save the evidence for them:", "teardown snapshot {cluster}"), SKIP_NETWORK}},
+    [CAUSE_PROVIDER_HOLD] = {"while the provider's own controller runs",
+                             {SHOW_SOURCE("See its finalizer and conditions:")}},
+    [CAUSE_KEY_REFUSED] = {"metal-api does not accept the key", {DESCRIBE_SECRET, RETRY, ABANDON}},
+    [CAUSE_ROLE_TOO_WEAK] = {"releasing needs the role Metal-Edit or Metal-Admin",
+                             {DESCRIBE_SECRET, RETRY, ABANDON}},
+    [CAUSE_CLOCK_SKEW] = {"if time synchronisation is running. The key may well be right",
+                          {LOOK("Compare metal-api's Date header with the caller's clock:",
+                                "curl -sSi {health}"),
+                           FIND_CONTROLLER("Find the node whose clock the controller uses:"),
+                           RETRY}},
+    [CAUSE_METAL_UNREACHABLE] = {"if it is an outage, but not if a route or certificate is wrong",
+                                 {CHECK_HEALTH, RETRY}},
+    [CAUSE_METAL_ERROR] = {"if metal-api recovers; the controller keeps trying",
+                           {CHECK_HEALTH, RETRY,
+                            OURS("Or leave this one allocated:",
+                                 "teardown skip {cluster} {resource} --reason {reason}")}},
+    [CAUSE_NO_PROGRESS] = {"once whatever keeps changing it stops",
+                           {LOOK("See who claims it now:", "teardown whois {resource}"),
+                            OURS("Or leave it allocated:",
+                                 "teardown skip {cluster} {resource} --reason {reason}")}},
+    [CAUSE_INVALID_CONFIG] = {"the configuration must be corrected where it comes from",
+                              {SHOW_SOURCE("See what was configured:"), RETRY, ABANDON}},
+    [CAUSE_MISSING_CREDENTIALS] = {"the Secret needs the key metalAPIHMac or metalAPIKey",
+                                   {DESCRIBE_SECRET, RETRY, ABANDON}},
+    [CAUSE_MISSING_CLUSTER] =
+        {"if the shoot still exists: gardenlet writes the Cluster before each "
+         "attempt",
+         {SHOW_CLUSTER("See whether it is back:"), ABANDON}},
+    [CAUSE_UNKNOWN_PARTITION] =
+        {"the cloud profile must list the partition again",
+         {SHOW_CLUSTER("See its metalControlPlanes; mend them in the garden:"), RETRY, ABANDON}},
+    [CAUSE_SHOOT_FAILED] = {"Gardener has stopped trying",
+                            {LOOK("Mend what made it fail. Then, against the garden cluster:",
+                                  "garden annotate {shoot} gardener.cloud/operation=retry "
+                                  "--overwrite")}},
+    [CAUSE_PAUSED] = {"whoever paused it must resume it", {SHOW_SOURCE("See its annotations:")}},
+    [CAUSE_MISSING_RIGHT] = {"the controller's role lacks a right that its chart grants",
+                             {LOOK("See the role:", "kubectl describe clusterroles -l "
+                                                    "app.kubernetes.io/name=metal-teardown"),
+                              RETRY}},
+    [CAUSE_KUBERNETES_ERROR] = {"if the API server recovers; the controller keeps trying",
+                                {LOOK("Ask it how it is:", "kubectl get --raw /readyz?verbose"),
+                                 RETRY}},
+    [CAUSE_INTERRUPTED] = {"the next attempt resumes where this one stopped",
+                           {OURS("Start it now:", "teardown retry {cluster} --wait")}},
+    [CAUSE_MIGRATING] = {"the cluster lives on in another seed, so nothing is released here",
+                         {SHOW_CLUSTER("See how far the migration is:")}},
+    [CAUSE_OBJECT_REMAINS] = {"while its own controller is making progress",
+                              {LOOK("See its status and events:", "kubectl describe {object}")}},
+    [CAUSE_NAMESPACE_TERMINATING] = {"while what is in it is still going",
+                                     {LOOK("Its conditions say what is left:",
+                                           "kubectl get {object} -o yaml")}},
+    [CAUSE_FOREIGN_FINALIZER] =
+        {"unless the controller that owns the finalizer is at work",
+         {LOOK("See the object, then look at that controller:", "kubectl describe {object}"),
+          DESTROY("Only if that controller is gone for good, remove its finalizer, and no other. "
+                  "What it would have cleaned up stays:",
+                  "kubectl edit {object}")}},
+    [CAUSE_ADMISSION_REFUSED] =
+        {"the webhook must be mended, or must let the controller's patch through",
+         {LOOK("Find the configuration that holds it:",
+               "kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations -o "
+               "custom-columns=NAME:.metadata.name,WEBHOOKS:.webhooks[*].name"),
+          RETRY}},
+    [CAUSE_NO_CONTROLLER] = {"nothing is released until a controller runs",
+                             {FIND_CONTROLLER("See why it does not:"),
+                              OURS("Or run the teardown from here; it shows its plan and asks:",
+                                   "teardown release {cluster}")}},
+    [CAUSE_RIVAL_CONTROLLER] =
+        {"the stock extension must run with --disable-controllers=infrastructure",
+         {LOOK("Find its pods:",
+               "kubectl get pods -A -l app.kubernetes.io/name=gardener-extension-provider-metal")}},
+};
+
+const struct advice_template *advice_template_for_cause(enum cause cause)
+{
+    return &by_cause[cause];
+}
+
+const struct advice_template *advice_template_for_leftover(enum item_kind kind)
+{
+    static const struct advice_template claimable = {
+        .steps = {LOOK("See whether it is still there, and whose it is now:",
+                       "teardown whois {resource}")}};
+    static const struct advice_template machine = {
+        .steps = {LOOK("See whether it is still allocated, and to whom:",
+                       "metalctl machine describe {resource}")}};
+    static const struct advice_template other = {0};
+    if (kind == ITEM_IP || kind == ITEM_NETWORK)
+        return &claimable;
+    return kind == ITEM_MACHINE ? &machine : &other;
+}
