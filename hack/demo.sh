@@ -32,6 +32,10 @@ kubectl() {
     "$assets/kubectl" --kubeconfig "$dir/kubeconfig" --cache-dir "$dir/kubectl-cache" "$@"
 }
 
+teardown() {
+    KUBECONFIG=$dir/kubeconfig "$bin/kubectl-teardown" "$@"
+}
+
 # mock PATH [CURL-OPTION...]
 mock() {
     curl --fail --silent --show-error --max-time 10 "${@:2}" "$metal_url/mock/$1"
@@ -68,7 +72,7 @@ start_controller() {
     local address
     address=127.0.0.1:$(free_port)
     start_server "$dir" controller "$bin/metal-teardown" --kubeconfig "$dir/kubeconfig" \
-        --leader-election=false --health-bind-address "$address" --metrics-bind-address 0 \
+        --health-bind-address "$address" --metrics-bind-address 0 \
         --requeue-after 3s
     wait_until "$PATIENCE" curl --fail --silent --max-time 5 --output /dev/null \
         "http://$address/readyz" || fail "the controller did not become ready"
@@ -167,6 +171,11 @@ delete_stuck_shoot() {
     infrastructure wiki get --output json | jq -r '.status
         | "\(.lastOperation.type): \(.lastOperation.state) \(.lastError.codes // [] | join(" "))",
           .lastError.description' | fold -s -w 94 | sed 's/^/     /'
+    echo
+    narrate "\$ kubectl teardown explain wiki"
+    local status=0
+    teardown explain wiki | indent || status=$?
+    [[ $status == 3 ]] || fail "explain ended with status $status, not with 3 for blocked"
 }
 
 unblock_stuck_shoot() {
@@ -206,11 +215,11 @@ show_things_to_try() {
     heading "Running until \`make demo-down\`, or for two hours. Things to try:"
     cat <<EOF
 
-   export KUBECONFIG=${dir@Q}/kubeconfig PATH=${assets@Q}:\$PATH
+   export KUBECONFIG=${dir@Q}/kubeconfig PATH=${bin@Q}:${assets@Q}:\$PATH
    kubectl get infrastructures -A
    kubectl -n shoot--demo--shop delete infrastructure shop
    kubectl -n shoot--demo--wiki delete infrastructure wiki --wait=false
-   kubectl -n shoot--demo--wiki get infrastructure wiki -o jsonpath='{.status.lastError}'
+   kubectl teardown explain wiki
    curl -s -X DELETE $metal_url/mock/ips/10.0.3.50   # unblocks wiki
    curl -s $metal_url/mock/state | jq
    tail -f ${dir@Q}/controller.log

@@ -41,7 +41,7 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
           DESTROY("If no controller is left to free it, do so. This wipes its disks:",
                   "metalctl machine delete {machine}")}},
     [CAUSE_STATIC_ADDRESS] =
-        {"someone reserved this address, and a static one is never freed for them",
+        {"someone reserved it, and static addresses are never freed",
          {DESCRIBE_ADDRESS,
           DESTROY("If its owner agrees, free it. They lose it for good:",
                   "metalctl network ip delete {holder}"),
