@@ -186,7 +186,7 @@ static void start_write(const struct run *run, struct task *task)
         task->lane->writing = task;
         task->lane->next = NULL;
         task->lane->write_began = context_monotonic(run->ctx);
-        task->call = metal_free_ip(metal, id);
+        task->call = metal_free_ip(metal, &task->fresh);
     } else if (action_of(task) == ACTION_UNTAG) {
         task->call = metal_set_ip_tags(
             metal, "untag", &task->fresh,

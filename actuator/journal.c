@@ -2,8 +2,10 @@
 
 #include "kubeclient/object.h"
 
-/* The annotation is a comma-separated list of this word and the addresses of unconfirmed frees. */
+/* The annotation is a comma-separated list of these words and the addresses of unconfirmed frees.
+ */
 #define SAW_OWN_NETWORK "saw-own-network"
+#define BLOCKED_RETRY "blocked-retry="
 #define MOST_WORDS 100
 
 struct journal {
@@ -21,6 +23,8 @@ static void load_annotation(struct arena *arena, const json *object, struct tear
     FOR_EACH (word, words) {
         if (text_equal(*word, SAW_OWN_NETWORK))
             state->saw_own_network = true;
+        else if (text_has_prefix(*word, BLOCKED_RETRY))
+            state->blocked_retry = *word + sizeof BLOCKED_RETRY - 1;
         else
             state_note_resource(
                 arena, state,
@@ -38,6 +42,9 @@ static bool save_annotation(const struct journal *journal, const struct context 
     struct strings words = {0};
     if (state->saw_own_network)
         strings_add(ctx->arena, &words, SAW_OWN_NETWORK);
+    if (!text_is_empty(state->blocked_retry) && !text_contains(state->blocked_retry, ","))
+        strings_add(ctx->arena, &words,
+                    text_format(ctx->arena, BLOCKED_RETRY "%s", state->blocked_retry));
     FOR_EACH (entry, state->resources)
         if (entry->outcome == OUTCOME_UNCONFIRMED && words.count < MOST_WORDS)
             strings_add(ctx->arena, &words, entry->id);

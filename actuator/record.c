@@ -188,6 +188,8 @@ void state_encode(const struct teardown_state *state, json *status)
     set_message(status, state->message);
     json_set_null(status, "endedAt");
     set_time(status, "endedAt", phase_has_ended(state->phase) ? state->ended_at : 0);
+    json_set_null(status, "blockedRetry");
+    json_set_nonempty(status, "blockedRetry", state->blocked_retry);
     json_set_bool(status, "sawOwnNetwork", state->saw_own_network);
     json_set_bool(status, "inventoryComplete", state->could_look);
     blockers_encode(blockers, json_ensure_array(status, "blockers"));
@@ -207,6 +209,7 @@ struct record record_decode(struct arena *arena, const json *object)
         .state = {.phase = phase_from_name(json_string(status, "phase")),
                   .message = copy_of(arena, status, "message"),
                   .ended_at = time_or_zero(json_string(status, "endedAt")),
+                  .blocked_retry = copy_of(arena, status, "blockedRetry"),
                   .saw_own_network = json_is_true(status, "sawOwnNetwork"),
                   .could_look = json_is_true(status, "inventoryComplete"),
                   .is_truncated = json_is_true(status, "truncated"),

@@ -8,6 +8,8 @@
 
 /* An operator's last resort on a deleting source object: force the teardown. The value says why. */
 #define ABANDON_ANNOTATION "metal-teardown.dev/abandon"
+/* A new value starts an attempt, as any change does. One that ends blocked records the value. */
+#define RETRY_ANNOTATION "metal-teardown.dev/retry"
 
 /* Where a cluster is in its life. The names are public: they appear in JSON output. */
 enum standing {
@@ -30,6 +32,7 @@ struct subject {
     millis deleted_at;  /* 0 unless it is deleting */
     const char *finalizer;
     const char *force_reason; /* if the target's mode is MODE_FORCE_DELETE */
+    const char *last_error;   /* what the source object says about the last failed attempt */
 
     enum standing standing;
     struct blockers holds; /* why the controller leaves it alone for now, such as a failed shoot */

@@ -1,6 +1,7 @@
 #include "actuator/teardown.h"
 
 #include "actuator/ownership.h"
+#include "kubeclient/object.h"
 #include "webhooks/webhooks.h"
 
 /* For the metal release, so that a whole forced teardown stays within 20 s. */
@@ -109,6 +110,7 @@ static bool begin(struct teardown *teardown, const struct context *ctx)
 {
     struct error err;
     teardown->checkpoint.save = save_checkpoint;
+    teardown->retry = kube_annotation(teardown->subject->object, RETRY_ANNOTATION);
     if (journal_open(ctx, teardown->actuator->kube, teardown->subject, &teardown->state,
                      &teardown->journal, &err))
         return true;
@@ -124,6 +126,8 @@ static void conclude(struct teardown *teardown, const struct context *ctx, struc
     blockers_date(blockers, state->blockers, context_wall(ctx));
     if (!interrupted)
         state->blockers = blockers;
+    if (!interrupted && !phase_has_ended(state->phase))
+        state->blocked_retry = teardown->retry;
     /* Also on shutdown: a free that was cut short must not be forgotten. */
     struct context closing = *ctx;
     if (context_is_cancelled(ctx)) {

@@ -32,7 +32,8 @@ struct teardown {
     struct journal *journal; /* NULL if it could not be opened */
     struct checkpoint checkpoint;
     struct teardown_state state;
-    bool let_go; /* set by the provider once the finalizer is gone */
+    const char *retry; /* the RETRY_ANNOTATION as the attempt began */
+    bool let_go;       /* set by the provider once the finalizer is gone */
 };
 
 /* A client for `access`, with the process's CA and timeout. */

@@ -33,12 +33,13 @@ struct http_request {
     struct strings headers; /* "Name: value" */
     const char *body;
     struct http_route route;
-    millis timeout;     /* 0 means 30 s */
-    size_t reply_limit; /* bytes held at once; 0 means 16 MiB */
-    bool writes;        /* passes the write gate first */
-    bool send_once;     /* never resent, not even on a reused connection that had died */
-    bool streams;       /* http_wait() also returns when more of the reply has come */
-    const char *intent; /* what a write does, for gates: "free 203.0.113.7" */
+    millis timeout;         /* 0 means 30 s */
+    size_t reply_limit;     /* bytes held at once; 0 means 16 MiB */
+    bool writes;            /* passes the write gate first */
+    bool send_once;         /* never resent, not even on a reused connection that had died */
+    bool streams;           /* http_wait() also returns when more of the reply has come */
+    const char *intent;     /* what a write does, for gates: "free 203.0.113.7" */
+    const char *allocation; /* for gates: which allocation of that resource was checked, if any */
 };
 
 /* Lives in the arena of the context that started it. Releasing the arena aborts it. */

@@ -8,7 +8,7 @@
 #define MESSAGE_LIMIT 1024
 #define EVENT_TIMEOUT SECONDS(5)
 
-static const struct kube_resource events = {"v1", "Event", "events", true};
+const struct kube_resource kube_events = {"v1", "Event", "events", true};
 
 static bool repeat(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
                    const char *now, struct error *err)
@@ -33,7 +33,7 @@ void kube_emit_event(const struct context *ctx, struct kube_client *client,
     const uint64_t digest =
         text_hash(text_hash(text_hash(TEXT_HASH_SEED, kube_uid(object)), reason), message);
     const struct kube_ref ref =
-        KUBE_REF(&events, text_or(kube_namespace(object), "default"),
+        KUBE_REF(&kube_events, text_or(kube_namespace(object), "default"),
                  text_format(arena, "%.200s.%" PRIx64, kube_name(object), digest));
     json *event = json_new_object(arena);
     json_set_string(event, "metadata.name", ref.name);

@@ -3,6 +3,8 @@
 
 #include "kubeclient/rest.h"
 
+extern const struct kube_resource kube_events;
+
 enum event_type {
     EVENT_NORMAL,
     EVENT_WARNING,

@@ -10,22 +10,25 @@ struct operation {
     const json *body;
 };
 
-/* Such as "patch Infrastructure shoot--a/b (status)". */
-static const char *describe(struct arena *arena, const struct operation *operation,
-                            struct kube_ref ref)
+char *kube_intent(struct arena *arena, const char *verb, struct kube_ref ref)
 {
-    const char *name = ref.name;
-    if (operation->method == HTTP_POST)
-        name = text_or(json_string(operation->body, "metadata.name"),
-                       json_string(operation->body, "metadata.generateName"));
     SCOPED_BUFFER(text);
-    buffer_format(&text, "%s %s ", operation->verb, ref.resource->kind);
+    buffer_format(&text, "%s %s ", verb, ref.resource->kind);
     if (ref.resource->namespaced)
         buffer_format(&text, "%s/", text_or(ref.namespace, ""));
-    buffer_add(&text, text_or(name, ""));
+    buffer_add(&text, text_or(ref.name, ""));
     if (!text_is_empty(ref.subresource))
         buffer_format(&text, " (%s)", ref.subresource);
     return text_printable(arena, buffer_text(&text));
+}
+
+static const char *describe(struct arena *arena, const struct operation *operation,
+                            struct kube_ref ref)
+{
+    if (operation->method == HTTP_POST)
+        ref.name = text_or(json_string(operation->body, "metadata.name"),
+                           json_string(operation->body, "metadata.generateName"));
+    return kube_intent(arena, operation->verb, ref);
 }
 
 /* An empty name or namespace would address a whole collection, so both are refused. */

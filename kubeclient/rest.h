@@ -37,6 +37,9 @@ struct kube_delete_options {
     enum kube_propagation propagation;
 };
 
+/* How a request describes itself to a write gate: "patch Infrastructure shoot--a/b (status)". */
+char *kube_intent(struct arena *arena, const char *verb, struct kube_ref ref);
+
 MUST_CHECK bool kube_get(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
                          const json **object, struct error *err);
 /* As kube_get(), but if the API server itself says that the object or its kind does not exist,

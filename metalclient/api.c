@@ -99,13 +99,14 @@ struct metal_call *metal_get_network(struct metal_client *client, const char *id
     return act_on(client, request, NULL, id);
 }
 
-struct metal_call *metal_free_ip(struct metal_client *client, const char *address)
+struct metal_call *metal_free_ip(struct metal_client *client, const struct metal_ip *ip)
 {
     const struct metal_request request = {.operation = "ip_free",
                                           .subject = "freeing IP",
                                           .method = HTTP_DELETE,
-                                          .path = "/v1/ip/free/%s"};
-    return act_on(client, request, "free", address);
+                                          .path = "/v1/ip/free/%s",
+                                          .allocation = ip->allocation_uuid};
+    return act_on(client, request, "free", ip->address);
 }
 
 struct metal_call *metal_set_ip_tags(struct metal_client *client, const char *verb,
@@ -118,7 +119,8 @@ struct metal_call *metal_set_ip_tags(struct metal_client *client, const char *ve
                                           .subject = "updating the tags of IP",
                                           .method = HTTP_POST,
                                           .path = "/v1/ip",
-                                          .body = body};
+                                          .body = body,
+                                          .allocation = ip->allocation_uuid};
     return act_on(client, request, verb, ip->address);
 }
 

@@ -25,7 +25,7 @@ struct metal_call *metal_find_network_machines(struct metal_client *client, cons
 struct metal_call *metal_get_ip(struct metal_client *client, const char *address);
 struct metal_call *metal_get_network(struct metal_client *client, const char *id);
 
-struct metal_call *metal_free_ip(struct metal_client *client, const char *address);
+struct metal_call *metal_free_ip(struct metal_client *client, const struct metal_ip *ip);
 /* Replaces all tags of an address that was just read. `verb` is "tag" or "untag", for write gates.
  */
 struct metal_call *metal_set_ip_tags(struct metal_client *client, const char *verb,

@@ -170,6 +170,7 @@ struct metal_call *metal_start(struct metal_client *client, const struct metal_r
         .writes = request->intent != NULL,
         .send_once = request->intent != NULL,
         .intent = request->intent,
+        .allocation = request->allocation,
     };
     VECTOR_PUSH(arena, http.headers, "Accept: application/json");
     VECTOR_PUSH(arena, http.headers, "Content-Type: application/json");

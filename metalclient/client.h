@@ -22,7 +22,8 @@ struct metal_request {
     const char *path; /* "%s" stands for `id` */
     const char *id;
     const json *body;
-    const char *intent; /* set on writes only; see metal_intent() */
+    const char *intent;     /* set on writes only; see metal_intent() */
+    const char *allocation; /* of the address that a write is meant for */
 };
 
 struct metal_call;

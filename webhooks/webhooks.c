@@ -25,7 +25,13 @@ bool webhook_delete(const struct context *ctx, struct kube_client *kube,
 {
     *existed = kube_delete(ctx, kube, ref_for(ctx->arena, kind, namespace),
                            (struct kube_delete_options){0}, err);
-    return *existed || err->kind == ERROR_NOT_FOUND;
+    if (*existed || err->kind == ERROR_NOT_FOUND)
+        return true;
+    /* A gate that permits only what a plan listed knows nothing of one that is absent. */
+    struct error unreadable;
+    bool exists = true;
+    return err->kind == ERROR_WRITE_GATED &&
+           webhook_exists(ctx, kube, kind, namespace, &exists, &unreadable) && !exists;
 }
 
 bool webhook_exists(const struct context *ctx, struct kube_client *kube,

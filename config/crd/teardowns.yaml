@@ -120,6 +120,11 @@ spec:
                 description: Why the teardown was forced or ended as it did.
                 type: string
               endedAt: {type: string, format: date-time}
+              blockedRetry:
+                description: >-
+                  The value of the annotation metal-teardown.dev/retry that the last blocked
+                  attempt began with.
+                type: string
               sawOwnNetwork:
                 description: A network with the cluster's label has been seen.
                 type: boolean

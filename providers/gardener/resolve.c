@@ -78,7 +78,8 @@ struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube
         .subject = {.resource = &gardener_infrastructures,
                     .object = object,
                     .generation = json_integer(object, "metadata.generation"),
-                    .finalizer = INFRASTRUCTURE_FINALIZER},
+                    .finalizer = INFRASTRUCTURE_FINALIZER,
+                    .last_error = json_string(object, "status.lastError.description")},
         .infrastructure = infrastructure_read(object),
     };
     resolved.subject.deleted_at = resolved.infrastructure.deleted_at;

@@ -368,7 +368,8 @@ TEST(a_write_is_not_resent_when_a_reused_connection_dies)
     MUST(metal_client_open(&ctx, endpoints, real, &client, &err));
     MUST(metal_finish(metal_get_ip(client, FIRST), NULL, &err));
     FAULT(.path = FREES, .count = 1, .effect = MOCK_DROP);
-    assert_false(metal_finish(metal_free_ip(client, FIRST), NULL, &failure));
+    assert_false(
+        metal_finish(metal_free_ip(client, &(struct metal_ip){.address = FIRST}), NULL, &failure));
     assert_int_equal(requests_to(FREES FIRST), 1);
 }
 
