@@ -6,6 +6,10 @@
 static const struct verb *const table[] = {
     &verb_explain,
     &verb_plan,
+    &verb_retry,
+    &verb_release,
+    &verb_skip,
+    &verb_abandon,
     &verb_snapshot,
     &verb_completion,
     &verb_help,

@@ -8,6 +8,7 @@ extern const struct verb verb_snapshot;
 extern const struct verb verb_completion;
 extern const struct verb verb_explain;
 extern const struct verb verb_help;
+extern const struct verb verb_retry, verb_release, verb_skip, verb_abandon;
 
 struct verbs {
     const struct verb *const *items;

@@ -1,0 +1,52 @@
+#include "cmd/kubectl-teardown/attempt.h"
+
+#include "cmd/kubectl-teardown/consent.h"
+#include "cmd/kubectl-teardown/progress.h"
+
+static bool check_mode(const struct deletion *deletion, enum teardown_mode mode, struct error *err)
+{
+    struct subject recorded = deletion->subject;
+    struct teardown_state state = {0};
+    struct journal *journal = NULL;
+    if (!journal_open(deletion->session->ctx, deletion->session->actuator.kube, &recorded, &state,
+                      &journal, err))
+        return false;
+    return recorded.target.mode == mode ||
+           FAIL(err, ERROR_CONFLICT,
+                "whether the deletion of %s is forced has changed; run the command again",
+                deletion->key);
+}
+
+enum exit_status attempt_here(struct deletion *deletion, struct leader *leader,
+                              const struct plan *shown, enum teardown_mode mode, struct error *err)
+{
+    const struct context *ctx = deletion->session->ctx;
+    if (!deletion_refresh(deletion, err) || !deletion_check_not_held(deletion, err) ||
+        !check_mode(deletion, mode, err))
+        return EXIT_ERROR;
+    struct consent *consent = consent_new(ctx->arena, leader);
+    consent_add_bookkeeping(consent, &deletion->subject);
+    FOR_EACH (item, shown->items)
+        consent_add_item(consent, item);
+
+    struct context gated = *ctx;
+    gated.gate = consent_gate(consent);
+    millis again_after = 0;
+    struct error failure = {0};
+    const bool succeeded = deletion->provider->reconcile(deletion->provider, &gated, deletion->key,
+                                                         &again_after, &failure);
+    if (!succeeded && (failure.kind == ERROR_CANCELLED || failure.kind == ERROR_WRITE_GATED)) {
+        error_set(err, failure.kind, "stopped; run the command again %s: %s",
+                  consent_was_exceeded(consent) ? "to see the new plan" : "to go on",
+                  failure.message);
+        return EXIT_ERROR;
+    }
+    struct progress progress;
+    if (!progress_read(deletion, ctx, &progress, err)) {
+        error_prefix(err, "reading how the attempt ended");
+        return EXIT_ERROR;
+    }
+    if (!succeeded)
+        progress.last_error = failure.message;
+    return progress_conclude(deletion, &progress);
+}
