@@ -131,17 +131,19 @@ void diagnose_namespace(const struct diagnosis *diagnosis, const char *namespace
     const json *object = diagnosis_find(diagnosis, KUBE_REF(&kube_namespaces, NULL, namespace));
     if (!kube_is_deleting(object))
         return;
+    /* The namespace controller's own finalizer is in the spec, and only waits for the contents. */
+    const char *holder = text_or(json_string(object, "metadata.finalizers[0]"),
+                                 json_string(object, "spec.finalizers[0]"));
     struct strings sentences = {0};
-    strings_add(arena, &sentences, text_format(arena, "namespace %s is terminating", namespace));
+    strings_add(arena, &sentences,
+                text_format(arena, "namespace %s is terminating and waits for finalizer %s",
+                            namespace, holder));
     JSON_EACH (condition, json_at(object, "status.conditions"))
         if (text_equal(json_string(condition, "status"), "True"))
             strings_add(
                 arena, &sentences,
                 text_format(arena, "%s: %s", json_string(condition, "type"),
                             text_shorten(arena, json_string(condition, "message"), QUOTE_LIMIT)));
-    /* The namespace controller's own finalizer is in the spec, and only waits for the contents. */
-    const char *holder = text_or(json_string(object, "metadata.finalizers[0]"),
-                                 json_string(object, "spec.finalizers[0]"));
     VECTOR_PUSH(arena, *diagnosis->findings,
                 (struct blocker){CAUSE_NAMESPACE_TERMINATING,
                                  resource_path(arena, &kube_namespaces, NULL, namespace), holder,

@@ -203,9 +203,6 @@ struct kube_ref add_firewall_deployment(const struct shoot *shoot)
     static const struct kube_resource deployments = {
         "firewall.metal-stack.io/v2", "FirewallDeployment", "firewalldeployments", true};
     struct kube_ref ref = KUBE_REF(&deployments, shoot->namespace, "shoot-firewall");
-    /* An earlier test may have left one. */
-    if (find_object(shoot->world, ref) != NULL)
-        delete_object(shoot->world, ref);
     apply_objects(shoot->world,
                   TEXT(shoot->world,
                        "apiVersion: firewall.metal-stack.io/v2\n"

@@ -15,11 +15,14 @@
 
 static const struct kube_resource leases = {"coordination.k8s.io/v1", "Lease", "leases", true};
 static const struct kube_resource events = {"v1", "Event", "events", true};
+static const struct kube_resource firewall_deployments = {
+    "firewall.metal-stack.io/v2", "FirewallDeployment", "firewalldeployments", true};
 
 /* Namespaces stay: with no controller manager, a deleted one would terminate for ever. */
 static const struct kube_resource *const cleared_kinds[] = {
     &infrastructure_objects,
     &cluster_objects,
+    &firewall_deployments,
     &mutating_webhook_objects,
     &validating_webhook_objects,
     &kube_secrets,
