@@ -12,14 +12,15 @@ version=$1 output=$(realpath "$3") root=debian/metal-teardown
 cd "$2"
 umask 022
 
-strip --remove-section=.comment "$root"/usr/bin/*
+programs=("$root"/usr/bin/{metal,kubectl}-teardown)
+strip --remove-section=.comment "${programs[@]}"
 find "$root" -path '*/share/man/*' -type f -exec gzip -9n {} +
 mkdir -p "$root/DEBIAN"
 find "$root" -type d -exec chmod u=rwx,go=rx,g-s {} +
 
 # dpkg-shlibdeps runs only inside a source package.
 printf 'Source: metal-teardown\n\nPackage: metal-teardown\nArchitecture: any\n' >debian/control
-libraries=$(dpkg-shlibdeps -O "$root"/usr/bin/* | sed -n 's/^shlibs:Depends=//p')
+libraries=$(dpkg-shlibdeps -O "${programs[@]}" | sed -n 's/^shlibs:Depends=//p')
 architecture=$(dpkg --print-architecture)
 
 # Without ca-certificates, no metal-api with a public certificate could be verified.

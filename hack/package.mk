@@ -2,7 +2,7 @@
 PREFIX ?= /usr/local
 INSTALL_ROOT = $(DESTDIR)$(PREFIX)
 
-# A program's manual page is docs/NAME.1. A program named here answers `NAME completion bash|zsh`.
+# A program's manual page is docs/NAME.1. A program named here answers `NAME completion SHELL`.
 MANUAL_PAGES = $(wildcard $(COMMANDS:%=docs/%.1))
 COMPLETED_COMMANDS = $(filter kubectl-teardown,$(COMMANDS))
 
@@ -12,6 +12,7 @@ INSTALLED_FILES = \
 	$(foreach page,$(MANUAL_PAGES),$(page):share/man/man1/$(notdir $(page))) \
 	$(foreach name,$(COMPLETED_COMMANDS), \
 		$(OUT)/completion/$(name).bash:share/bash-completion/completions/$(name) \
+		$(OUT)/completion/$(name).kubectl:bin/$(subst kubectl-,kubectl_complete-,$(name)) \
 		$(OUT)/completion/$(name).zsh:$(ZSH_COMPLETIONS)/_$(name))
 ZSH_COMPLETIONS ?= share/zsh/site-functions
 INSTALL_SOURCES = $(foreach file,$(INSTALLED_FILES),$(firstword $(subst :, ,$(file))))

@@ -4,6 +4,7 @@
 
 #include "cmd/kubectl-teardown/command_line.h"
 #include "cmd/kubectl-teardown/output.h"
+#include "cmd/kubectl-teardown/roster.h"
 #include "cmd/kubectl-teardown/verbs.h"
 
 /* The numbers are kubectl's. */
@@ -84,9 +85,20 @@ static void offer_flags(struct arena *arena, const struct verb *verb, const char
         offer(typed, text_format(arena, "--%s", flag->name), flag->help);
 }
 
+/* A name is typed into a shell as it is offered, so an odd one is left out. */
 static void offer_clusters(const struct invocation *invocation, const char *typed)
 {
-    (void)invocation, (void)typed;
+    struct arena *arena = invocation->ctx.arena;
+    struct session *session = NULL;
+    struct error ignored;
+    if (!session_open(invocation, &session, &ignored))
+        return;
+    const struct roster roster = roster_take(session);
+    struct strings names = {0};
+    FOR_EACH (entry, roster)
+        if (text_equal(shell_command(arena, STRINGS(entry->name)), entry->name))
+            strings_add(arena, &names, entry->name);
+    offer_all(typed, names);
 }
 
 static enum directive offer_values(const struct flag *flag, const char *typed)

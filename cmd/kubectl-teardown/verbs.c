@@ -4,8 +4,10 @@
 
 /* clang-format off */
 static const struct verb *const table[] = {
+    &verb_list,
     &verb_explain,
     &verb_plan,
+    &verb_whois,
     &verb_retry,
     &verb_release,
     &verb_skip,

@@ -3,12 +3,17 @@
 
 #include "cmd/kubectl-teardown/verb.h"
 
-extern const struct verb verb_plan;
-extern const struct verb verb_snapshot;
+extern const struct verb verb_abandon;
 extern const struct verb verb_completion;
 extern const struct verb verb_explain;
 extern const struct verb verb_help;
-extern const struct verb verb_retry, verb_release, verb_skip, verb_abandon;
+extern const struct verb verb_list;
+extern const struct verb verb_plan;
+extern const struct verb verb_release;
+extern const struct verb verb_retry;
+extern const struct verb verb_skip;
+extern const struct verb verb_snapshot;
+extern const struct verb verb_whois;
 
 struct verbs {
     const struct verb *const *items;

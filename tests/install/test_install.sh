@@ -35,7 +35,7 @@ test_the_package_depends_on_each_library_that_it_loads() {
     local depends libraries library owner
     unpack_package
     depends=$(dpkg-deb --field "$deb" Depends | sed 's/ ([^)]*)//g')
-    libraries=$(objdump -p "$root"/usr/bin/* | awk '$1 == "NEEDED" {print $2}' | sort -u)
+    libraries=$(objdump -p "$root"/usr/bin/{metal,kubectl}-teardown | awk '$1 == "NEEDED" {print $2}' | sort -u)
     assert_contains "$libraries" libcurl
     for library in $libraries; do
         owner=$(dpkg-query --search "*/$(gcc -print-multiarch)/$library" | cut -d: -f1)

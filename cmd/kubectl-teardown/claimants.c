@@ -1,0 +1,206 @@
+#include "cmd/kubectl-teardown/claimants.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+#include "actuator/tags.h"
+#include "metalclient/api.h"
+
+#define IPV4_BITS 32
+#define IPV6_BITS 128
+
+bool query_parse(struct arena *arena, const char *text, struct query *query, struct error *err)
+{
+    const bool is_ipv6 = text_contains(text, ":");
+    const bool is_dotted = text_contains(text, ".") && text[strspn(text, "0123456789.")] == '\0';
+    const char *slash = strchr(text, '/');
+    *query = (struct query){QUERY_NETWORK_ID, text};
+    if (!is_ipv6 && !is_dotted && slash == NULL)
+        return true;
+
+    const int family = is_ipv6 ? AF_INET6 : AF_INET;
+    struct in6_addr bytes;
+    char address[INET6_ADDRSTRLEN];
+    int64_t bits = 0;
+    if (inet_pton(family, text_slice(arena, text, strcspn(text, "/")), &bytes) != 1 ||
+        inet_ntop(family, &bytes, address, sizeof(address)) == NULL ||
+        (slash != NULL && (!text_to_integer(slash + 1, &bits) || bits < 0 ||
+                           bits > (is_ipv6 ? IPV6_BITS : IPV4_BITS))))
+        return FAIL(err, ERROR_INVALID, "\"%s\" is not a valid address or CIDR", text);
+    *query = slash != NULL
+                 ? (struct query){QUERY_PREFIX, text_format(arena, "%s/%d", address, (int)bits)}
+                 : (struct query){QUERY_ADDRESS, text_copy(arena, address)};
+    return true;
+}
+
+struct resolved {
+    const struct roster_entry *entry;
+    struct subject subject;
+};
+
+struct search {
+    struct session *session;
+    struct arena *arena;
+    struct roster roster;
+    struct query query;
+    struct {
+        VECTOR_OF(struct resolved);
+    } clusters;
+    struct lookup found;
+};
+
+static void note_unread(struct search *search, const char *what, const char *why)
+{
+    strings_add(search->arena, &search->session->unread,
+                text_format(search->arena, "could not read %s: %s", what, why));
+}
+
+static void resolve_clusters(struct search *search)
+{
+    FOR_EACH (entry, search->roster) {
+        if (entry->cluster == NULL)
+            continue;
+        struct provider *provider = entry->cluster->provider;
+        struct resolved cluster = {.entry = entry};
+        struct error err;
+        if (provider->resolve(provider, search->session->ctx, entry->key, &cluster.subject, &err))
+            VECTOR_PUSH(search->arena, search->clusters, cluster);
+        else if (err.kind != ERROR_NOT_FOUND)
+            note_unread(search, entry->key, err.message);
+    }
+}
+
+/* A cluster that is here wins over the records of earlier ones, and a newer record over an older.
+ */
+static const struct roster_entry *entry_with_id(struct roster roster, const char *id)
+{
+    const struct roster_entry *newest = NULL;
+    FOR_EACH (entry, roster) {
+        if (!strings_contain(entry->ids, id))
+            continue;
+        if (!entry->is_gone)
+            return entry;
+        if (newest == NULL || entry->since > newest->since)
+            newest = entry;
+    }
+    return newest;
+}
+
+static void add_claimant(struct search *search, struct match *match, const char *id, const char *by)
+{
+    if (text_is_empty(id))
+        return;
+    const struct roster_entry *entry = entry_with_id(search->roster, id);
+    FOR_EACH (known, match->claimants)
+        if (text_equal(known->id, id))
+            return;
+    VECTOR_PUSH(search->arena, match->claimants, (struct claimant){id, by, entry});
+}
+
+static void add_address(struct search *search, const char *endpoint, const struct metal_ip *ip)
+{
+    struct match match = {.endpoint = endpoint, .ip = ip};
+    const struct strings ids = tags_claimants(search->arena, ip->tags);
+    FOR_EACH (id, ids)
+        add_claimant(search, &match, *id, "tag");
+    VECTOR_PUSH(search->arena, search->found.matches, match);
+}
+
+static void add_network(struct search *search, const char *endpoint,
+                        const struct metal_network *network)
+{
+    struct match match = {.endpoint = endpoint, .network = network};
+    add_claimant(search, &match, metal_network_label(network, CLUSTER_ID_KEY), "label");
+    FOR_EACH (cluster, search->clusters) {
+        const struct target *target = &cluster->subject.target;
+        if (!text_equal(target->project_id, network->project_id) ||
+            !text_equal(target->partition_id, network->partition_id))
+            continue;
+        FOR_EACH (prefix, network->prefixes)
+            if (strings_contain(target->node_cidrs, *prefix))
+                add_claimant(search, &match, target->cluster_id, "node CIDR");
+    }
+    VECTOR_PUSH(search->arena, search->found.matches, match);
+}
+
+/* True if metal-api answered, whether it has the resource or not. */
+static bool ask(struct search *search, struct metal_access access, struct error *err)
+{
+    struct arena *arena = search->arena;
+    const char *text = search->query.text;
+    struct metal_client *client = NULL;
+    if (!actuator_connect(&search->session->actuator, search->session->ctx, access, &client, err))
+        return false;
+    if (search->query.kind == QUERY_ADDRESS) {
+        struct metal_ip *ip = ARENA_NEW(arena, struct metal_ip);
+        if (!metal_read_ip(metal_get_ip(client, text), arena, ip, err))
+            return err->kind == ERROR_NOT_FOUND;
+        add_address(search, access.endpoint, ip);
+    } else if (search->query.kind == QUERY_NETWORK_ID) {
+        struct metal_network *network = ARENA_NEW(arena, struct metal_network);
+        if (!metal_read_network(metal_get_network(client, text), arena, network, err))
+            return err->kind == ERROR_NOT_FOUND;
+        add_network(search, access.endpoint, network);
+    } else {
+        struct metal_networks networks = {0};
+        if (!metal_read_networks(metal_find_prefix_networks(client, text), arena, &networks, err))
+            return false;
+        FOR_EACH (network, networks)
+            if (strings_contain(network->prefixes, text))
+                add_network(search, access.endpoint, network);
+    }
+    return true;
+}
+
+static bool has_credentials(const struct metal_access *access)
+{
+    return !text_is_empty(access->hmac_key) || !text_is_empty(access->token);
+}
+
+/* Tries its clusters' distinct credentials in turn, until one is not refused. */
+static bool ask_endpoint(struct search *search, const char *endpoint, struct error *err)
+{
+    struct strings tried = {0};
+    error_set(err, ERROR_INVALID, "no cluster's credentials for it can be read");
+    FOR_EACH (cluster, search->clusters) {
+        const struct metal_access *access = &cluster->subject.access;
+        const char *credential = text_or(access->hmac_key, access->token);
+        if (!text_equal(access->endpoint, endpoint) || !has_credentials(access) ||
+            strings_contain(tried, credential))
+            continue;
+        strings_add(search->arena, &tried, credential);
+        if (ask(search, *access, err))
+            return true;
+        if (err->kind != ERROR_UNAUTHENTICATED && err->kind != ERROR_FORBIDDEN)
+            return false;
+    }
+    return false;
+}
+
+struct lookup lookup_run(struct session *session, struct roster roster, struct query query)
+{
+    struct search search = {
+        .session = session, .arena = session->ctx->arena, .roster = roster, .query = query};
+    const struct metal_access own = session->actuator.own_access;
+    const bool has_own = !text_is_empty(own.endpoint);
+    if (!has_own || query.kind != QUERY_ADDRESS)
+        resolve_clusters(&search);
+
+    struct strings endpoints = {0};
+    strings_add(search.arena, &endpoints, own.endpoint);
+    FOR_EACH (cluster, search.clusters)
+        if (!has_own)
+            strings_add(search.arena, &endpoints, cluster->subject.access.endpoint);
+    search.found.is_complete = endpoints.count > 0;
+    if (endpoints.count == 0)
+        note_unread(&search, "metal-api",
+                    "no cluster here leads to one; set METAL_API_URL and METAL_API_HMAC");
+    FOR_EACH (endpoint, endpoints) {
+        struct error err;
+        if (has_own ? ask(&search, own, &err) : ask_endpoint(&search, *endpoint, &err))
+            continue;
+        search.found.is_complete = false;
+        note_unread(&search, *endpoint, err.message);
+    }
+    return search.found;
+}

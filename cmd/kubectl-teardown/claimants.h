@@ -1,0 +1,45 @@
+/* Finds one address or network in every metal-api that a session can reach, and the clusters that
+ * claim it. Only reads. */
+#pragma once
+
+#include "cmd/kubectl-teardown/roster.h"
+
+enum query_kind {
+    QUERY_ADDRESS,
+    QUERY_PREFIX,
+    QUERY_NETWORK_ID,
+};
+
+struct query {
+    enum query_kind kind;
+    const char *text; /* an address or prefix is in metal-api's spelling */
+};
+
+MUST_CHECK bool query_parse(struct arena *arena, const char *text, struct query *query,
+                            struct error *err);
+
+struct claimant {
+    const char *id;
+    const char *by;                   /* "tag", "label" or "node CIDR" */
+    const struct roster_entry *entry; /* NULL if it is unknown here */
+};
+
+struct match {
+    const char *endpoint;
+    const struct metal_ip *ip; /* one of these two is set */
+    const struct metal_network *network;
+    struct {
+        VECTOR_OF(struct claimant);
+    } claimants;
+};
+
+struct lookup {
+    struct {
+        VECTOR_OF(struct match);
+    } matches;
+    bool is_complete; /* there was an endpoint to ask, and each one answered */
+};
+
+/* Asks the operator's own endpoint if there is one, else those of the clusters here. What cannot be
+ * read goes to the session's `unread`. */
+struct lookup lookup_run(struct session *session, struct roster roster, struct query query);

@@ -1,0 +1,124 @@
+/* `list` shows what is being deleted, and why it is not gone yet. */
+#include <string.h>
+
+#include "tests/support/harness.h"
+#include "tests/support/plugin.h"
+
+#define DEPENDENCIES "ERR_RETRYABLE_INFRA_DEPENDENCIES"
+
+static const json *list(struct world *world, const char *flags)
+{
+    const struct outcome outcome = run_plugin(world, TEXT(world, "list -o json %s", flags));
+    assert_status(outcome, 0);
+    return json_at(parse_yaml(world, outcome.output), "items");
+}
+
+static void assert_row(const json *row, const struct shoot *shoot, const char *state,
+                       const char *cause)
+{
+    assert_string_equal(json_string(row, "clusterID"), shoot->id);
+    assert_string_equal(json_string(row, "state"), state);
+    assert_string_equal(json_string(row, "cause"), cause);
+}
+
+static void only_all_shows_live_and_deleted_clusters(struct world *world)
+{
+    struct shoot *live = NEW_SHOOT(world, "live"), *gone = NEW_SHOOT(world, "gone");
+    start_controller(world, "");
+    delete_shoot(gone);
+    await_torn_down(gone);
+    EVENTUALLY(text_equal(json_string(list(world, ""), "[0].phase"), "Done"));
+    assert_row(json_first(list(world, "")), gone, "Released", "AfterTeardown");
+    delete_object(world, gone->cluster);
+
+    const struct outcome outcome = run_plugin(world, "list");
+    assert_status(outcome, 0);
+    assert_string_equal(outcome.output, "");
+    assert_string_equal(outcome.errors, "No clusters are being deleted.\n");
+    const json *rows = list(world, "--all");
+    assert_int_equal(json_count(rows), 2);
+    assert_row(json_at(rows, "[0]"), live, "Live", "");
+    assert_row(json_at(rows, "[1]"), gone, "Deleted", "");
+}
+
+static void the_longest_deletion_comes_first_with_its_culprit(struct world *world)
+{
+    struct shoot *recent = NEW_SHOOT(world, "alpha"), *old = NEW_SHOOT(world, "omega");
+    add_machine(recent, "machine-17");
+    start_controller(world, "");
+    delete_shoot(recent);
+    patch_shoot(old, "metadata: {deletionTimestamp: '2020-01-01T00:00:00Z'}");
+    await_stuck(recent, DEPENDENCIES, "machine-17");
+
+    const json *rows = list(world, "");
+    assert_row(json_at(rows, "[0]"), old, "Awaited", "BeforeTeardown");
+    assert_row(json_at(rows, "[1]"), recent, "Deleting", "MachineAllocated");
+    const struct strings lines = text_split(world->arena, run_plugin(world, "list").output, '\n');
+    assert_int_equal(lines.count, 3);
+    const char *culprit = strstr(lines.items[0], "CULPRIT");
+    assert_non_null(culprit);
+    assert_string_equal(lines.items[2] + (culprit - lines.items[0]), "machine-17");
+    assert_contains(run_plugin(world, "list -o wide").output, json_string(rows, "[1].message"));
+    assert_true(cJSON_Compare(
+        rows, json_at(parse_yaml(world, run_plugin(world, "list -o yaml").output), "items"), true));
+}
+
+static void a_deletion_that_nobody_works_on_says_so(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    delete_shoot(shoot);
+
+    assert_row(json_first(list(world, "--leader-election-id=nobody")), shoot, "Deleting",
+               "NoController");
+    assert_int_equal(requests_naming(world, shoot->id), 0);
+}
+
+static void a_watch_prints_each_change_once(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    add_machine(shoot, "machine-17");
+    start_controller(world, QUICK_RETRY);
+    struct process *watch = START_PLUGIN(world, STRINGS("list", "--watch"));
+    EVENTUALLY(text_contains(process_output(watch), "CLUSTER"));
+
+    delete_shoot(shoot);
+    EVENTUALLY(text_contains(process_output(watch), "machine-17"));
+    const char *stuck = process_output(watch);
+    THROUGHOUT(1500, text_equal(process_output(watch), stuck));
+    mock_remove(world->mock, MOCK_MACHINE, "machine-17");
+    await_torn_down(shoot);
+    delete_object(world, shoot->cluster);
+    EVENTUALLY(text_contains(process_output(watch), "Deleted"));
+
+    process_signal(watch, SIGINT);
+    assert_int_equal(process_wait(watch), 0);
+    assert_lacks(process_output(watch) + 1, "CLUSTER");
+}
+
+static void without_the_crd_the_cause_comes_from_the_infrastructure(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    add_machine(shoot, "machine-17");
+    assert_status(run_kubectl(world, STRINGS("delete", "-f", "config/crd/teardowns.yaml")), 0);
+    start_controller(world, "");
+    delete_shoot(shoot);
+    await_stuck(shoot, DEPENDENCIES, "machine-17");
+
+    const json *row = json_first(list(world, ""));
+    assert_status(run_kubectl(world, STRINGS("create", "-f", "config/crd/teardowns.yaml")), 0);
+    EVENTUALLY(run_kubectl(world, STRINGS("get", "teardowns")).status == 0);
+    assert_row(row, shoot, "Deleting", "AttemptFailed");
+    assert_contains(json_string(row, "message"), "machine-17");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(only_all_shows_live_and_deleted_clusters),
+        WORLD_TEST(the_longest_deletion_comes_first_with_its_culprit),
+        WORLD_TEST(a_deletion_that_nobody_works_on_says_so),
+        WORLD_TEST(a_watch_prints_each_change_once),
+        WORLD_TEST(without_the_crd_the_cause_comes_from_the_infrastructure),
+    };
+    return RUN_WORLD_TESTS(tests);
+}
