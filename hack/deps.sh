@@ -9,7 +9,7 @@ declare -A PACKAGES=(
     [build]="gcc make libc6-dev libcurl4-openssl-dev libcjson-dev libmicrohttpd-dev libssl-dev
              libyaml-dev"
     [cluster]="ca-certificates curl jq openssl"
-    [test]="libcmocka-dev"
+    [test]="libcmocka-dev bsdutils zsh"
     [package]="binutils dpkg-dev"
     [install-test]="git"
     [lint]="clang clang-format clang-tidy shellcheck libcmocka-dev"
