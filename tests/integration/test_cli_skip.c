@@ -47,10 +47,12 @@ static void a_skipped_machine_still_comes_first(struct world *world)
 static void skips_made_side_by_side_are_all_kept(struct world *world)
 {
     struct shoot *shoot = unattended_deletion(world, "alpha");
-    const char *addresses[4];
+    const char *addresses[8];
     struct process *plugins[COUNT_OF(addresses)];
     for (size_t i = 0; i < COUNT_OF(addresses); i++)
         addresses[i] = ADD_IP(world, .tags = STRINGS(service_tag(shoot, "web")));
+    /* With the record already there, they all go straight for its list. */
+    assert_status(run_skip(world, shoot->address), 0);
     const int fault = ADD_FAULT(world, .effect = MOCK_HOLD);
     for (size_t i = 0; i < COUNT_OF(addresses); i++) {
         plugins[i] = START_PLUGIN(world, STRINGS("skip", "alpha", addresses[i], "--reason=stuck"));
@@ -62,7 +64,7 @@ static void skips_made_side_by_side_are_all_kept(struct world *world)
     assert_status(run_skip(world, addresses[0]), 0);
 
     assert_int_equal(json_count(json_at(find_shoot_record(shoot), "spec.skips")),
-                     COUNT_OF(addresses));
+                     COUNT_OF(addresses) + 1);
     struct outcome outcome = run_plugin(world, "release alpha --yes");
     assert_status(outcome, 0);
     for (size_t i = 0; i < COUNT_OF(addresses); i++) {
