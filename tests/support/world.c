@@ -20,11 +20,11 @@ static const struct kube_resource firewall_deployments = {
 
 /* Namespaces stay: with no controller manager, a deleted one would terminate for ever. */
 static const struct kube_resource *const cleared_kinds[] = {
+    &mutating_webhook_objects, /* first, since they may refuse the other deletions */
+    &validating_webhook_objects,
     &infrastructure_objects,
     &cluster_objects,
     &firewall_deployments,
-    &mutating_webhook_objects,
-    &validating_webhook_objects,
     &kube_secrets,
     &teardown_records,
     &leases,
