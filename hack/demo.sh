@@ -3,6 +3,7 @@
 #   demo.sh run    deletes two of the shoots, checks the end state and stops everything
 #   demo.sh up     leaves everything running, for two hours at most
 #   demo.sh down   stops it
+#   demo.sh delete SHOOT   deletes one of the running demo's shoots, as gardenlet would
 # DEMO_DIR holds the kubeconfig and the logs (build/demo); DEMO_BIN holds the programs (build/bin).
 set -euo pipefail
 shopt -s inherit_errexit
@@ -217,8 +218,8 @@ show_things_to_try() {
 
    export KUBECONFIG=${dir@Q}/kubeconfig PATH=${bin@Q}:${assets@Q}:\$PATH
    kubectl get infrastructures -A
-   kubectl -n shoot--demo--shop delete infrastructure shop
-   kubectl -n shoot--demo--wiki delete infrastructure wiki --wait=false
+   hack/demo.sh delete shop
+   hack/demo.sh delete wiki
    kubectl teardown explain wiki
    curl -s -X DELETE $metal_url/mock/ips/10.0.3.50   # unblocks wiki
    curl -s $metal_url/mock/state | jq
@@ -242,5 +243,9 @@ up)
     trap - EXIT
     ;;
 down) stop ;;
-*) die "usage: demo.sh run|up|down" ;;
+"delete shop" | "delete blog" | "delete wiki")
+    assets=$("$HACK/assets.sh")
+    delete_shoot "$2"
+    ;;
+*) die "usage: demo.sh run|up|down, or demo.sh delete shop|blog|wiki" ;;
 esac

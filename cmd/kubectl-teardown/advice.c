@@ -14,7 +14,7 @@ struct filling {
  * cannot be printed as it is. No command is better than a different one. */
 static bool add_value(struct filling *filling, const char *value)
 {
-    if (text_is_empty(value) || value[0] == '-' || text_has_control(value))
+    if (text_is_empty(value) || text_has_prefix(value, "-") || text_has_control(value))
         return false;
     VECTOR_PUSH(filling->arena, filling->words, value);
     return true;
@@ -100,6 +100,7 @@ static struct next_steps fill_steps(struct filling filling, const struct advice_
     for (size_t i = 0; i < MOST_STEPS && template->steps[i].command != NULL; i++) {
         const struct step_template *step = &template->steps[i];
         if (((step->traits & STEP_IN_OUR_TURN) != 0 && !filling.scope->is_our_turn) ||
+            ((step->traits & STEP_DESTROYS) != 0 && filling.scope->is_live) ||
             ((step->traits & STEP_IF_LOCKED) != 0 && !filling.scope->machine_is_locked))
             continue;
         const char *command = fill(filling, step->command);

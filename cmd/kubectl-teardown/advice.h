@@ -28,6 +28,7 @@ struct advice_scope {
     const struct target *target;
     const char *machine; /* that the blocker leads to */
     bool machine_is_locked;
+    bool is_live;     /* then nothing destructive is suggested: the cluster may be using it */
     bool is_our_turn; /* skip, retry, release and abandon refuse otherwise */
 };
 

@@ -40,12 +40,11 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
            "metalctl machine lock {machine} --remove", STEP_IF_LOCKED},
           DESTROY("If no controller is left to free it, do so. This wipes its disks:",
                   "metalctl machine delete {machine}")}},
-    [CAUSE_STATIC_ADDRESS] =
-        {"someone reserved it, and static addresses are never freed",
-         {DESCRIBE_ADDRESS,
-          DESTROY("If its owner agrees, free it. They lose it for good:",
-                  "metalctl network ip delete {holder}"),
-          SKIP_NETWORK}},
+    [CAUSE_STATIC_ADDRESS] = {"someone reserved it, and static addresses are never freed",
+                              {DESCRIBE_ADDRESS,
+                               DESTROY("If its owner agrees, free it. They lose it for good:",
+                                       "metalctl network ip delete {holder}"),
+                               SKIP_NETWORK}},
     [CAUSE_FOREIGN_ADDRESS] =
         {"the address is not this cluster's, so only its owner can give it up",
          {LOOK("See who claims it, and whether they are live:", "teardown whois {holder}"),

@@ -196,6 +196,7 @@ struct explanation explanation_make(struct arena *arena, const struct invocation
         .scope = {.invocation = invocation,
                   .cluster = dossier->key,
                   .target = explanation.target,
+                  .is_live = !dossier->is_gone && dossier->standing == STANDING_LIVE,
                   .is_our_turn = !dossier->is_gone && dossier->standing == STANDING_DELETING},
     };
     const struct obstructions obstructions =

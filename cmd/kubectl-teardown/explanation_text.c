@@ -4,6 +4,7 @@
 
 #define COLUMNS 100
 #define LABEL_WIDTH 9
+#define MOST_SETTLED 10
 
 struct page {
     struct arena *arena;
@@ -180,10 +181,27 @@ static void print_headline(const struct page *page)
     print_wrapped(page, colour, "", "", text_format(page->arena, "%s %s", dossier->key, state));
 }
 
+static void print_settled(const struct page *page, const struct teardown_state *state)
+{
+    size_t count = 0;
+    FOR_EACH (entry, state->resources) {
+        if (entry->outcome != OUTCOME_DONE)
+            continue;
+        count++;
+        if (page->is_wide || count <= MOST_SETTLED)
+            print_field(
+                page, COLOUR_NONE, "", count == 1 ? "Did:" : "",
+                text_format(page->arena, "%s %s", action_name(entry->verdict.action), entry->id));
+    }
+    if (!page->is_wide && count > MOST_SETTLED)
+        print_field(
+            page, COLOUR_NONE, "", "",
+            text_format(page->arena, "and %zu more, which -o wide shows", count - MOST_SETTLED));
+}
+
 static void print_record(const struct page *page, const struct record *record)
 {
     const struct teardown_state *state = &record->state;
-    struct strings settled = {0};
     print_field(page, COLOUR_NONE, "", "Record:",
                 text_format(page->arena, "%s, phase %s", record->name, phase_name(state->phase)));
     if (state->ended_at != 0)
@@ -195,13 +213,7 @@ static void print_record(const struct page *page, const struct record *record)
                     "Skipped:", text_format(page->arena, "%s: %s", skip->id, skip->reason));
     if (!phase_has_ended(state->phase) && !page->explanation->dossier->is_gone)
         return;
-    FOR_EACH (entry, state->resources)
-        if (entry->outcome == OUTCOME_DONE)
-            strings_add(
-                page->arena, &settled,
-                text_format(page->arena, "%s %s", action_name(entry->verdict.action), entry->id));
-    if (settled.count > 0)
-        print_field(page, COLOUR_NONE, "", "Did:", strings_join(page->arena, settled, ", "));
+    print_settled(page, state);
     if (state->blockers.count > 0)
         print_field(page, COLOUR_NONE, "",
                     "Stuck:", blockers_summary(page->arena, state->blockers));

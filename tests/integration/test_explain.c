@@ -266,6 +266,7 @@ static void a_live_cluster_is_not_blocked_by_what_lies_ahead(struct world *world
     assert_contains(text, "is live");
     assert_contains(text, "[StaticAddress, not blocking yet]");
     assert_lacks(text, "teardown skip");
+    assert_lacks(text, "ip delete");
 }
 
 static void a_deleted_cluster_shows_its_record(struct world *world)
