@@ -47,7 +47,7 @@ static void the_longest_deletion_comes_first_with_its_culprit(struct world *worl
     add_machine(recent, "machine-17");
     start_controller(world, "");
     delete_shoot(recent);
-    patch_shoot(old, "metadata: {deletionTimestamp: '2020-01-01T00:00:00Z'}");
+    patch_shoot(old, "{metadata: {deletionTimestamp: '2020-01-01T00:00:00Z'}}");
     await_stuck(recent, DEPENDENCIES, "machine-17");
 
     const json *rows = list(world, "");

@@ -1,5 +1,4 @@
 /* The plugin behaves as kubectl does: flags, help, completion and colour. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "tests/support/harness.h"
@@ -112,16 +111,14 @@ static void completion_knows_verbs_flags_and_values(struct world *world)
 
 static struct outcome run_shell(struct world *world, const char *shell, const char *script)
 {
-    const char *bin = realpath(required_env("TEST_BIN"), arena_alloc(world->arena, 4096, 1));
-    const struct outcome outcome = process_run(
-        world->arena,
-        (struct command){
-            .path = shell,
-            .arguments = STRINGS("-c", script),
-            .environment = STRINGS(TEXT(world, "KUBECONFIG=%s", cluster_file(world, "kubeconfig")),
-                                   TEXT(world, "PATH=%s:%s:%s", bin,
-                                        required_env("KUBEBUILDER_ASSETS"), required_env("PATH"))),
-        });
+    const char *path = TEXT(world, "PATH=$(realpath %s):%s:$PATH", required_env("TEST_BIN"),
+                            required_env("KUBEBUILDER_ASSETS"));
+    const struct command command = {
+        .path = shell,
+        .arguments = STRINGS("-c", TEXT(world, "%s; %s", path, script)),
+        .environment = STRINGS(TEXT(world, "KUBECONFIG=%s", cluster_file(world, "kubeconfig"))),
+    };
+    const struct outcome outcome = process_run(world->arena, command);
     assert_status(outcome, 0);
     return outcome;
 }
@@ -135,6 +132,21 @@ static void bash_completes_a_cluster_name(struct world *world)
                   "COMP_LINE='kubectl-teardown explain sh'; COMP_POINT=${#COMP_LINE}; "
                   "_kubectl_teardown; echo \"${COMPREPLY[@]}\"");
     assert_string_equal(outcome.output, TEXT(world, "%s\n", shoot->namespace));
+}
+
+/* zsh completes only in its line editor, so the line is typed into one. */
+static void zsh_completes_a_verb_a_cluster_name_and_a_value(struct world *world)
+{
+    const struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    const struct outcome outcome = run_shell(
+        world, "zsh",
+        "zmodload zsh/zpty; TERM=vt100 zpty shell zsh -f; "
+        "zpty -w shell 'autoload compinit; compinit -uD; source <(kubectl-teardown completion "
+        "zsh)'; "
+        "zpty -w shell $'kubectl-teardown expl\\tsh\\t--output=j\\t\\C-Aprint -r got\\\\: '; "
+        "zpty -r shell line '*got: *'$'\\n'; print -r ${line##*got: }");
+    assert_contains(outcome.output,
+                    TEXT(world, "kubectl-teardown explain %s --output=json", shoot->namespace));
 }
 
 static void kubectl_completes_through_the_plugin(struct world *world)
@@ -183,6 +195,7 @@ int main(void)
         WORLD_TEST(every_verb_has_help_with_examples_and_is_in_the_manuals),
         WORLD_TEST(completion_knows_verbs_flags_and_values),
         WORLD_TEST(bash_completes_a_cluster_name),
+        WORLD_TEST(zsh_completes_a_verb_a_cluster_name_and_a_value),
         WORLD_TEST(colour_needs_a_terminal_and_yields_to_no_color),
         WORLD_TEST(output_that_cannot_be_written_is_an_error),
         WORLD_TEST(kubectl_completes_through_the_plugin),
