@@ -158,9 +158,10 @@ static bool watch(const struct invocation *invocation, struct error *err)
     millis pause = 0;
     while (!ferror(stdout) && context_sleep(ctx, pause)) {
         const millis began = context_monotonic(ctx);
-        SCOPED_ARENA(spent);
-        struct look look = {.arena = spent};
+        struct look look = {.arena = arena_new()};
         const bool looked = take_look(invocation, &last, &look, err);
+        if (!looked)
+            arena_unref(look.arena);
         if (!looked && last.arena == NULL)
             return context_is_cancelled(ctx);
         if (!looked && !is_failing && !context_is_cancelled(ctx))
@@ -171,7 +172,7 @@ static bool watch(const struct invocation *invocation, struct error *err)
                 if (!strings_contain(last.warnings, *warning))
                     print_warnings(STRINGS(*warning));
             print_changes(invocation, table, &last, &look);
-            spent = last.arena;
+            arena_unref(last.arena);
             last = look;
         }
         pause = MAX(WATCH_INTERVAL, (context_monotonic(ctx) - began) * WATCH_REST_FACTOR);

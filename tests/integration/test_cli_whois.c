@@ -112,9 +112,10 @@ static const char *whois_as_operator(struct world *world, const char *query, con
 
 static void odd_tags_never_steer_the_terminal_and_survive_json_and_yaml(struct world *world)
 {
+    const char *claim = CLUSTER_ID_KEY "=\033[2J\302\23331m\177\nx";
     const struct strings tags =
-        STRINGS(CLUSTER_ID_KEY "=\033[2J\302\23331m\177\nx", "yes", "No", "null", "010", "1e3",
-                "a: b", "a #b", "- a", "trailing ", "\"'\\", "gr\303\274n \360\237\230\200");
+        STRINGS(claim, "yes", "No", "null", "010", "1e3", "a: b", "a #b", "- a", "trailing ",
+                "\"'\\", "gr\303\274n \360\237\230\200");
     const char *address = ADD_IP(world, .tags = tags);
     const struct strings formats = STRINGS("wide", "json", "yaml");
     FOR_EACH (format, formats) {
