@@ -75,9 +75,19 @@ bool journal_open(const struct context *ctx, struct kube_client *kube, struct su
             target->mode = MODE_FORCE_DELETE;
     }
     target->saw_own_network = state->saw_own_network;
+    state->cluster_may_live =
+        !subject->cluster_is_deleted && (stored == NULL || state->cluster_may_live);
     *journal = ARENA_NEW(ctx->arena, struct journal);
     **journal = (struct journal){ctx->arena, kube, subject, ref, stored, false};
     return true;
+}
+
+bool journal_has_new_skips(const struct journal *journal)
+{
+    JSON_EACH (skip, json_at(journal->stored, "spec.skips"))
+        if (target_skip(&journal->subject->target, json_string(skip, "id")) == NULL)
+            return true;
+    return false;
 }
 
 bool journal_has_record(const struct journal *journal)
@@ -122,7 +132,7 @@ static bool update_record(struct journal *journal, const struct context *ctx,
     if (text_equal(json_print(ctx->arena, patch),
                    json_print(ctx->arena, record_encode(ctx->arena, &old.target, &old.state))))
         return true;
-    if (!text_is_empty(old.target.cluster_id) &&
+    if ((!text_is_empty(old.target.cluster_id) || old.target.deletion_began != 0) &&
         !text_equal(identity_of(ctx->arena, old.target), identity_of(ctx->arena, *target))) {
         /* An operator has corrected the target, and the spec is immutable: start a new record. */
         if (!kube_delete(ctx, journal->kube, journal->ref,

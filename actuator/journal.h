@@ -20,6 +20,9 @@ MUST_CHECK bool journal_open(const struct context *ctx, struct kube_client *kube
 /* Writes only if something has changed. */
 MUST_CHECK bool journal_save(struct journal *journal, const struct context *ctx,
                              const struct teardown_state *state, struct error *err);
+/* Whether the last save found that an operator has skipped something since the journal was opened.
+ */
+bool journal_has_new_skips(const struct journal *journal);
 /* Whether the state is in a record, as of the last load or save. */
 bool journal_has_record(const struct journal *journal);
 

@@ -35,6 +35,7 @@ struct subject {
     const char *last_error;   /* what the source object says about the last failed attempt */
 
     enum standing standing;
+    bool cluster_is_deleted; /* the cluster itself, not just its source object */
     struct blockers holds; /* why the controller leaves it alone for now, such as a failed shoot */
 
     struct target target;        /* as much of it as could be resolved */

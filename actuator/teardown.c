@@ -102,8 +102,10 @@ static struct blockers run_phases(struct teardown *teardown, const struct contex
 static bool save_checkpoint(struct checkpoint *checkpoint, const struct context *ctx,
                             const struct teardown_state *state, struct error *err)
 {
-    return journal_save(CONTAINER_OF(checkpoint, struct teardown, checkpoint)->journal, ctx, state,
-                        err);
+    struct journal *journal = CONTAINER_OF(checkpoint, struct teardown, checkpoint)->journal;
+    return journal_save(journal, ctx, state, err) &&
+           (!journal_has_new_skips(journal) ||
+            FAIL(err, ERROR_CANCELLED, "an operator has skipped something meanwhile"));
 }
 
 static bool begin(struct teardown *teardown, const struct context *ctx)
@@ -152,11 +154,16 @@ struct teardown teardown_advance(const struct actuator *actuator, const struct c
 }
 
 struct blockers teardown_hold(const struct actuator *actuator, const struct context *ctx,
-                              struct subject *subject)
+                              struct subject *subject, struct blockers why)
 {
     struct teardown teardown = {.actuator = actuator, .subject = subject};
-    if (!begin(&teardown, ctx))
-        return subject->holds;
-    conclude(&teardown, ctx, subject->holds);
-    return teardown.state.blockers;
+    struct blockers blockers = {0};
+    FOR_EACH (blocker, why)
+        VECTOR_PUSH(ctx->arena, blockers, *blocker);
+    if (begin(&teardown, ctx)) {
+        conclude(&teardown, ctx, blockers);
+        return teardown.state.blockers;
+    }
+    VECTOR_PUSH(ctx->arena, blockers, teardown.state.blockers.items[0]);
+    return blockers;
 }

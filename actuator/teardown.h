@@ -50,6 +50,7 @@ bool actuator_lend_access(const struct actuator *actuator, struct arena *arena,
  * `state.blockers` says what it waits for. A forced teardown ends whatever metal-api does. */
 struct teardown teardown_advance(const struct actuator *actuator, const struct context *ctx,
                                  struct subject *subject);
-/* Records the subject's holds, in place of advancing. Returns them, dated. */
+/* Records why the teardown cannot advance or end, and nothing else. Returns those blockers, dated,
+ * and one more if they could not be recorded. */
 struct blockers teardown_hold(const struct actuator *actuator, const struct context *ctx,
-                              struct subject *subject);
+                              struct subject *subject, struct blockers why);

@@ -4,6 +4,7 @@
 
 #include "base/base64.h"
 #include "base/file.h"
+#include "base/url.h"
 #include "base/yaml.h"
 
 static bool read_yaml(struct arena *arena, const char *path, json **document, struct error *err)
@@ -71,8 +72,15 @@ static bool metalctl_access(struct arena *arena, const char *path, struct metal_
         return false;
     const char *current = json_string(config, "current");
     const json *context = json_member(json_at(config, "contexts"), current);
+    const char *url = text_or(getenv("METALCTL_API_URL"), json_string(context, "url"));
+    /* A context's credentials are for its own server. */
+    const bool elsewhere =
+        context != NULL &&
+        !text_equal(url_authority(arena, url), url_authority(arena, json_string(context, "url")));
+    if (elsewhere)
+        context = NULL;
     *access = (struct metal_access){
-        .endpoint = text_or(getenv("METALCTL_API_URL"), json_string(context, "url")),
+        .endpoint = url,
         .hmac_key = text_or(getenv("METALCTL_HMAC"), json_string(context, "hmac")),
         .hmac_type =
             text_or(getenv("METALCTL_HMAC_AUTH_TYPE"), json_string(context, "hmac_auth_type")),
@@ -80,7 +88,7 @@ static bool metalctl_access(struct arena *arena, const char *path, struct metal_
     };
     if (text_is_empty(access->endpoint))
         return true;
-    if (text_is_empty(access->hmac_key) && text_is_empty(access->token))
+    if (!elsewhere && text_is_empty(access->hmac_key) && text_is_empty(access->token))
         access->token = login_token(arena, current);
     const char *ca = text_or(getenv("METALCTL_CERTIFICATE_AUTHORITY_DATA"),
                              json_string(context, "certificate_authority_data"));

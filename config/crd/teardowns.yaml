@@ -125,6 +125,11 @@ spec:
                   The value of the annotation metal-teardown.dev/retry that the last blocked
                   attempt began with.
                 type: string
+              clusterMayLive:
+                description: >-
+                  Only the source object was seen being deleted, not the cluster. Such a record is
+                  no evidence that the cluster is gone.
+                type: boolean
               sawOwnNetwork:
                 description: A network with the cluster's label has been seen.
                 type: boolean

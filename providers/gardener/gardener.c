@@ -28,11 +28,11 @@ static bool load(struct provider *provider, const struct context *ctx, struct er
 static bool list_clusters(struct provider *provider, const struct context *ctx, const char *id,
                           struct clusters *clusters, struct error *err)
 {
-    if (!seed_list_clusters(&gardener_of(provider)->seed, ctx->arena, id, clusters, err))
-        return false;
+    const bool current =
+        seed_list_clusters(&gardener_of(provider)->seed, ctx->arena, id, clusters, err);
     FOR_EACH (cluster, *clusters)
         cluster->provider = cluster->provider != NULL ? cluster->provider : provider;
-    return true;
+    return current;
 }
 
 static bool find_network_users(struct provider *provider, const struct context *ctx,

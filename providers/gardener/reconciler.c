@@ -36,7 +36,12 @@ static bool fail_blocked(struct attempt *attempt, enum operation_type type,
 static bool fail_request(struct attempt *attempt, enum operation_type type, struct error *err)
 {
     struct blocker blocker = blocker_from_kube_error(attempt->ctx->arena, NULL, err);
-    return fail_blocked(attempt, type, (struct blockers){.items = &blocker, .count = 1}, err);
+    struct blockers blockers = {.items = &blocker, .count = 1};
+    if (type == OPERATION_DELETE && blocker.cause != CAUSE_INTERRUPTED &&
+        err->kind != ERROR_NOT_FOUND)
+        blockers =
+            teardown_hold(attempt->actuator, attempt->ctx, &attempt->resolved.subject, blockers);
+    return fail_blocked(attempt, type, blockers, err);
 }
 
 static bool let_go(struct attempt *attempt, struct error *err)
@@ -159,7 +164,9 @@ static void report_held(struct attempt *attempt)
     if (subject->standing == STANDING_DELETING && !blockers_have(blockers, CAUSE_PAUSED) &&
         !attempt->actuator->dry_run) {
         resolve_target(ctx, attempt->actuator->kube, &attempt->resolved);
-        blockers = teardown_hold(attempt->actuator, ctx, subject);
+        blockers = teardown_hold(attempt->actuator, ctx, subject, blockers);
+        if (blockers.count > subject->holds.count)
+            attempt->again_after = attempt->actuator->requeue_after;
     }
     report_blocked(attempt->actuator, ctx, subject, blockers, &reported);
     LOG_WARNING("waiting", {"object", attempt->key}, {"detail", reported.message});

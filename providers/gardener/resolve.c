@@ -100,6 +100,7 @@ struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube
     }
     resolved.cluster = resolved.shoot.is_known ? cluster : NULL;
     resolved.subject.standing = standing_of(&resolved.infrastructure, &resolved.shoot);
+    resolved.subject.cluster_is_deleted = resolved.shoot.deleted_at != 0;
     note_holds(ctx->arena, &resolved);
     note_force(ctx->arena, &resolved);
     return resolved;

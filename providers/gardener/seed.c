@@ -251,9 +251,8 @@ static struct cluster describe(struct arena *arena, const struct infrastructure_
 bool seed_list_clusters(const struct seed *seed, struct arena *arena, const char *id,
                         struct clusters *clusters, struct error *err)
 {
-    if (!informer_is_current(seed->infrastructures, err) ||
-        !informer_is_current(seed->clusters, err))
-        return false;
+    const bool current =
+        informer_is_current(seed->infrastructures, err) && informer_is_current(seed->clusters, err);
     const struct summaries shoots =
         id != NULL ? informer_find(seed->clusters, arena, id) : informer_all(seed->clusters, arena);
     FOR_EACH (shoot, shoots) {
@@ -269,5 +268,5 @@ bool seed_list_clusters(const struct seed *seed, struct arena *arena, const char
     FOR_EACH (entry, all)
         if (informer_get(seed->clusters, arena, as_infrastructure(*entry)->namespace) == NULL)
             VECTOR_PUSH(arena, *clusters, describe(arena, as_infrastructure(*entry), NULL));
-    return true;
+    return current;
 }

@@ -105,6 +105,17 @@ static void a_stripped_finalizer_abandons_the_record_even_with_no_controller(str
     await_record(unwatched, "Abandoned");
 }
 
+static void a_record_says_if_only_the_infrastructure_was_deleted(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    add_machine(shoot, "m1");
+    start_controller(world, "");
+    delete_infrastructure(shoot);
+    assert_true(json_is_true(await_record(shoot, "Releasing"), "status.clusterMayLive"));
+    mark_shoot_deleted(shoot);
+    EVENTUALLY(!json_is_true(await_record(shoot, "Releasing"), "status.clusterMayLive"));
+}
+
 static void done_records_expire_and_abandoned_ones_stay(struct world *world)
 {
     struct shoot *done = NEW_SHOOT(world, "alpha"), *blind = NEW_SHOOT(world, "beta");
@@ -182,6 +193,7 @@ int main(void)
         WORLD_TEST(a_blocked_record_names_its_cause_and_is_not_rewritten_by_retries),
         WORLD_TEST(only_skips_and_the_step_to_force_may_change),
         WORLD_TEST(a_stripped_finalizer_abandons_the_record_even_with_no_controller),
+        WORLD_TEST(a_record_says_if_only_the_infrastructure_was_deleted),
         WORLD_TEST(done_records_expire_and_abandoned_ones_stay),
         WORLD_TEST(a_migration_and_a_dry_run_leave_no_record),
         WORLD_TEST(a_corrected_endpoint_is_corrected_in_the_record),
