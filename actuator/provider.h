@@ -27,7 +27,7 @@ struct provider {
      * that this kind of cluster is not installed here. */
     bool (*load)(struct provider *provider, const struct context *ctx, struct error *err);
     /* Adds the clusters that have this id, or all if it is NULL. Fails unless the caches are
-     * current. */
+     * current, but still adds those that it knows. */
     bool (*list_clusters)(struct provider *provider, const struct context *ctx, const char *id,
                           struct clusters *clusters, struct error *err);
     /* Adds the name of each cluster here, other than `target`, that is not being deleted and has

@@ -245,6 +245,11 @@ bool json_read_strings(struct arena *arena, const json *value, const char *path,
            FAIL(err, ERROR_MALFORMED, "%s holds something that is not a string", path);
 }
 
+void json_replace_string(json *string, const char *text)
+{
+    must_have(cJSON_SetValuestring(string, text));
+}
+
 void json_remove(json *object, const char *name)
 {
     cJSON_DeleteItemFromObjectCaseSensitive(object, name);

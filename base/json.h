@@ -99,6 +99,8 @@ json *json_ensure_array(json *object, const char *path);
 /* By member name instead of path. NULL `text` or `value` sets null. */
 void json_put_string(json *object, const char *name, const char *text);
 void json_put_copy(json *object, const char *name, const json *value);
+/* Gives a string another value. */
+void json_replace_string(json *string, const char *text);
 void json_remove(json *object, const char *name);
 
 json *json_append_object(json *array);
