@@ -6,7 +6,8 @@ source tests/scripts/harness.sh
 # assert_does_the_job BIN-FOLDER
 assert_does_the_job() {
     local program checkout=$PWD
-    assert_equal "$(ls "$1")" "$(ls cmd)"
+    assert_equal "$(find "$1" -type f ! -name kubectl_complete-teardown -printf "%f\n" | sort)" \
+        "$(ls cmd)"
     mkdir "$scratch/bin"
     ln -s "$1"/* "$checkout/build/bin/metal-api-mock" "$scratch/bin"
     (
