@@ -14,14 +14,5 @@ struct policy_subject {
 MUST_CHECK bool policy_applies(const json *policy, const struct policy_subject *subject,
                                bool *applies, struct error *err);
 
-struct policy_problem {
-    const char *path; /* "spec.preDelete[1].sweep" */
-    const char *message;
-};
-
-struct policy_problems {
-    VECTOR_OF(struct policy_problem);
-};
-
 /* Everything that is wrong with it, unknown fields included. */
 struct policy_problems policy_check(struct arena *arena, const json *policy, bool shares_namespace);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kubeclient/rest.h"
+#include "policy/problems.h"
 #include "policy/scope.h"
 
 enum step_phase {
@@ -68,5 +69,8 @@ extern const struct step_action scale_down_action, sweep_action, hooks_action;
  * could be read (name, onFailure, timeout) is still set. */
 MUST_CHECK bool step_read(const json *definition, enum step_phase phase, bool for_one_cluster,
                           const struct step_scope *scope, struct step *step, struct error *err);
+/* As step_read(), but it reports every problem that it finds. */
+void step_inspect(struct place definition, enum step_phase phase, bool for_one_cluster,
+                  const struct step_scope *scope, struct step *step);
 /* "preDelete" or "postDelete". */
 const char *step_phase_key(enum step_phase phase);

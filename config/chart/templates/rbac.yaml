@@ -30,6 +30,12 @@
 - apiGroups: [metal-teardown.dev]
   resources: [teardowns]
   verbs: [get, list, create, patch, delete]
+- apiGroups: [metal-teardown.dev]
+  resources: [teardownpolicies]
+  verbs: [get, list, watch]
+- apiGroups: [metal-teardown.dev]
+  resources: [teardownpolicies/status]
+  verbs: [patch]
 {{- end }}
 
 {{- define "metal-teardown.machineClassRules" }}

@@ -1,0 +1,109 @@
+#include "policy/step.h"
+
+#include <string.h>
+
+#include "policy/names.h"
+
+#define DEFAULT_TIMEOUT MINUTES(5)
+#define MAX_TIMEOUT_LENGTH 32
+#define MAX_MANIFEST_BYTES ((size_t)128 << 10)
+
+static const struct step_action *const actions[] = {&scale_down_action, &sweep_action,
+                                                    &hooks_action};
+
+const char *step_phase_key(enum step_phase phase)
+{
+    return phase == STEP_PRE_DELETE ? "preDelete" : "postDelete";
+}
+
+static void read_name(struct place place, struct step *step)
+{
+    if (!place_require(place) || !place_is_string(place))
+        return;
+    step->name = json_string(place.value, "");
+    if (!name_is_dns_label(step->name))
+        place_report(place,
+                     "must be a DNS label: at most 63 lower-case letters, digits and inner dashes");
+}
+
+static void read_timeout(struct place place, struct step *step)
+{
+    const char *text = json_string(place.value, "");
+    struct error ignored;
+    millis timeout = 0;
+    if (strlen(text) <= MAX_TIMEOUT_LENGTH && duration_parse(text, &timeout, &ignored) &&
+        timeout > 0)
+        step->timeout = timeout;
+    else if (place.value != NULL)
+        place_report(place, "must be a duration above zero, such as 30s or 1h30m");
+}
+
+/* An action's error starts with "field: ", unless it is about the action as a whole. */
+static void report_action_error(struct place action, const char *message)
+{
+    const size_t length = strcspn(message, ": ");
+    if (length > 0 && text_has_prefix(message + length, ": ")) {
+        action.path = text_format(action.arena, "%s.%.*s", action.path, (int)length, message);
+        message += length + strlen(": ");
+    }
+    place_report(action, "%s", message);
+}
+
+static void read_action(struct place action, const struct step_scope *scope, struct step *step)
+{
+    if (!place_is_object(action))
+        return;
+    step->spec = action.value;
+    const struct place in = place_member(action, "in");
+    step->in_workload = place_choice(in, STRINGS("Management", "Workload")) == 1;
+    if (in.value != NULL && step->action == &hooks_action)
+        place_report(in, "unknown field; hooks run in the management cluster");
+    else if (step->in_workload && step->phase == STEP_POST_DELETE)
+        place_report(in, "Workload is not allowed in postDelete, when that cluster is gone");
+
+    struct error err;
+    if (strlen(json_string(action.value, "manifests")) > MAX_MANIFEST_BYTES)
+        place_report(place_member(action, "manifests"), "is larger than %zu KiB",
+                     MAX_MANIFEST_BYTES >> 10);
+    else if (!step->action->check(step, scope, &err))
+        report_action_error(action, err.message);
+}
+
+void step_inspect(struct place definition, enum step_phase phase, bool for_one_cluster,
+                  const struct step_scope *scope, struct step *step)
+{
+    *step = (struct step){
+        .name = "", .phase = phase, .timeout = DEFAULT_TIMEOUT, .for_one_cluster = for_one_cluster};
+    if (!place_require(definition) || !place_is_object(definition))
+        return;
+    place_refuse_unknown(definition,
+                         STRINGS("name", "onFailure", "timeout", "scaleDown", "sweep", "hooks"));
+    read_name(place_member(definition, "name"), step);
+    step->continues_on_failure =
+        place_choice(place_member(definition, "onFailure"), STRINGS("Block", "Continue")) == 1;
+    read_timeout(place_member(definition, "timeout"), step);
+
+    const struct step_action *found = NULL;
+    int count = 0;
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        if (place_member(definition, actions[i]->name).value != NULL) {
+            found = actions[i];
+            count++;
+        }
+    if (count != 1) {
+        place_report(definition, "a step needs exactly one of scaleDown, sweep and hooks");
+        return;
+    }
+    step->action = found;
+    read_action(place_member(definition, found->name), scope, step);
+}
+
+bool step_read(const json *definition, enum step_phase phase, bool for_one_cluster,
+               const struct step_scope *scope, struct step *step, struct error *err)
+{
+    SCOPED_ARENA(scratch);
+    struct policy_problems problems = {0};
+    step_inspect((struct place){scratch, &problems, "", definition}, phase, for_one_cluster, scope,
+                 step);
+    return problems_are_none(problems, err);
+}
