@@ -1,6 +1,7 @@
 #include "kubeclient/client.h"
 
 #include "base/url.h"
+#include "base/yaml.h"
 #include "kubeclient/access.h"
 #include "kubeclient/credentials.h"
 
@@ -34,19 +35,69 @@ static bool check_route(const struct kube_access *access, struct error *err)
            WRAP(err, "reading the certificate authority");
 }
 
+static bool finish_opening(struct arena *arena, struct kube_client *opened, const char *user_agent,
+                           struct error *err)
+{
+    opened->user_agent_header = text_format(
+        arena, "User-Agent: %s", text_or(user_agent, "metal-teardown/" METAL_TEARDOWN_VERSION));
+    return check_route(&opened->access, err) &&
+           kube_credentials_open(arena, &opened->access, &opened->credentials, err);
+}
+
 bool kube_client_open(struct arena *arena, struct kube_client_options options,
                       struct kube_client **client, struct error *err)
 {
     struct kube_client *opened = ARENA_NEW(arena, struct kube_client);
     if (!kube_access_load(arena, options, &opened->access, err) ||
-        !check_route(&opened->access, err) ||
-        !kube_credentials_open(arena, &opened->access, &opened->credentials, err)) {
+        !finish_opening(arena, opened, options.user_agent, err)) {
         err->kind = ERROR_INVALID; /* also for a missing file: a person must correct it */
         return false;
     }
-    opened->user_agent_header =
-        text_format(arena, "User-Agent: %s",
-                    text_or(options.user_agent, "metal-teardown/" METAL_TEARDOWN_VERSION));
+    *client = opened;
+    return true;
+}
+
+/* Looks at the text, not at the selected entries, so that what would go unused is refused too. */
+static bool check_is_data(const char *origin, const char *text, struct error *err)
+{
+    static const struct {
+        const char *list, *path, *what;
+    } refused[] = {
+        {"users", "user.exec", "an exec plugin"},
+        {"users", "user.tokenFile", "a file path"},
+        {"users", "user.client-certificate", "a file path"},
+        {"users", "user.client-key", "a file path"},
+        {"clusters", "cluster.certificate-authority", "a file path"},
+    };
+    SCOPED_ARENA(scratch);
+    json *root = NULL;
+    if (!yaml_parse(scratch, (struct yaml_source){origin, text, YAML_AS_STRINGS}, &root, err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        JSON_EACH (entry, json_at(root, refused[i].list)) {
+            const json *field = json_at(entry, refused[i].path);
+            if (json_is_object(field) || !text_is_empty(json_string(field, "")))
+                return FAIL(err, ERROR_INVALID,
+                            "%s:%d: %s is %s, which is refused here; give the data inline", origin,
+                            yaml_line(field), refused[i].path, refused[i].what);
+        }
+    return true;
+}
+
+bool kube_client_open_data(struct arena *arena, const char *origin, const char *text,
+                           struct kube_client **client, struct error *err)
+{
+    struct kube_client *opened = ARENA_NEW(arena, struct kube_client);
+    struct kubeconfig config = {0};
+    if (!check_is_data(origin, text, err) || !kubeconfig_add(arena, &config, origin, text, err) ||
+        !kubeconfig_select(&config, NULL, &opened->access, err))
+        return false;
+    if (opened->access.user.token == NULL && opened->access.user.key.text == NULL)
+        return FAIL(err, ERROR_TRANSIENT, "%s: there is no token or client certificate yet",
+                    origin);
+    opened->access.namespace = text_or(opened->access.namespace, "default");
+    if (!finish_opening(arena, opened, NULL, err))
+        return WRAP(err, "%s", origin);
     *client = opened;
     return true;
 }

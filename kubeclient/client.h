@@ -14,6 +14,11 @@ struct kube_client_options {
 
 MUST_CHECK bool kube_client_open(struct arena *arena, struct kube_client_options options,
                                  struct kube_client **client, struct error *err);
+/* From kubeconfig text that somebody else wrote, so it may neither run a program nor name a file.
+ * `origin` stands for it in messages. One without credentials is ERROR_TRANSIENT: they may be
+ * filled in later. */
+MUST_CHECK bool kube_client_open_data(struct arena *arena, const char *origin, const char *text,
+                                      struct kube_client **client, struct error *err);
 /* The pod's namespace, else the context's, else "default". */
 const char *kube_client_namespace(const struct kube_client *client);
 const char *kube_client_server(const struct kube_client *client);

@@ -29,8 +29,8 @@ static bool append_segment(struct arena *arena, const char **path, const char *w
     return true;
 }
 
-static bool group_path(struct arena *arena, const char *api_version, const char **path,
-                       struct error *err)
+bool kube_group_path(struct arena *arena, const char *api_version, const char **path,
+                     struct error *err)
 {
     struct strings parts = text_split(arena, api_version, '/');
     bool grouped = is_group_version(api_version);
@@ -47,7 +47,7 @@ static bool group_path(struct arena *arena, const char *api_version, const char 
 bool kube_collection_path(struct arena *arena, const struct kube_resource *resource,
                           const char *namespace, const char **path, struct error *err)
 {
-    if (!group_path(arena, resource->api_version, path, err))
+    if (!kube_group_path(arena, resource->api_version, path, err))
         return false;
     if (resource->namespaced && !text_is_empty(namespace)) {
         *path = text_format(arena, "%s/namespaces", *path);
@@ -218,7 +218,7 @@ static bool discovery_lacks(const struct context *parent, struct kube_client *cl
     }
     const char *path;
     struct error ignored = {0};
-    if (!group_path(ctx.arena, resource->api_version, &path, &ignored))
+    if (!kube_group_path(ctx.arena, resource->api_version, &path, &ignored))
         return false;
     const json *resources = json_at(discover(&ctx, client, path, "APIResourceList"), "resources");
     return json_is_array(resources) && !any_has(resources, "name", resource->plural);

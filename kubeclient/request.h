@@ -28,6 +28,9 @@ MUST_CHECK bool kube_request_send(const struct context *ctx, struct kube_client 
 /* Fills `err` from a Status object, be it a reply or a watch event. */
 void kube_status_error(struct arena *arena, const json *status, int code, struct error *err);
 
+/* "/api/v1" or "/apis/group/version". */
+MUST_CHECK bool kube_group_path(struct arena *arena, const char *api_version, const char **path,
+                                struct error *err);
 /* An empty namespace means all of them. */
 MUST_CHECK bool kube_collection_path(struct arena *arena, const struct kube_resource *resource,
                                      const char *namespace, const char **path, struct error *err);
