@@ -27,6 +27,8 @@ static const struct {
     [CAUSE_UNKNOWN_PARTITION] = {"UnknownPartition", false},
     [CAUSE_SHOOT_FAILED] = {"ShootFailed", false},
     [CAUSE_PAUSED] = {"Paused", false},
+    [CAUSE_STEP_RUNNING] = {"StepRunning", true},
+    [CAUSE_STEP_FAILED] = {"StepFailed", false},
     [CAUSE_MISSING_RIGHT] = {"MissingRight", false},
     [CAUSE_KUBERNETES_ERROR] = {"KubernetesError", true},
     [CAUSE_INTERRUPTED] = {"Interrupted", true},
@@ -90,12 +92,18 @@ struct blocker blocker_from_metal_error(struct arena *arena, const char *resourc
     return blocker_from_error(arena, metal_cause(err->kind), resource, err);
 }
 
+bool denies_a_right(const char *message)
+{
+    return text_contains(message, " is forbidden: ") &&
+           (text_contains(message, "\" cannot ") ||
+            text_contains(message, "is attempting to grant RBAC permissions"));
+}
+
 struct blocker blocker_from_kube_error(struct arena *arena, const char *resource,
                                        const struct error *err)
 {
     /* Admission webhooks and terminating namespaces answer 403 too. */
-    const bool lacks_right =
-        err->kind == ERROR_FORBIDDEN && text_contains(err->message, " cannot ");
+    const bool lacks_right = err->kind == ERROR_FORBIDDEN && denies_a_right(err->message);
     return blocker_from_error(arena, lacks_right ? CAUSE_MISSING_RIGHT : CAUSE_KUBERNETES_ERROR,
                               resource, err);
 }

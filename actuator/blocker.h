@@ -27,6 +27,8 @@ enum cause {
     CAUSE_UNKNOWN_PARTITION,
     CAUSE_SHOOT_FAILED,
     CAUSE_PAUSED,
+    CAUSE_STEP_RUNNING,
+    CAUSE_STEP_FAILED,
     CAUSE_MISSING_RIGHT,
     CAUSE_KUBERNETES_ERROR,
     CAUSE_INTERRUPTED, /* by shutdown or a write gate; never reported as a failure */
@@ -65,6 +67,8 @@ struct blocker blocker_from_metal_error(struct arena *arena, const char *resourc
                                         const struct error *err);
 struct blocker blocker_from_kube_error(struct arena *arena, const char *resource,
                                        const struct error *err);
+/* Whether a message holds the API server's words for what RBAC does not allow. */
+bool denies_a_right(const char *message);
 struct blocker blocker_copy(struct arena *arena, const struct blocker *blocker);
 
 bool blockers_have(struct blockers blockers, enum cause cause);

@@ -194,6 +194,8 @@ void state_encode(const struct teardown_state *state, json *status)
     json_set_bool(status, "sawOwnNetwork", state->saw_own_network);
     json_set_bool(status, "inventoryComplete", state->could_look);
     blockers_encode(blockers, json_ensure_array(status, "blockers"));
+    json_set_bool(status, "stepsFrozen", state->steps_are_frozen);
+    frozen_steps_encode(state->steps, json_ensure_array(status, "steps"));
     const bool whole = resources_encode(state->resources, json_ensure_array(status, "resources"));
     json_set_bool(status, "truncated", state->is_truncated || !whole);
 }
@@ -215,6 +217,8 @@ struct record record_decode(struct arena *arena, const json *object)
                   .saw_own_network = json_is_true(status, "sawOwnNetwork"),
                   .could_look = json_is_true(status, "inventoryComplete"),
                   .is_truncated = json_is_true(status, "truncated"),
+                  .steps_are_frozen = json_is_true(status, "stepsFrozen"),
+                  .steps = frozen_steps_decode(arena, json_at(status, "steps")),
                   .blockers = blockers_decode(arena, json_at(status, "blockers"))},
     };
     record.target.saw_own_network = record.state.saw_own_network;

@@ -66,6 +66,13 @@ void report_progress(const struct context *ctx, const struct teardown *teardown)
     FOR_EACH (line, left)
         LOG_WARNING("left something behind", {"object", key}, {"cluster", target->cluster_id},
                     {"detail", *line});
+    struct strings unfinished = {0};
+    FOR_EACH (step, state->steps)
+        if (step->is_news && step->state != STEP_SUCCEEDED)
+            VECTOR_PUSH(ctx->arena, unfinished,
+                        text_format(ctx->arena, "%s: %s: %s", step->id,
+                                    step_state_name(step->state), step->message));
+    emit(ctx, teardown, EVENT_WARNING, "StepGivenUp", unfinished);
     emit(ctx, teardown, EVENT_NORMAL, "Released", released);
     emit(ctx, teardown, EVENT_WARNING, "LeftBehind", left);
     if (!teardown->let_go)
@@ -81,20 +88,47 @@ static const char *wait_key(struct arena *arena, const struct kube_resource *res
     return text_format(arena, "%s/%s", resource->kind, key);
 }
 
+static void note_wait(const struct actuator *actuator, const struct context *ctx,
+                      const struct subject *subject, struct blockers blockers)
+{
+    waits_note(actuator->waits,
+               wait_key(ctx->arena, subject->resource, target_key(ctx->arena, &subject->target)),
+               blockers, context_wall(ctx));
+}
+
 bool report_blocked(const struct actuator *actuator, const struct context *ctx,
                     const struct subject *subject, struct blockers blockers, struct error *err)
 {
     const char *summary = blockers_summary(ctx->arena, blockers);
     if (blockers_have(blockers, CAUSE_INTERRUPTED))
         return FAIL(err, ERROR_CANCELLED, "%s", summary);
-    if (subject->deleted_at != 0)
-        waits_note(
-            actuator->waits,
-            wait_key(ctx->arena, subject->resource, target_key(ctx->arena, &subject->target)),
-            blockers, context_wall(ctx));
+    if (subject->deleted_at != 0 || subject->cluster_is_deleted)
+        note_wait(actuator, ctx, subject, blockers);
     kube_emit_event(ctx, actuator->kube, subject->resource, subject->object, EVENT_WARNING,
                     "Blocked", summary);
     return FAIL(err, ERROR_REFUSED, "blocked: %s", summary);
+}
+
+void report_waiting(const struct context *ctx, const struct teardown *teardown)
+{
+    note_wait(teardown->actuator, ctx, teardown->subject, teardown->state.blockers);
+}
+
+bool teardown_run_ahead(const struct actuator *actuator, const struct context *ctx,
+                        struct subject *subject, millis *again_after, struct error *err)
+{
+    if (actuator->dry_run) {
+        subject->target.mode = MODE_PREVIEW;
+        report_plan(actuator, ctx, subject);
+        return true;
+    }
+    const struct teardown teardown = teardown_advance(actuator, ctx, subject);
+    report_progress(ctx, &teardown);
+    *again_after = teardown.again_after;
+    if (teardown.state.blockers.count > 0 && teardown.again_after == 0)
+        return report_blocked(actuator, ctx, subject, teardown.state.blockers, err);
+    report_waiting(ctx, &teardown);
+    return true;
 }
 
 void report_unblocked(const struct actuator *actuator, const struct kube_resource *resource,

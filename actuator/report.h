@@ -12,6 +12,12 @@ void report_duration(enum teardown_phase phase, millis took);
  * and that nothing was reported. */
 bool report_blocked(const struct actuator *actuator, const struct context *ctx,
                     const struct subject *subject, struct blockers blockers, struct error *err);
+/* It waits for a step that is running, which is no failure. */
+void report_waiting(const struct context *ctx, const struct teardown *teardown);
+/* One attempt at the pre-delete steps of a cluster whose source object is not deleting yet,
+ * reported without touching that object. Sets *again_after while there is more to do. */
+MUST_CHECK bool teardown_run_ahead(const struct actuator *actuator, const struct context *ctx,
+                                   struct subject *subject, millis *again_after, struct error *err);
 /* The object with this key is no longer blocked, or is gone. */
 void report_unblocked(const struct actuator *actuator, const struct kube_resource *resource,
                       const char *key);

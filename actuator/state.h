@@ -2,6 +2,7 @@
 #pragma once
 
 #include "actuator/apply.h"
+#include "actuator/frozen_step.h"
 
 /* The names of phases and outcomes are public: they appear in records. */
 enum teardown_phase {
@@ -43,6 +44,8 @@ struct teardown_state {
     bool could_look;   /* the latest inventory was complete */
     bool is_truncated; /* some resources did not fit into the record */
     struct resource_entries resources;
+    bool steps_are_frozen;
+    struct frozen_steps steps;
     struct blockers blockers;
 };
 

@@ -5,6 +5,8 @@
 #include "actuator/target.h"
 #include "kubeclient/rest.h"
 #include "metalclient/access.h"
+#include "policy/policy.h"
+#include "policy/workload.h"
 
 /* An operator's last resort on a deleting source object: force the teardown. The value says why. */
 #define ABANDON_ANNOTATION "metal-teardown.dev/abandon"
@@ -37,6 +39,12 @@ struct subject {
     enum standing standing;
     bool cluster_is_deleted; /* the cluster itself, not just its source object */
     struct blockers holds; /* why the controller leaves it alone for now, such as a failed shoot */
+
+    /* For policy steps. */
+    struct policy_subject for_policies;
+    struct step_scope scope;
+    struct workload_secret workload;
+    const json *pod_labels; /* what a hook's pod needs here to reach DNS and the API; may be NULL */
 
     struct target target;        /* as much of it as could be resolved */
     struct metal_access access;  /* endpoint and credentials */

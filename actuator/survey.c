@@ -1,6 +1,8 @@
 #include "actuator/survey.h"
 
 #include "actuator/ownership.h"
+#include "actuator/steps.h"
+#include "actuator/steps_freeze.h"
 #include "webhooks/webhooks.h"
 
 static void look_for_webhooks(const struct actuator *actuator, const struct context *ctx,
@@ -20,6 +22,16 @@ static void look_for_webhooks(const struct actuator *actuator, const struct cont
     }
 }
 
+static void look_at_steps(const struct actuator *actuator, const struct context *ctx,
+                          const struct subject *subject, struct survey *survey)
+{
+    const struct blockers unfrozen = steps_freeze(ctx, actuator->kube, subject, &survey->state);
+    if (unfrozen.count > 0 && subject->obstacles.count == 0)
+        strings_add(ctx->arena, &survey->unread, blockers_summary(ctx->arena, unfrozen));
+    if (!text_is_empty(subject->scope.id))
+        steps_preview(ctx, actuator->kube, subject, survey->state.steps);
+}
+
 struct survey survey_take(const struct actuator *actuator, const struct context *ctx,
                           const struct subject *subject)
 {
@@ -32,6 +44,7 @@ struct survey survey_take(const struct actuator *actuator, const struct context 
         strings_add(ctx->arena, &survey.unread, text_copy(ctx->arena, err.message));
     survey.target = recorded.target;
     look_for_webhooks(actuator, ctx, &survey);
+    look_at_steps(actuator, ctx, subject, &survey);
     const bool lent = actuator_lend_access(actuator, ctx->arena, &recorded);
     /* A Secret that is missing blocks the controller. One that only we may not read does not. */
     FOR_EACH (obstacle, (lent ? subject : &recorded)->obstacles) {
@@ -51,11 +64,32 @@ struct survey survey_take(const struct actuator *actuator, const struct context 
     return survey;
 }
 
+static void plan_steps(struct arena *arena, const struct survey *survey, enum step_phase phase,
+                       struct plan *plan)
+{
+    FOR_EACH (step, survey->state.steps) {
+        if (step->phase != phase)
+            continue;
+        const struct verdict verdict = step_verdict(arena, &survey->target, step);
+        VECTOR_PUSH(arena, plan->items,
+                    (struct plan_item){.kind = ITEM_STEP, .id = step->id, .verdict = verdict});
+        if (verdict.action == ACTION_RUN && step->state != STEP_PENDING)
+            VECTOR_PUSH(arena, plan->blockers, step_blocker(arena, step));
+    }
+}
+
 struct plan survey_plan(struct arena *arena, const struct survey *survey)
 {
     struct plan plan = {0};
-    if (survey->inventory != NULL)
-        plan = plan_make(arena, &survey->target, survey->inventory);
+    plan_steps(arena, survey, STEP_PRE_DELETE, &plan);
+    if (survey->inventory != NULL) {
+        const struct plan metal = plan_make(arena, &survey->target, survey->inventory);
+        plan.is_complete = metal.is_complete;
+        FOR_EACH (item, metal.items)
+            VECTOR_PUSH(arena, plan.items, *item);
+        FOR_EACH (blocker, metal.blockers)
+            VECTOR_PUSH(arena, plan.blockers, *blocker);
+    }
     FOR_EACH (obstacle, survey->obstacles)
         VECTOR_PUSH(arena, plan.blockers, *obstacle);
     FOR_EACH (id, survey->webhooks)
@@ -63,5 +97,6 @@ struct plan survey_plan(struct arena *arena, const struct survey *survey)
                     (struct plan_item){.kind = ITEM_WEBHOOK,
                                        .id = *id,
                                        .verdict = webhook_verdict(arena, &survey->target, *id)});
+    plan_steps(arena, survey, STEP_POST_DELETE, &plan);
     return plan;
 }

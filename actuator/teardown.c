@@ -1,6 +1,8 @@
 #include "actuator/teardown.h"
 
 #include "actuator/ownership.h"
+#include "actuator/steps.h"
+#include "actuator/steps_freeze.h"
 #include "kubeclient/object.h"
 #include "webhooks/webhooks.h"
 
@@ -81,21 +83,61 @@ static void delete_webhooks(struct teardown *teardown, const struct context *ctx
     }
 }
 
-static struct blockers run_phases(struct teardown *teardown, const struct context *ctx)
+static void end(struct teardown *teardown, const struct context *ctx)
 {
-    const bool forced = teardown->subject->target.mode == MODE_FORCE_DELETE;
-    const struct context bounded = forced ? context_with_timeout(ctx, FORCE_PATIENCE) : *ctx;
+    teardown->state.phase = state_final_phase(&teardown->state);
+    teardown->state.ended_at = context_wall(ctx);
+}
+
+static struct blockers run_forced(struct teardown *teardown, const struct context *ctx)
+{
+    const struct context bounded = context_with_timeout(ctx, FORCE_PATIENCE);
+    const struct context brief = context_with_timeout(ctx, FORCE_PATIENCE / 4);
+    teardown->state.message = text_or(teardown->subject->force_reason, "forced through the record");
+    steps_give_up(teardown, &brief);
+    if (teardown->subject->deleted_at == 0)
+        return (struct blockers){0};
     teardown->state.phase = PHASE_RELEASING;
     struct blockers blockers = release_metal(teardown, &bounded);
-    if (blockers.count == 0 || forced)
+    delete_webhooks(teardown, ctx, &blockers);
+    if (!blockers_have(blockers, CAUSE_INTERRUPTED))
+        end(teardown, ctx);
+    return blockers;
+}
+
+static struct blockers run_release(struct teardown *teardown, const struct context *ctx)
+{
+    teardown->state.phase = PHASE_RELEASING;
+    struct blockers blockers = release_metal(teardown, ctx);
+    if (blockers.count == 0)
         delete_webhooks(teardown, ctx, &blockers);
-    if (forced)
-        teardown->state.message =
-            text_or(teardown->subject->force_reason, "forced through the record");
-    if (blockers.count == 0 || (forced && !blockers_have(blockers, CAUSE_INTERRUPTED))) {
-        teardown->state.phase = state_final_phase(&teardown->state);
-        teardown->state.ended_at = context_wall(ctx);
-    }
+    return blockers;
+}
+
+static struct blockers run_phases(struct teardown *teardown, const struct context *ctx)
+{
+    struct teardown_state *state = &teardown->state;
+    if (teardown->subject->target.mode == MODE_FORCE_DELETE)
+        return run_forced(teardown, ctx);
+    struct blockers blockers =
+        steps_freeze(ctx, teardown->actuator->kube, teardown->subject, state);
+    if (blockers.count == 0)
+        blockers = steps_advance(teardown, ctx, STEP_PRE_DELETE);
+    if (blockers.count > 0 || teardown->subject->deleted_at == 0)
+        return blockers;
+
+    /* Polling a post-delete step does not list the project each time; one last look follows it. */
+    const bool was_released = state->phase == PHASE_POST_DELETE;
+    if (!was_released)
+        blockers = run_release(teardown, ctx);
+    if (blockers.count > 0)
+        return blockers;
+    state->phase = PHASE_POST_DELETE;
+    blockers = steps_advance(teardown, ctx, STEP_POST_DELETE);
+    if (blockers.count == 0 && was_released)
+        blockers = run_release(teardown, ctx);
+    if (blockers.count == 0)
+        end(teardown, ctx);
     return blockers;
 }
 
@@ -128,7 +170,7 @@ static void conclude(struct teardown *teardown, const struct context *ctx, struc
     blockers_date(blockers, state->blockers, context_wall(ctx));
     if (!interrupted)
         state->blockers = blockers;
-    if (!interrupted && !phase_has_ended(state->phase))
+    if (!interrupted && !phase_has_ended(state->phase) && teardown->again_after == 0)
         state->blocked_retry = teardown->retry;
     /* Also on shutdown: a free that was cut short must not be forgotten. */
     struct context closing = *ctx;
@@ -161,6 +203,8 @@ struct blockers teardown_hold(const struct actuator *actuator, const struct cont
     FOR_EACH (blocker, why)
         VECTOR_PUSH(ctx->arena, blockers, *blocker);
     if (begin(&teardown, ctx)) {
+        /* If this fails, the first attempt that runs tries again and reports it. */
+        steps_freeze(ctx, actuator->kube, subject, &teardown.state);
         conclude(&teardown, ctx, blockers);
         return teardown.state.blockers;
     }

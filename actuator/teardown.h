@@ -1,6 +1,7 @@
 /* One teardown as a resumable phase machine: state in, state out. It never sleeps.
  *
- *     metal release -> webhook configurations -> the finalizer may go */
+ *     pre-delete steps -> metal release -> webhook configurations -> post-delete steps -> finalizer
+ */
 #pragma once
 
 #include "actuator/journal.h"
@@ -32,8 +33,9 @@ struct teardown {
     struct journal *journal; /* NULL if it could not be opened */
     struct checkpoint checkpoint;
     struct teardown_state state;
-    const char *retry; /* the RETRY_ANNOTATION as the attempt began */
-    bool let_go;       /* set by the provider once the finalizer is gone */
+    const char *retry;  /* the RETRY_ANNOTATION as the attempt began */
+    millis again_after; /* set if it only waits for a step that is running */
+    bool let_go;        /* set by the provider once the finalizer is gone */
 };
 
 /* A client for `access`, with the process's CA and timeout. */
@@ -46,8 +48,9 @@ MUST_CHECK bool actuator_connect(const struct actuator *actuator, const struct c
 bool actuator_lend_access(const struct actuator *actuator, struct arena *arena,
                           struct subject *subject);
 
-/* Goes as far as it can now. Afterwards either the phase has ended and the finalizer may go, or
- * `state.blockers` says what it waits for. A forced teardown ends whatever metal-api does. */
+/* Goes as far as it can now, which is past the pre-delete steps only once the source object is
+ * deleting. Afterwards either the phase has ended and the finalizer may go, or `state.blockers`
+ * says what it waits for. A forced teardown ends whatever metal-api does. */
 struct teardown teardown_advance(const struct actuator *actuator, const struct context *ctx,
                                  struct subject *subject);
 /* Records why the teardown cannot advance or end, and nothing else. Returns those blockers, dated,

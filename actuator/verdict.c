@@ -39,6 +39,8 @@ static const char *const reason_names[REASON_COUNT] = {
     [REASON_SKIPPED] = "Skipped",
     [REASON_HELD_BY_PROVIDER] = "HeldByProvider",
     [REASON_OWN_WEBHOOK] = "OwnWebhook",
+    [REASON_POLICY_STEP] = "PolicyStep",
+    [REASON_STEP_ENDED] = "StepEnded",
 };
 
 const char *item_kind_name(enum item_kind kind)

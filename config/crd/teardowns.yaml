@@ -158,6 +158,23 @@ spec:
                     message: {type: string}
                     outcome: {type: string}
                     formerTags: {type: array, items: {type: string}}
+              stepsFrozen:
+                description: The policies have been read, and later changes to them do not count.
+                type: boolean
+              steps:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    id: {type: string}
+                    phase: {type: string}
+                    forOneCluster: {type: boolean}
+                    definition: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                    state: {type: string}
+                    message: {type: string}
+                    startedAt: {type: string, format: date-time}
+                    finishedAt: {type: string, format: date-time}
+                    memory: {type: object, x-kubernetes-preserve-unknown-fields: true}
               truncated:
                 description: Not every resource fitted into the list.
                 type: boolean

@@ -72,6 +72,11 @@ static bool tear_down(struct attempt *attempt, struct error *err)
     teardown.let_go = ended && status_succeeded(ctx, kube, subject, OPERATION_DELETE, err) &&
                       let_go(attempt, err);
     report_progress(ctx, &teardown);
+    if (!ended && teardown.again_after != 0) {
+        attempt->again_after = teardown.again_after;
+        report_waiting(ctx, &teardown);
+        return status_waiting(ctx, kube, subject, teardown.state.blockers, err);
+    }
     if (!ended)
         return fail_blocked(attempt, OPERATION_DELETE, teardown.state.blockers, err);
     return teardown.let_go || fail_request(attempt, OPERATION_DELETE, err);
@@ -200,6 +205,26 @@ static bool act(struct attempt *attempt, enum decision decision, struct error *e
     return true;
 }
 
+static bool is_due_for_steps(const struct shoot_infrastructure *resolved)
+{
+    return resolved->subject.standing == STANDING_AWAITED && resolved->infrastructure.is_ours &&
+           resolved->infrastructure.has_finalizer && resolved->subject.holds.count == 0;
+}
+
+/* A reconcile that fails must not make the steps miss their moment. */
+static bool run_steps_ahead(struct attempt *attempt, bool acted, struct error *err)
+{
+    struct shoot_infrastructure *resolved = &attempt->resolved;
+    struct error trouble;
+    millis again_after = 0;
+    if (resolved->subject.scope.name == NULL)
+        resolve_target(attempt->ctx, attempt->actuator->kube, resolved);
+    const bool ran = teardown_run_ahead(attempt->actuator, attempt->ctx, &resolved->subject,
+                                        &again_after, acted ? err : &trouble);
+    attempt->again_after = attempt->again_after != 0 ? attempt->again_after : again_after;
+    return acted && ran;
+}
+
 static bool run(struct attempt *attempt, struct reconcile_policy policy, struct error *err)
 {
     const struct actuator *actuator = attempt->actuator;
@@ -218,8 +243,11 @@ static bool run(struct attempt *attempt, struct reconcile_policy policy, struct 
             report_held(attempt);
             return true;
         }
-        if (!act(attempt, decision, err))
-            return false;
+        const bool acted = act(attempt, decision, err);
+        if (is_due_for_steps(&attempt->resolved))
+            return run_steps_ahead(attempt, acted, err);
+        if (!acted || attempt->again_after != 0)
+            return acted;
     }
     report_unblocked(actuator, &gardener_infrastructures, attempt->key);
     const bool was_let_go =

@@ -198,6 +198,25 @@ static void read_credentials(const struct context *ctx, struct kube_client *kube
     }
 }
 
+static void describe_for_steps(struct arena *arena, struct shoot_infrastructure *resolved)
+{
+    struct subject *subject = &resolved->subject;
+    const struct target *target = &subject->target;
+    const json *shoot = json_at(resolved->cluster, "spec.shoot");
+    subject->scope = (struct step_scope){target->source.name, target->source.namespace,
+                                         target->cluster_id, target->project_id, false};
+    subject->for_policies.labels = json_at(shoot, "metadata.labels");
+    strings_add(arena, &subject->for_policies.keys, target_key(arena, target));
+    strings_add(arena, &subject->for_policies.keys, kube_key(arena, shoot));
+    subject->workload =
+        (struct workload_secret){target->source.namespace, "gardener-internal", "kubeconfig"};
+    /* Gardener's namespaces deny all traffic by default. */
+    json *labels = json_new_object(arena);
+    json_put_string(labels, "networking.gardener.cloud/to-dns", "allowed");
+    json_put_string(labels, "networking.gardener.cloud/to-runtime-apiserver", "allowed");
+    subject->pod_labels = labels;
+}
+
 void resolve_target(const struct context *ctx, struct kube_client *kube,
                     struct shoot_infrastructure *resolved)
 {
@@ -208,6 +227,7 @@ void resolve_target(const struct context *ctx, struct kube_client *kube,
         obstruct(ctx, subject, CAUSE_INVALID_CONFIG, NULL, &err);
     if (resolved->cluster != NULL && !read_shoot_fields(ctx->arena, resolved, &err))
         obstruct(ctx, subject, CAUSE_INVALID_CONFIG, NULL, &err);
+    describe_for_steps(ctx->arena, resolved);
     if (subject->obstacles.count > 0)
         return;
     if (!target_check(target, &err)) {

@@ -101,11 +101,15 @@ static struct summary *summarize_cluster(struct arena *arena, const json *object
 /* The cached Cluster may lag, so it never holds an attempt back: the attempt reads it afresh. */
 static void wake_if_needed(const struct seed *seed, const struct infrastructure_summary *entry)
 {
+    SCOPED_ARENA(arena);
     const struct infrastructure *infrastructure = &entry->infrastructure;
+    const struct cluster_summary *cluster =
+        as_cluster(informer_get(seed->clusters, arena, entry->namespace));
+    const bool is_going =
+        infrastructure->deleted_at != 0 || (cluster != NULL && cluster->shoot.deleted_at != 0);
     if (seed->controller != NULL &&
         (decide(infrastructure, &(struct shoot){0}, seed->policy) != DECIDE_NOTHING ||
-         (infrastructure->is_ours && infrastructure->deleted_at != 0 &&
-          infrastructure->has_finalizer)))
+         (infrastructure->is_ours && infrastructure->has_finalizer && is_going)))
         controller_enqueue(seed->controller, entry->summary.key);
 }
 

@@ -75,6 +75,18 @@ bool status_processing(const struct context *ctx, struct kube_client *kube, stru
                       operation_patch(ctx, subject, type, STATE_PROCESSING, description), err);
 }
 
+bool status_waiting(const struct context *ctx, struct kube_client *kube, struct subject *subject,
+                    struct blockers blockers, struct error *err)
+{
+    const char *description =
+        text_format(ctx->arena, "Delete is waiting: %s", blockers_summary(ctx->arena, blockers));
+    return text_equal(json_string(subject->object, "status.lastOperation.description"),
+                      description) ||
+           send_patch(
+               ctx, kube, subject,
+               operation_patch(ctx, subject, OPERATION_DELETE, STATE_PROCESSING, description), err);
+}
+
 bool status_succeeded(const struct context *ctx, struct kube_client *kube, struct subject *subject,
                       enum operation_type type, struct error *err)
 {

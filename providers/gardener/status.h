@@ -8,6 +8,10 @@
 MUST_CHECK bool status_processing(const struct context *ctx, struct kube_client *kube,
                                   struct subject *subject, enum operation_type type,
                                   struct error *err);
+/* Processing, with what it waits for. Writes only if that has changed. */
+MUST_CHECK bool status_waiting(const struct context *ctx, struct kube_client *kube,
+                               struct subject *subject, struct blockers blockers,
+                               struct error *err);
 MUST_CHECK bool status_succeeded(const struct context *ctx, struct kube_client *kube,
                                  struct subject *subject, enum operation_type type,
                                  struct error *err);

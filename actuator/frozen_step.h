@@ -1,0 +1,42 @@
+/* A policy step as a Teardown record keeps it: its definition when the deletion began, and how far
+ * it has come. Pure. */
+#pragma once
+
+#include "policy/step.h"
+
+/* The names are public: they appear in records. */
+enum step_state {
+    STEP_PENDING,
+    STEP_RUNNING,
+    STEP_FAILING, /* it has failed or timed out, and blocks until it passes or is skipped */
+    STEP_SUCCEEDED,
+    STEP_FAILED, /* and its policy said to continue */
+    STEP_MISSED, /* its time had passed, or the deletion was forced */
+    STEP_SKIPPED,
+};
+
+struct frozen_step {
+    const char *id; /* POLICY/STEP */
+    enum step_phase phase;
+    bool for_one_cluster;
+    const json *definition;
+
+    enum step_state state;
+    const char *message;
+    millis started, finished;
+    json *memory;
+
+    bool is_news;           /* it finished in this attempt */
+    struct strings preview; /* what it would act on; set only in a survey */
+};
+
+struct frozen_steps {
+    VECTOR_OF(struct frozen_step);
+};
+
+const char *step_state_name(enum step_state state);
+bool step_is_finished(const struct frozen_step *step);
+
+/* The result is a copy. */
+struct frozen_steps frozen_steps_decode(struct arena *arena, const json *list);
+void frozen_steps_encode(struct frozen_steps steps, json *list);

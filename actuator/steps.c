@@ -1,0 +1,261 @@
+#include "actuator/steps.h"
+
+#include "base/log.h"
+
+/* One call of a step may hold a worker this long. It goes on where it was in the next. */
+#define CALL_LIMIT SECONDS(20)
+#define ERROR_POLL SECONDS(10)
+
+struct call {
+    struct step_run run;
+    struct step step;
+    struct teardown *teardown; /* NULL in a preview */
+    struct context bounded;
+    const struct context *unbounded;
+};
+
+static bool save_record(struct teardown *teardown, const struct context *ctx, struct error *err)
+{
+    return teardown->checkpoint.save(&teardown->checkpoint, ctx, &teardown->state, err) &&
+           (journal_has_record(teardown->journal) ||
+            FAIL(err, ERROR_INVALID,
+                 "policy steps need the CRD teardowns.metal-teardown.dev, which is not installed"));
+}
+
+static bool save_memory(const struct step_run *run, struct error *err)
+{
+    const struct call *call = CONTAINER_OF(run, struct call, run);
+    return call->teardown == NULL || save_record(call->teardown, call->unbounded, err);
+}
+
+/* Fails if the step is not valid. */
+static bool prepare(struct call *call, const struct context *ctx, struct kube_client *kube,
+                    const struct subject *subject, const struct frozen_step *frozen,
+                    struct error *err)
+{
+    call->unbounded = ctx;
+    call->bounded = context_with_timeout(ctx, CALL_LIMIT);
+    call->run = (struct step_run){
+        .ctx = &call->bounded,
+        .kube = kube,
+        .step = &call->step,
+        .scope = &subject->scope,
+        .identity = text_format(ctx->arena, "%s/%s", subject->target.source.uid, frozen->id),
+        .pod_labels = subject->pod_labels,
+        .memory = frozen->memory,
+        .save = save_memory,
+    };
+    if (step_read(frozen->definition, frozen->phase, frozen->for_one_cluster, &subject->scope,
+                  &call->step, err))
+        return true;
+    if (json_is_true(frozen->definition, "tooLarge"))
+        error_set(err, ERROR_INVALID, "this cluster's steps are too large for its record");
+    err->kind = ERROR_INVALID;
+    return WRAP(err, "refused");
+}
+
+/* Leaves run.kube NULL if the workload cluster has no kubeconfig. */
+static bool connect_to_place(struct call *call, const struct subject *subject, struct error *err)
+{
+    return !call->step.in_workload ||
+           workload_open(&call->bounded, call->run.kube, subject->workload, &call->run.kube, err);
+}
+
+#define NO_WORKLOAD "nothing to do: the workload cluster has no kubeconfig Secret"
+
+static bool invoke(struct call *call, struct step_result *result, struct error *err)
+{
+    if (!connect_to_place(call, call->teardown->subject, err))
+        return false;
+    *result = (struct step_result){STEP_IS_DONE, NO_WORKLOAD};
+    return call->run.kube == NULL || call->step.action->run(&call->run, result, err);
+}
+
+static void finish(struct call *call, struct frozen_step *frozen, enum step_state state,
+                   const char *message)
+{
+    const struct context *ctx = call->unbounded;
+    const struct step_action *action = call->step.action;
+    struct error err;
+    if (state != STEP_SUCCEEDED && frozen->state != STEP_PENDING && !call->step.in_workload &&
+        action != NULL && action->give_up != NULL && !action->give_up(&call->run, &err))
+        message =
+            text_format(ctx->arena, "%s; what it created may remain: %s", message, err.message);
+    frozen->state = state;
+    frozen->message = text_copy(ctx->arena, message);
+    frozen->finished = context_wall(ctx);
+    frozen->is_news = true;
+    LOG_INFO("a step has ended",
+             {"object", target_key(ctx->arena, &call->teardown->subject->target)},
+             {"step", frozen->id}, {"state", step_state_name(state)}, {"detail", message});
+}
+
+/* A request that failed is a failure of the step only if repeating it cannot help. */
+static struct step_result result_of_error(struct arena *arena, const struct error *err)
+{
+    const bool is_final =
+        err->kind == ERROR_INVALID || err->kind == ERROR_FORBIDDEN || err->kind == ERROR_REFUSED;
+    return (struct step_result){is_final ? STEP_HAS_FAILED : STEP_IS_WAITING,
+                                text_copy(arena, err->message)};
+}
+
+static millis shorter(millis one, millis other)
+{
+    return one < other ? one : other;
+}
+
+static void take_result(struct call *call, struct frozen_step *frozen, struct step_result result,
+                        millis poll)
+{
+    struct arena *arena = call->unbounded->arena;
+    const millis left = frozen->started + call->step.timeout - context_wall(call->unbounded);
+    if (result.progress == STEP_IS_WAITING && left <= 0)
+        result = (struct step_result){STEP_HAS_FAILED,
+                                      text_format(arena, "timed out after %s: %s",
+                                                  duration_format(arena, call->step.timeout),
+                                                  result.message)};
+    if (result.progress == STEP_IS_DONE) {
+        finish(call, frozen, STEP_SUCCEEDED, result.message);
+    } else if (result.progress == STEP_HAS_FAILED && call->step.continues_on_failure) {
+        finish(call, frozen, STEP_FAILED, result.message);
+    } else {
+        frozen->state = result.progress == STEP_IS_WAITING ? STEP_RUNNING : STEP_FAILING;
+        frozen->message = text_copy(arena, result.message);
+        if (frozen->state == STEP_RUNNING)
+            call->teardown->again_after =
+                shorter(shorter(poll, left), call->teardown->actuator->requeue_after);
+    }
+}
+
+/* Fails only if the attempt cannot go on: the record cannot be saved, or we were interrupted. */
+static bool advance_one(struct teardown *teardown, const struct context *ctx,
+                        struct frozen_step *frozen, struct error *err)
+{
+    const struct subject *subject = teardown->subject;
+    const struct skip *skip = target_skip(&subject->target, frozen->id);
+    struct call call = {.teardown = teardown};
+    struct step_result result;
+    const bool is_valid = prepare(&call, ctx, teardown->actuator->kube, subject, frozen, err);
+    if (skip != NULL) {
+        finish(&call, frozen, STEP_SKIPPED,
+               text_format(ctx->arena, "skipped by an operator: %s", skip->reason));
+        return true;
+    }
+    if (call.step.in_workload && subject->deleted_at != 0) {
+        finish(&call, frozen, STEP_MISSED,
+               "the workload cluster was going before this step could finish");
+        return true;
+    }
+    if (frozen->state == STEP_PENDING) {
+        frozen->state = STEP_RUNNING;
+        frozen->started = context_wall(ctx);
+        if (is_valid && !save_record(teardown, ctx, err))
+            return false;
+    }
+    if (is_valid && invoke(&call, &result, err))
+        take_result(&call, frozen, result, STEP_POLL);
+    else if (err->kind == ERROR_CANCELLED || err->kind == ERROR_WRITE_GATED)
+        return false;
+    else
+        take_result(&call, frozen, result_of_error(ctx->arena, err), ERROR_POLL);
+    return true;
+}
+
+/* Without the cluster's id and project, a step would fail for a reason that is not its own. */
+static bool lacks_variables(const struct subject *subject)
+{
+    return subject->obstacles.count > 0 &&
+           (text_is_empty(subject->scope.id) || text_is_empty(subject->scope.project));
+}
+
+struct blockers steps_advance(struct teardown *teardown, const struct context *ctx,
+                              enum step_phase phase)
+{
+    struct blockers blockers = {0};
+    struct error err;
+    FOR_EACH (frozen, teardown->state.steps) {
+        if (frozen->phase != phase || step_is_finished(frozen))
+            continue;
+        if (lacks_variables(teardown->subject))
+            return teardown->subject->obstacles;
+        if (!advance_one(teardown, ctx, frozen, &err) ||
+            (step_is_finished(frozen) && !save_record(teardown, ctx, &err)))
+            VECTOR_PUSH(ctx->arena, blockers,
+                        blocker_from_kube_error(ctx->arena, frozen->id, &err));
+        else if (!step_is_finished(frozen))
+            VECTOR_PUSH(ctx->arena, blockers, step_blocker(ctx->arena, frozen));
+        if (blockers.count > 0)
+            break;
+    }
+    return blockers;
+}
+
+void steps_give_up(struct teardown *teardown, const struct context *ctx)
+{
+    FOR_EACH (frozen, teardown->state.steps) {
+        struct call call = {.teardown = teardown};
+        struct error invalid;
+        if (step_is_finished(frozen))
+            continue;
+        if (!prepare(&call, ctx, teardown->actuator->kube, teardown->subject, frozen, &invalid))
+            call.step.action = NULL;
+        finish(&call, frozen, STEP_MISSED, "the deletion was forced, and waits for no step");
+    }
+}
+
+void steps_preview(const struct context *ctx, struct kube_client *kube,
+                   const struct subject *subject, struct frozen_steps steps)
+{
+    FOR_EACH (frozen, steps) {
+        struct call call = {0};
+        struct error err;
+        if (step_is_finished(frozen))
+            continue;
+        if (!prepare(&call, ctx, kube, subject, frozen, &err)) {
+            frozen->state = call.step.continues_on_failure ? STEP_FAILED : STEP_FAILING;
+            frozen->message = text_copy(ctx->arena, err.message);
+        } else if (call.step.in_workload && subject->deleted_at != 0) {
+            frozen->state = STEP_MISSED;
+            frozen->message = "the workload cluster is already going";
+        } else if (!connect_to_place(&call, subject, &err) ||
+                   (call.run.kube != NULL &&
+                    !call.step.action->preview(&call.run, &frozen->preview, &err))) {
+            VECTOR_PUSH(ctx->arena, frozen->preview,
+                        text_format(ctx->arena, "cannot look: %s", err.message));
+        } else if (call.run.kube == NULL) {
+            VECTOR_PUSH(ctx->arena, frozen->preview, NO_WORKLOAD);
+        }
+    }
+}
+
+struct verdict step_verdict(struct arena *arena, const struct target *target,
+                            const struct frozen_step *step)
+{
+    const char *phase = step_phase_key(step->phase);
+    if (step_is_finished(step))
+        return (struct verdict){ACTION_KEEP, REASON_STEP_ENDED,
+                                text_format(arena, "%s, %s: %s", phase,
+                                            step_state_name(step->state),
+                                            text_or(step->message, ""))};
+    if (target_skip(target, step->id) != NULL)
+        return (struct verdict){ACTION_KEEP, REASON_SKIPPED, "skipped by an operator"};
+    if (target->mode == MODE_FORCE_DELETE)
+        return (struct verdict){ACTION_KEEP, REASON_STEP_ENDED, "a forced deletion runs no step"};
+    return (struct verdict){
+        ACTION_RUN, REASON_POLICY_STEP,
+        text_format(arena, "%s: %s", phase,
+                    text_or(strings_join(arena, step->preview, "; "), "nothing matches now"))};
+}
+
+struct blocker step_blocker(struct arena *arena, const struct frozen_step *step)
+{
+    const bool is_failing = step->state == STEP_FAILING;
+    enum cause cause = is_failing ? CAUSE_STEP_FAILED : CAUSE_STEP_RUNNING;
+    if (is_failing && denies_a_right(step->message))
+        cause = CAUSE_MISSING_RIGHT;
+    return (struct blocker){.cause = cause,
+                            .resource = step->id,
+                            .message = text_format(arena, "step %s %s: %s", step->id,
+                                                   is_failing ? "has failed" : "is running",
+                                                   text_or(step->message, "started"))};
+}

@@ -1,0 +1,23 @@
+/* Running a teardown's frozen policy steps, one after another.
+ *
+ * Each result is stored in the record before the next step starts, so a restart runs no finished
+ * step again. A step that waits returns at once, and the teardown asks to be looked at again. */
+#pragma once
+
+#include "actuator/teardown.h"
+
+#define STEP_POLL SECONDS(2)
+
+/* Returns what the first unfinished step of the phase waits for, and sets teardown->again_after. */
+struct blockers steps_advance(struct teardown *teardown, const struct context *ctx,
+                              enum step_phase phase);
+/* For a forced teardown: ends every unfinished step without running it. */
+void steps_give_up(struct teardown *teardown, const struct context *ctx);
+
+/* Only reads. Fills in the preview of each unfinished step, or says there why it has none. */
+void steps_preview(const struct context *ctx, struct kube_client *kube,
+                   const struct subject *subject, struct frozen_steps steps);
+/* Pure. What a plan says about a step, and its blocker if it is in the way. */
+struct verdict step_verdict(struct arena *arena, const struct target *target,
+                            const struct frozen_step *step);
+struct blocker step_blocker(struct arena *arena, const struct frozen_step *step);

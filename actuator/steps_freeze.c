@@ -1,0 +1,71 @@
+#include "actuator/steps_freeze.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "kubeclient/list.h"
+#include "kubeclient/object.h"
+
+struct freezing {
+    struct arena *arena;
+    struct frozen_steps steps;
+    size_t bytes;
+};
+
+static void add_steps(struct freezing *freezing, const json *policy, enum step_phase phase)
+{
+    struct arena *arena = freezing->arena;
+    JSON_EACH (written, json_member(json_at(policy, "spec"), step_phase_key(phase))) {
+        json *definition = json_copy(arena, written);
+        const size_t bytes = strlen(json_print(arena, definition));
+        if (freezing->bytes + bytes > FROZEN_STEP_BYTES) {
+            definition = json_new_object(arena);
+            json_set_bool(definition, "tooLarge", true);
+            json_set_string(definition, "name", json_string(written, "name"));
+            json_set_nonempty(definition, "onFailure", json_string(written, "onFailure"));
+        } else {
+            freezing->bytes += bytes;
+        }
+        VECTOR_PUSH(
+            arena, freezing->steps,
+            (struct frozen_step){
+                .id = text_format(arena, "%s/%s", kube_name(policy), json_string(written, "name")),
+                .phase = phase,
+                .for_one_cluster = !text_is_empty(json_string(policy, "spec.cluster")),
+                .definition = definition,
+                .memory = json_new_object(arena),
+            });
+    }
+}
+
+struct blockers steps_freeze(const struct context *ctx, struct kube_client *kube,
+                             const struct subject *subject, struct teardown_state *state)
+{
+    struct freezing freezing = {.arena = ctx->arena};
+    struct blockers blockers = {0};
+    struct error err;
+    if (state->steps_are_frozen)
+        return blockers;
+    const bool is_known =
+        !text_is_empty(subject->scope.id) && !text_is_empty(subject->scope.project);
+    struct kube_listing *listing =
+        kube_list(ctx, kube, (struct kube_query){.resource = &teardown_policies});
+    for (const json *policy; (policy = kube_list_next(listing)) != NULL;) {
+        bool applies = false;
+        if (!is_known && subject->obstacles.count > 0)
+            return subject->obstacles;
+        if (!policy_applies(policy, &subject->for_policies, &applies, &err))
+            LOG_WARNING("ignoring a policy", {"policy", kube_name(policy)}, {"error", err.message});
+        if (applies) {
+            add_steps(&freezing, policy, STEP_PRE_DELETE);
+            add_steps(&freezing, policy, STEP_POST_DELETE);
+        }
+    }
+    if (!kube_list_finish(listing, &err) && err.kind != ERROR_NOT_FOUND) {
+        VECTOR_PUSH(ctx->arena, blockers, blocker_from_kube_error(ctx->arena, NULL, &err));
+        return blockers;
+    }
+    state->steps = freezing.steps;
+    state->steps_are_frozen = true;
+    return blockers;
+}
