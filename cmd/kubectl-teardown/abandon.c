@@ -73,6 +73,11 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
     const struct plan plan = survey_plan(arena, &survey);
     plan_print(&plan, stdout);
     print_leftovers(&plan);
+    if (!deletion.subject.cluster_is_deleted)
+        print_line(stdout, COLOUR_WARNING,
+                   "Only its %s is being deleted. The cluster itself is not, and may still use "
+                   "what is given back.",
+                   deletion.subject.resource->kind);
     if (!confirm(invocation, text_format(arena, "Abandon %s?", deletion.key), err) ||
         !deletion_refresh(&deletion, err) || !check_can_be_forced(&deletion, err) ||
         !deletion_annotate(&deletion, ABANDON_ANNOTATION, reason, err))

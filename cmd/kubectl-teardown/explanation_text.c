@@ -159,6 +159,11 @@ static void print_headline(const struct page *page)
     case CONCLUSION_LIVE:
         state = dossier->standing == STANDING_MOVING ? "is moving, and nothing is released"
                                                      : "is live, and is not being deleted";
+        if (!dossier->has_survey && dossier->record != NULL) {
+            colour = COLOUR_WARNING;
+            state = text_format(page->arena, "is live, but its %s was deleted and torn down",
+                                dossier->record->target.source.kind);
+        }
         break;
     case CONCLUSION_PROGRESSING:
         state = describe_progress(page);

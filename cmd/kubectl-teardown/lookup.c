@@ -64,7 +64,8 @@ static bool choose(struct arena *arena, struct candidates candidates, const char
                 strings_join(arena, keys, ", "));
 }
 
-/* An earlier cluster of the same name has its own record, so go by the source object's UID. */
+/* An earlier cluster of the same name has its own record, so go by the source object's UID. With
+ * that object gone, go by the cluster's id: the cluster itself may live on. */
 static const struct record *record_of(struct session *session, const struct cluster *cluster)
 {
     const struct context *ctx = session->ctx;
@@ -85,7 +86,7 @@ static const struct record *record_of(struct session *session, const struct clus
     FOR_EACH (record, records) {
         const bool fits = object != NULL
                               ? text_equal(record->target.source.uid, kube_uid(object))
-                              : cluster->standing == STANDING_RELEASED &&
+                              : cluster->standing != STANDING_MOVING &&
                                     strings_contain(cluster->ids, record->target.cluster_id);
         if (fits && (newest == NULL || record->created > newest->created))
             newest = record;

@@ -101,9 +101,28 @@ static void a_live_cluster_is_refused(struct world *world)
     assert_string_equal(object_version(world, shoot->infrastructure), version);
 }
 
+static void a_cluster_that_lives_on_is_warned_about_and_keeps_its_record(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    unattended_deletion(world, "beta");
+    delete_infrastructure(shoot);
+
+    const struct outcome living = run_plugin(world, "abandon alpha --yes --reason=test");
+    const struct outcome deleted = run_plugin(world, "abandon beta --yes --reason=test");
+    await_gone(shoot);
+    const struct outcome explained = run_plugin(world, "explain alpha");
+
+    assert_contains(living.output, "The cluster itself is not");
+    assert_status(deleted, 0);
+    assert_lacks(deleted.output, "The cluster itself is not");
+    assert_contains(explained.output, "is live, but its Infrastructure was deleted");
+    assert_contains(explained.output, record_field(shoot, "metadata.name"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        WORLD_TEST(a_cluster_that_lives_on_is_warned_about_and_keeps_its_record),
         WORLD_TEST(an_active_controller_forces_even_a_failed_shoot),
         WORLD_TEST(without_a_controller_it_gives_back_what_it_can),
         WORLD_TEST(it_says_when_it_cannot_know_what_is_left),
