@@ -7,6 +7,7 @@
 #include "actuator/record.h"
 #include "base/http.h"
 #include "kubeclient/list.h"
+#include "policy/policy.h"
 #include "tests/support/controller_process.h"
 #include "tests/support/metal.h"
 #include "tests/support/objects.h"
@@ -26,6 +27,7 @@ static const struct kube_resource *const cleared_kinds[] = {
     &cluster_objects,
     &firewall_deployments,
     &kube_secrets,
+    &teardown_policies,
     &teardown_records,
     &leases,
     &kube_pods,
