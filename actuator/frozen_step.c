@@ -19,6 +19,27 @@ bool step_is_finished(const struct frozen_step *step)
            step->state != STEP_FAILING;
 }
 
+const struct frozen_step *frozen_steps_find(struct frozen_steps steps, const char *id)
+{
+    FOR_EACH (step, steps)
+        if (text_equal(step->id, id))
+            return step;
+    return NULL;
+}
+
+const struct frozen_step *frozen_steps_next(struct frozen_steps steps, enum step_phase phase)
+{
+    FOR_EACH (step, steps)
+        if (step->phase == phase && !step_is_finished(step))
+            return step;
+    return NULL;
+}
+
+const char *step_signature(struct arena *arena, const struct frozen_step *step)
+{
+    return text_format(arena, "%s %s", step->id, json_print(arena, step->definition));
+}
+
 struct frozen_steps frozen_steps_decode(struct arena *arena, const json *list)
 {
     struct frozen_steps steps = {0};

@@ -36,6 +36,12 @@ struct frozen_steps {
 
 const char *step_state_name(enum step_state state);
 bool step_is_finished(const struct frozen_step *step);
+/* NULL if none has this id. */
+const struct frozen_step *frozen_steps_find(struct frozen_steps steps, const char *id);
+/* The first unfinished step of the phase, or NULL. */
+const struct frozen_step *frozen_steps_next(struct frozen_steps steps, enum step_phase phase);
+/* The id and the definition: another text is another step. */
+const char *step_signature(struct arena *arena, const struct frozen_step *step);
 
 /* The result is a copy. */
 struct frozen_steps frozen_steps_decode(struct arena *arena, const json *list);

@@ -35,6 +35,8 @@ static bool prepare(struct call *call, const struct context *ctx, struct kube_cl
 {
     call->unbounded = ctx;
     call->bounded = context_with_timeout(ctx, CALL_LIMIT);
+    if (ctx->gate != NULL && ctx->gate->for_part != NULL)
+        call->bounded.gate = ctx->gate->for_part(ctx->gate, step_signature(ctx->arena, frozen));
     call->run = (struct step_run){
         .ctx = &call->bounded,
         .kube = kube,

@@ -21,6 +21,8 @@ int cancellation_descriptor(const struct cancellation *cancellation);
 /* Asked just before each write is sent. */
 struct write_gate {
     bool (*permits)(struct write_gate *gate, const struct http_request *request, struct error *err);
+    /* The gate for one named part of the work, if that has rules of its own. May be NULL. */
+    struct write_gate *(*for_part)(struct write_gate *gate, const char *part);
 };
 
 struct context {

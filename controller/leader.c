@@ -323,7 +323,7 @@ struct leader *leader_new(struct arena *arena, struct kube_client *client,
 {
     struct leader *leader = ARENA_NEW(arena, struct leader);
     *leader = (struct leader){
-        .gate = {permits},
+        .gate = {.permits = permits},
         .client = client,
         .ref = KUBE_REF(&kube_leases, text_copy(arena, options.namespace),
                         text_copy(arena, options.name)),

@@ -30,6 +30,19 @@ static void print_leftovers(const struct plan *plan)
         print_line(stdout, COLOUR_NONE, "  nothing, unless a write fails");
 }
 
+static struct plan plan_without_steps(struct arena *arena, struct survey survey)
+{
+    survey.state.steps = (struct frozen_steps){0};
+    return survey_plan(arena, &survey);
+}
+
+static void print_unfinished_steps(struct frozen_steps steps)
+{
+    FOR_EACH (step, steps)
+        if (!step_is_finished(step))
+            print_line(stdout, COLOUR_WARNING, "Step %s will be given up.", step->id);
+}
+
 static enum exit_status leave_to_controller(const struct deletion *deletion)
 {
     print_line(stdout, COLOUR_NONE,
@@ -38,7 +51,7 @@ static enum exit_status leave_to_controller(const struct deletion *deletion)
     return EXIT_FINE;
 }
 
-static enum exit_status force(struct deletion *deletion, const struct plan *shown,
+static enum exit_status force(struct deletion *deletion, const struct survey *shown,
                               struct error *err)
 {
     const struct session *session = deletion->session;
@@ -70,9 +83,10 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
         return EXIT_ERROR;
 
     const struct survey survey = deletion_survey(&deletion);
-    const struct plan plan = survey_plan(arena, &survey);
-    plan_print(&plan, stdout);
+    const struct plan plan = plan_without_steps(arena, survey);
+    plan_print(&plan, (struct frozen_steps){0}, stdout);
     print_leftovers(&plan);
+    print_unfinished_steps(survey.state.steps);
     if (!deletion.subject.cluster_is_deleted)
         print_line(stdout, COLOUR_WARNING,
                    "Only its %s is being deleted. The cluster itself is not, and may still use "
@@ -83,7 +97,7 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
         !deletion_annotate(&deletion, ABANDON_ANNOTATION, reason, err))
         return EXIT_ERROR;
     print_line(stdout, COLOUR_NONE, "Marked %s as abandoned.", deletion.key);
-    return force(&deletion, &plan, err);
+    return force(&deletion, &survey, err);
 }
 
 const struct verb verb_abandon = {

@@ -2,6 +2,7 @@
 
 #include "cmd/kubectl-teardown/advice_table.h"
 #include "cmd/kubectl-teardown/output.h"
+#include "cmd/kubectl-teardown/step_advice.h"
 
 struct filling {
     struct arena *arena;
@@ -117,7 +118,14 @@ struct advice advice_for_blocker(struct arena *arena, const struct advice_scope 
 {
     const struct advice_template *template = advice_template_for_cause(blocker->cause);
     const struct filling filling = {.arena = arena, .scope = scope, .blocker = blocker};
-    return (struct advice){template->waiting, fill_steps(filling, template)};
+    struct strings rules = {0};
+    if (scope->step != NULL && blocker->cause == CAUSE_MISSING_RIGHT) {
+        const bool in_workload = step_is_in_workload(scope->step);
+        template = advice_template_for_denied_step(in_workload);
+        if (!in_workload)
+            rules = step_missing_rules(arena, scope->step);
+    }
+    return (struct advice){template->waiting, fill_steps(filling, template), rules};
 }
 
 struct next_steps advice_for_leftover(struct arena *arena, const struct advice_scope *scope,

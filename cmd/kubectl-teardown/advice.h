@@ -2,6 +2,7 @@
 #pragma once
 
 #include "actuator/blocker.h"
+#include "actuator/frozen_step.h"
 #include "actuator/target.h"
 #include "actuator/verdict.h"
 #include "cmd/kubectl-teardown/verb.h"
@@ -19,6 +20,7 @@ struct next_steps {
 struct advice {
     const char *waiting;     /* why waiting does or does not help */
     struct next_steps steps; /* looking comes before acting */
+    struct strings rules;    /* to add to the chart's rbac.extraRules, as YAML */
 };
 
 /* What commands are filled in from. A step that needs something empty here is left out. */
@@ -28,6 +30,7 @@ struct advice_scope {
     const struct target *target;
     const char *machine; /* that the blocker leads to */
     bool machine_is_locked;
+    const struct frozen_step *step; /* that the blocker is about, or NULL */
     bool is_live;     /* then nothing destructive is suggested: the cluster may be using it */
     bool is_our_turn; /* skip, retry, release and abandon refuse otherwise */
 };

@@ -30,6 +30,9 @@
     LOOK(purpose, "kubectl get clusters.extensions.gardener.cloud {shoot-namespace} -o yaml")
 #define FIND_CONTROLLER(purpose) \
     LOOK(purpose, "kubectl get pods -A -o wide -l app.kubernetes.io/name=metal-teardown")
+#define SHOW_PLAN LOOK("See what the step acts on:", "teardown plan {cluster}")
+#define SKIP_STEP \
+    OURS("Or go on without it:", "teardown skip {cluster} {resource} --reason {reason}")
 #define CHECK_HEALTH LOOK("Ask metal-api how it is:", "curl -sS {health}")
 
 static const struct advice_template by_cause[CAUSE_COUNT] = {
@@ -113,6 +116,10 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
                                   "garden annotate {shoot} gardener.cloud/operation=retry "
                                   "--overwrite")}},
     [CAUSE_PAUSED] = {"whoever paused it must resume it", {SHOW_SOURCE("See its annotations:")}},
+    [CAUSE_STEP_RUNNING] = {"until the step's deadline", {SHOW_PLAN, SKIP_STEP}},
+    [CAUSE_STEP_FAILED] =
+        {"it is tried again as it was when the deletion began; editing its policy changes nothing",
+         {SHOW_PLAN, RETRY, SKIP_STEP}},
     [CAUSE_MISSING_RIGHT] = {"the controller's role lacks a right that its chart grants",
                              {LOOK("See the role:", "kubectl describe clusterroles -l "
                                                     "app.kubernetes.io/name=metal-teardown"),
@@ -154,6 +161,16 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
 const struct advice_template *advice_template_for_cause(enum cause cause)
 {
     return &by_cause[cause];
+}
+
+const struct advice_template *advice_template_for_denied_step(bool in_workload)
+{
+    static const struct advice_template management = {
+        "the chart grants the rights of steps only through rbac.extraRules", {RETRY, SKIP_STEP}};
+    static const struct advice_template workload = {
+        "the user of the workload cluster's kubeconfig needs the right, in that cluster",
+        {RETRY, SKIP_STEP}};
+    return in_workload ? &workload : &management;
 }
 
 const struct advice_template *advice_template_for_leftover(enum item_kind kind)

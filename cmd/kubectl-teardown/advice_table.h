@@ -26,4 +26,5 @@ struct advice_template {
 };
 
 const struct advice_template *advice_template_for_cause(enum cause cause);
+const struct advice_template *advice_template_for_denied_step(bool in_workload);
 const struct advice_template *advice_template_for_leftover(enum item_kind kind);

@@ -17,8 +17,33 @@ static bool check_mode(const struct deletion *deletion, enum teardown_mode mode,
                 deletion->key);
 }
 
+/* Repeats the attempt while all it waits for is a running step, which has a deadline. */
+static bool reconcile_through_steps(const struct deletion *deletion, const struct context *gated,
+                                    struct error *err)
+{
+    const char *printed = NULL;
+    for (;;) {
+        SCOPED_CONTEXT(ctx, gated);
+        struct progress progress;
+        millis again_after = 0;
+        if (!deletion->provider->reconcile(deletion->provider, &ctx, deletion->key, &again_after,
+                                           err))
+            return false;
+        if (again_after == 0)
+            return true;
+        if (!progress_read(deletion, &ctx, &progress, err))
+            return false;
+        if (progress.has_ended || !blockers_have(progress.state.blockers, CAUSE_STEP_RUNNING))
+            return true;
+        progress_print_change(gated->arena, progress_line(ctx.arena, &progress), &printed);
+        if (!context_sleep(&ctx, again_after))
+            return FAIL(err, ERROR_CANCELLED, "interrupted while a step was running");
+    }
+}
+
 enum exit_status attempt_here(struct deletion *deletion, struct leader *leader,
-                              const struct plan *shown, enum teardown_mode mode, struct error *err)
+                              const struct survey *shown, enum teardown_mode mode,
+                              struct error *err)
 {
     const struct context *ctx = deletion->session->ctx;
     if (!deletion_refresh(deletion, err) || !deletion_check_not_held(deletion, err) ||
@@ -26,15 +51,16 @@ enum exit_status attempt_here(struct deletion *deletion, struct leader *leader,
         return EXIT_ERROR;
     struct consent *consent = consent_new(ctx->arena, leader);
     consent_add_bookkeeping(consent, &deletion->subject);
-    FOR_EACH (item, shown->items)
+    const struct plan plan = survey_plan(ctx->arena, shown);
+    FOR_EACH (item, plan.items)
         consent_add_item(consent, item);
+    FOR_EACH (step, shown->state.steps)
+        consent_add_step(consent, step);
 
     struct context gated = *ctx;
     gated.gate = consent_gate(consent);
-    millis again_after = 0;
     struct error failure = {0};
-    const bool succeeded = deletion->provider->reconcile(deletion->provider, &gated, deletion->key,
-                                                         &again_after, &failure);
+    const bool succeeded = reconcile_through_steps(deletion, &gated, &failure);
     if (!succeeded && (failure.kind == ERROR_CANCELLED || failure.kind == ERROR_WRITE_GATED)) {
         error_set(err, failure.kind, "stopped; run the command again %s: %s",
                   consent_was_exceeded(consent) ? "to see the new plan" : "to go on",

@@ -8,10 +8,20 @@
 #include "kubeclient/object.h"
 #include "webhooks/webhooks.h"
 
+#define NOT_SHOWN "that was not in the plan that was shown"
+
 struct permission {
     const char *intent;
     const char *allocation;
     bool is_prefix;
+};
+
+struct step_consent {
+    struct write_gate gate;
+    struct consent *consent;
+    const char *signature;
+    bool permits_all;
+    struct strings intents;
 };
 
 struct consent {
@@ -21,6 +31,10 @@ struct consent {
     struct {
         VECTOR_OF(struct permission);
     } permissions;
+    struct {
+        VECTOR_OF(struct step_consent *);
+    } steps;
+    struct step_consent unshown_step;
     bool was_exceeded;
 };
 
@@ -41,14 +55,36 @@ static bool permits(struct write_gate *gate, const struct http_request *request,
         return leader_is_held(consent->leader, err);
     consent->was_exceeded = true;
     return FAIL(err, ERROR_WRITE_GATED,
-                permission == NULL ? "that was not in the plan that was shown"
+                permission == NULL ? NOT_SHOWN
                                    : "it has been allocated anew since the plan was shown");
+}
+
+static bool permits_step(struct write_gate *gate, const struct http_request *request,
+                         struct error *err)
+{
+    const struct step_consent *step = CONTAINER_OF(gate, struct step_consent, gate);
+    if (step->permits_all || strings_contain(step->intents, request->intent))
+        return leader_is_held(step->consent->leader, err);
+    step->consent->was_exceeded = true;
+    return FAIL(err, ERROR_WRITE_GATED, NOT_SHOWN);
+}
+
+static struct write_gate *gate_for_step(struct write_gate *gate, const char *signature)
+{
+    struct consent *consent = CONTAINER_OF(gate, struct consent, gate);
+    FOR_EACH (step, consent->steps)
+        if (text_equal((*step)->signature, signature))
+            return &(*step)->gate;
+    return &consent->unshown_step.gate;
 }
 
 struct consent *consent_new(struct arena *arena, struct leader *leader)
 {
     struct consent *consent = ARENA_NEW(arena, struct consent);
-    *consent = (struct consent){.gate = {permits}, .arena = arena, .leader = leader};
+    *consent = (struct consent){.gate = {.permits = permits, .for_part = gate_for_step},
+                                .arena = arena,
+                                .leader = leader,
+                                .unshown_step = {.gate.permits = permits_step, .consent = consent}};
     return consent;
 }
 
@@ -73,6 +109,18 @@ void consent_add_item(struct consent *consent, const struct plan_item *item)
                                                              KUBE_REF(&webhook_kinds[i], NULL,
                                                                       item->id + strlen(kind)))});
     }
+}
+
+void consent_add_step(struct consent *consent, const struct frozen_step *step)
+{
+    struct step_consent *shown = ARENA_NEW(consent->arena, struct step_consent);
+    *shown =
+        (struct step_consent){.gate.permits = permits_step,
+                              .consent = consent,
+                              .signature = step_signature(consent->arena, step),
+                              .permits_all = json_at(step->definition, sweep_action.name) == NULL,
+                              .intents = step->preview};
+    VECTOR_PUSH(consent->arena, consent->steps, shown);
 }
 
 void consent_add_bookkeeping(struct consent *consent, const struct subject *subject)

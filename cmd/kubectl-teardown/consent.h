@@ -2,6 +2,7 @@
  * lease is held. It lives in its arena, and serves one thread. */
 #pragma once
 
+#include "actuator/frozen_step.h"
 #include "actuator/plan.h"
 #include "controller/leader.h"
 
@@ -11,6 +12,9 @@ struct consent;
 struct consent *consent_new(struct arena *arena, struct leader *leader);
 /* The item's action, if it has one; for an address, on this allocation only. */
 void consent_add_item(struct consent *consent, const struct plan_item *item);
+/* The step as it was shown. A sweep may delete only what its preview lists; the objects of other
+ * steps are in their definition. */
+void consent_add_step(struct consent *consent, const struct frozen_step *step);
 /* What a teardown writes about itself: its record, Events, and the source object's status,
  * annotations and finalizer. */
 void consent_add_bookkeeping(struct consent *consent, const struct subject *subject);

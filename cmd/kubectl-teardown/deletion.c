@@ -1,10 +1,13 @@
 #include "cmd/kubectl-teardown/deletion.h"
 
+#include "actuator/steps_freeze.h"
 #include "cmd/kubectl-teardown/output.h"
 #include "kubeclient/object.h"
 
-static bool check_standing(const char *key, enum standing standing, struct error *err)
+static bool check_standing(const struct deletion *deletion, enum standing standing,
+                           struct error *err)
 {
+    const char *key = deletion->key;
     switch (standing) {
     case STANDING_LIVE:
         return FAIL(err, ERROR_REFUSED, "%s is not being deleted", key);
@@ -12,10 +15,10 @@ static bool check_standing(const char *key, enum standing standing, struct error
         return FAIL(err, ERROR_REFUSED,
                     "%s is not being deleted: it is moving, and keeps all it has", key);
     case STANDING_AWAITED:
-        return FAIL(
-            err, ERROR_REFUSED,
-            "the deletion of %s has not reached its teardown yet; `explain` says what comes first",
-            key);
+        return deletion->may_be_awaited || FAIL(err, ERROR_REFUSED,
+                                                "the deletion of %s has not reached its teardown "
+                                                "yet; `explain` says what comes first",
+                                                key);
     case STANDING_RELEASED:
         return FAIL(err, ERROR_REFUSED,
                     "the teardown of %s has already ended; `explain` says what is left", key);
@@ -29,15 +32,14 @@ static bool resolve(const struct deletion *deletion, struct subject *subject, st
 {
     return deletion->provider->resolve(deletion->provider, deletion->session->ctx, deletion->key,
                                        subject, err) &&
-           check_standing(deletion->key, subject->standing, err);
+           check_standing(deletion, subject->standing, err);
 }
 
-bool deletion_open(const struct invocation *invocation, struct deletion *deletion,
-                   struct error *err)
+static bool find_deletion(const struct invocation *invocation, struct deletion *deletion,
+                          struct error *err)
 {
     const char *name = invocation->operands.items[0];
     struct named_cluster named;
-    *deletion = (struct deletion){0};
     if (!session_open(invocation, &deletion->session, err))
         return false;
     print_warnings(deletion->session->unread);
@@ -47,8 +49,36 @@ bool deletion_open(const struct invocation *invocation, struct deletion *deletio
         return FAIL(err, ERROR_NOT_FOUND, "%s is gone; `explain` shows its record", name);
     deletion->provider = named.cluster->provider;
     deletion->key = cluster_key(invocation->ctx.arena, named.cluster);
-    return check_standing(deletion->key, named.cluster->standing, err) &&
+    return check_standing(deletion, named.cluster->standing, err) &&
            resolve(deletion, &deletion->subject, err);
+}
+
+bool deletion_open(const struct invocation *invocation, struct deletion *deletion,
+                   struct error *err)
+{
+    *deletion = (struct deletion){0};
+    return find_deletion(invocation, deletion, err);
+}
+
+bool deletion_open_for_steps(const struct invocation *invocation, struct deletion *deletion,
+                             struct error *err)
+{
+    *deletion = (struct deletion){.may_be_awaited = true};
+    if (!find_deletion(invocation, deletion, err))
+        return false;
+    if (deletion->subject.standing != STANDING_AWAITED)
+        return true;
+    const struct session *session = deletion->session;
+    struct subject subject = deletion->subject;
+    struct teardown_state state = {0};
+    struct journal *journal = NULL;
+    if (!journal_open(session->ctx, session->actuator.kube, &subject, &state, &journal, err))
+        return false;
+    /* Policies that cannot be read may hold a step. */
+    deletion->may_be_awaited =
+        steps_freeze(session->ctx, session->actuator.kube, &subject, &state).count > 0 ||
+        frozen_steps_next(state.steps, STEP_PRE_DELETE) != NULL;
+    return check_standing(deletion, STANDING_AWAITED, err);
 }
 
 bool deletion_refresh(struct deletion *deletion, struct error *err)
@@ -93,7 +123,9 @@ static void warn_if_unattended(const struct deletion *deletion)
     struct strings warnings = {0};
     FOR_EACH (hold, deletion->subject.holds)
         strings_add(arena, &warnings, hold->message);
-    if (found.presence == CONTROLLER_ABSENT)
+    if (found.presence == CONTROLLER_ABSENT && deletion->subject.standing == STANDING_AWAITED)
+        strings_add(arena, &warnings, "no controller holds the lease");
+    else if (found.presence == CONTROLLER_ABSENT)
         strings_add(
             arena, &warnings,
             text_format(arena, "no controller holds the lease. If none is running, use: %s",

@@ -10,11 +10,15 @@ struct deletion {
     struct provider *provider;
     const char *key; /* namespace/name */
     struct subject subject;
+    bool may_be_awaited;
 };
 
 /* For the first operand. Refuses, saying why, unless the cluster stands at STANDING_DELETING. */
 MUST_CHECK bool deletion_open(const struct invocation *invocation, struct deletion *deletion,
                               struct error *err);
+/* Also accepts STANDING_AWAITED, for as long as a pre-delete step is unfinished. */
+MUST_CHECK bool deletion_open_for_steps(const struct invocation *invocation,
+                                        struct deletion *deletion, struct error *err);
 /* Reads the subject again. Refuses as deletion_open() does, and if it is now another object. */
 MUST_CHECK bool deletion_refresh(struct deletion *deletion, struct error *err);
 MUST_CHECK bool deletion_check_not_held(const struct deletion *deletion, struct error *err);

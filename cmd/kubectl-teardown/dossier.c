@@ -86,6 +86,11 @@ static struct plan recorded_plan(struct arena *arena, const struct teardown_stat
         VECTOR_PUSH(
             arena, plan.items,
             (struct plan_item){.kind = entry->kind, .id = entry->id, .verdict = entry->verdict});
+    FOR_EACH (step, state->steps)
+        VECTOR_PUSH(arena, plan.items,
+                    (struct plan_item){.kind = ITEM_STEP,
+                                       .id = step->id,
+                                       .verdict = {ACTION_RUN, REASON_POLICY_STEP, step->message}});
     return plan;
 }
 

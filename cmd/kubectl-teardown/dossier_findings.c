@@ -130,6 +130,9 @@ void diagnose_subject(const struct session *session, struct provider *provider,
         VECTOR_PUSH(arena, dossier->findings, *hold);
     if (subject->deleted_at != 0)
         find_foreign_finalizers(&inquiry);
+    if (subject->standing == STANDING_AWAITED &&
+        frozen_steps_next(dossier->survey.state.steps, STEP_PRE_DELETE) != NULL)
+        find_absent_controller(&inquiry);
     const bool waits_for_us = kube_has_finalizer(subject->object, subject->finalizer) &&
                               (subject->deleted_at != 0 || subject->standing == STANDING_MOVING);
     if (!waits_for_us)

@@ -6,7 +6,9 @@ struct growth {
     struct arena *arena;
     struct explanation_node *root;
     const struct inventory *inventory; /* empty if metal-api was not asked */
-    struct advice_scope scope;         /* of the blocker being placed */
+    struct frozen_steps steps;
+    bool is_awaited;
+    struct advice_scope scope; /* of the blocker being placed */
 };
 
 static struct explanation_node *add_node(struct growth *growth, struct explanation_node *parent,
@@ -98,6 +100,12 @@ static struct explanation_node *place_request(struct growth *growth, const struc
 /* Returns the leaf that stands for the culprit. */
 static struct explanation_node *place(struct growth *growth, const struct blocker *blocker)
 {
+    if (growth->scope.step != NULL) {
+        struct explanation_node *node = add_node(growth, growth->root, "step", blocker->resource);
+        node->detail = step_phase_key(growth->scope.step->phase);
+        growth->scope.is_our_turn |= growth->is_awaited;
+        return node;
+    }
     switch (blocker->cause) {
     case CAUSE_MACHINE_ALLOCATED:
         return place_machine(growth, growth->root, blocker->holder);
@@ -137,6 +145,7 @@ static struct explanation_node *place(struct growth *growth, const struct blocke
 
 static void add_obstruction(struct growth growth, const struct obstruction *obstruction)
 {
+    growth.scope.step = frozen_steps_find(growth.steps, obstruction->blocker.resource);
     struct explanation_node *leaf = place(&growth, &obstruction->blocker);
     leaf->obstruction = obstruction;
     leaf->advice = advice_for_blocker(growth.arena, &growth.scope, &obstruction->blocker);
@@ -193,6 +202,9 @@ struct explanation explanation_make(struct arena *arena, const struct invocation
         .arena = arena,
         .root = &explanation.root,
         .inventory = survey->inventory != NULL ? survey->inventory : &nothing_read,
+        .steps = record != NULL && record->state.steps_are_frozen ? record->state.steps
+                                                                  : survey->state.steps,
+        .is_awaited = dossier->standing == STANDING_AWAITED,
         .scope = {.invocation = invocation,
                   .cluster = dossier->key,
                   .target = explanation.target,

@@ -20,6 +20,8 @@ static void encode_obstruction(struct arena *arena, const struct explanation_nod
     json_set_bool(object, "ahead", node->obstruction->is_ahead);
     json_set_bool(object, "waitingMayHelp", cause_may_pass(blocker->cause));
     json_set_string(object, "waiting", node->advice.waiting);
+    if (node->advice.rules.count > 0)
+        json_set_strings(object, "extraRules", node->advice.rules);
 }
 
 /* The tree is at most four levels deep. NOLINTNEXTLINE(misc-no-recursion) */

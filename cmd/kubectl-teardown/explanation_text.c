@@ -82,6 +82,11 @@ static void print_obstruction(const struct page *page, const struct explanation_
                 text_format(page->arena,
                             cause_may_pass(blocker->cause) ? "may help: %s" : "will not help: %s",
                             node->advice.waiting));
+    if (node->advice.rules.count > 0)
+        print_field(page, COLOUR_NONE, margin,
+                    "Needs:", "this under rbac.extraRules in the chart's values:");
+    FOR_EACH (rule, node->advice.rules)
+        print_line(page->out, COLOUR_BOLD, "%s%*s  - %s", margin, LABEL_WIDTH, "", *rule);
     print_steps(page, margin, node->advice.steps);
 }
 
@@ -111,7 +116,7 @@ static const char *title_of(const struct page *page, const struct explanation_no
 /* Forty machines need their advice once. */
 static bool repeats(const struct explanation_node *node, const struct explanation_node *previous)
 {
-    return previous != NULL && previous->obstruction != NULL &&
+    return previous != NULL && previous->obstruction != NULL && !text_equal(node->kind, "step") &&
            previous->obstruction->blocker.cause == node->obstruction->blocker.cause &&
            previous->advice.steps.count == node->advice.steps.count;
 }
@@ -204,6 +209,15 @@ static void print_settled(const struct page *page, const struct teardown_state *
             text_format(page->arena, "and %zu more, which -o wide shows", count - MOST_SETTLED));
 }
 
+/* The tree has the message of one that is unfinished. */
+static const char *describe_step(const struct page *page, const struct frozen_step *step)
+{
+    const char *title = text_format(page->arena, "%s %s", step->id, step_state_name(step->state));
+    return step_is_finished(step) && !text_is_empty(step->message)
+               ? text_format(page->arena, "%s: %s", title, step->message)
+               : title;
+}
+
 static void print_record(const struct page *page, const struct record *record)
 {
     const struct teardown_state *state = &record->state;
@@ -216,6 +230,9 @@ static void print_record(const struct page *page, const struct record *record)
     FOR_EACH (skip, record->target.skips)
         print_field(page, COLOUR_NONE, "",
                     "Skipped:", text_format(page->arena, "%s: %s", skip->id, skip->reason));
+    FOR_EACH (step, state->steps)
+        print_field(page, COLOUR_NONE, "", step == state->steps.items ? "Steps:" : "",
+                    describe_step(page, step));
     if (!phase_has_ended(state->phase) && !page->explanation->dossier->is_gone)
         return;
     print_settled(page, state);

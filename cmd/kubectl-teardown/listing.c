@@ -14,7 +14,8 @@ static void set_cause(struct listed *row, const char *cause, const char *message
 
 static void set_blocker(struct listed *row, const struct blocker *blocker)
 {
-    set_cause(row, cause_name(blocker->cause), blocker->message, true);
+    set_cause(row, cause_name(blocker->cause), blocker->message,
+              blocker->cause != CAUSE_STEP_RUNNING);
     row->culprit = text_or(blocker->holder, blocker->resource);
 }
 

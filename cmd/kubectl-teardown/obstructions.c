@@ -42,6 +42,9 @@ static bool has_cleared(const struct dossier *dossier, const struct plan *plan,
                         const struct blocker *recorded)
 {
     const bool names_resource = !text_is_empty(recorded->resource);
+    if (frozen_steps_find(dossier->survey.state.steps, recorded->resource) != NULL &&
+        !still_has_work(plan, recorded->resource))
+        return true;
     switch (recorded->cause) {
     case CAUSE_INTERRUPTED:
         return true;
@@ -62,6 +65,8 @@ static bool has_cleared(const struct dossier *dossier, const struct plan *plan,
     case CAUSE_METAL_ERROR:
     case CAUSE_NO_PROGRESS:
         return plan->is_complete && !still_has_work(plan, recorded->resource);
+    case CAUSE_STEP_RUNNING:
+    case CAUSE_STEP_FAILED:
     case CAUSE_MISSING_RIGHT:
     case CAUSE_KUBERNETES_ERROR:
         return false;
@@ -103,6 +108,12 @@ static struct obstructions present_first(struct arena *arena, struct obstruction
     return sorted;
 }
 
+static bool is_due(const struct dossier *dossier, const struct frozen_step *step)
+{
+    return dossier->standing == STANDING_DELETING ||
+           (dossier->standing == STANDING_AWAITED && step->phase == STEP_PRE_DELETE);
+}
+
 struct obstructions obstructions_collect(struct arena *arena, const struct dossier *dossier,
                                          const struct plan *plan, struct strings *unread)
 {
@@ -112,9 +123,13 @@ struct obstructions obstructions_collect(struct arena *arena, const struct dossi
     if (dossier->is_gone || dossier->standing == STANDING_RELEASED)
         return list;
     FOR_EACH (blocker, plan->blockers) {
+        const struct frozen_step *step =
+            frozen_steps_find(dossier->survey.state.steps, blocker->resource);
+        if (step != NULL)
+            add_fresh(arena, &list, blocker, !is_due(dossier, step));
         /* The plugin reads Kubernetes as the operator, which says nothing about the controller. */
-        if (blocker->cause == CAUSE_MISSING_RIGHT || blocker->cause == CAUSE_KUBERNETES_ERROR ||
-            blocker->cause == CAUSE_INTERRUPTED)
+        else if (blocker->cause == CAUSE_MISSING_RIGHT ||
+                 blocker->cause == CAUSE_KUBERNETES_ERROR || blocker->cause == CAUSE_INTERRUPTED)
             strings_add(arena, unread, blocker->message);
         else if (dossier->standing != STANDING_MOVING)
             add_fresh(arena, &list, blocker, dossier->standing != STANDING_DELETING);

@@ -19,7 +19,12 @@ static void print_history(struct arena *arena, const struct dossier *dossier)
                   STRINGS(item_kind_name(entry->kind), entry->id,
                           action_name(entry->verdict.action), reason_name(entry->verdict.reason),
                           outcome_name(entry->outcome), entry->verdict.message));
-    if (state->resources.count > 0) {
+    FOR_EACH (step, state->steps)
+        table_add(table, step->state == STEP_SUCCEEDED ? COLOUR_NONE : COLOUR_WARNING,
+                  STRINGS(item_kind_name(ITEM_STEP), step->id, action_name(ACTION_RUN),
+                          reason_name(REASON_POLICY_STEP), step_state_name(step->state),
+                          step->message));
+    if (state->resources.count + state->steps.count > 0) {
         table_print(table, stdout);
         putchar('\n');
     }
@@ -52,7 +57,7 @@ static const char *answer(const struct dossier *dossier, const struct plan *plan
 static void print_outlook(const struct dossier *dossier, const struct plan *plan)
 {
     const bool blocked = plan->blockers.count > 0;
-    plan_print(plan, stdout);
+    plan_print(plan, dossier->survey.state.steps, stdout);
     if (plan->items.count > 0 || blocked)
         putchar('\n');
     print_line(stdout, blocked ? COLOUR_BAD : COLOUR_GOOD, "%s %s.", dossier->key,
@@ -65,8 +70,8 @@ static void print_outlook(const struct dossier *dossier, const struct plan *plan
 static json *encode(struct arena *arena, const struct dossier *dossier, const struct plan *plan)
 {
     const bool history = is_history(dossier);
-    json *object =
-        plan_encode(arena, history ? &dossier->record->target : &dossier->survey.target, plan);
+    json *object = plan_encode(arena, history ? &dossier->record->target : &dossier->survey.target,
+                               plan, dossier->survey.state.steps);
     json_set_string(object, "standing",
                     dossier->is_gone ? "Deleted" : standing_name(dossier->standing));
     json_set_bool(object, "complete", plan->is_complete);
@@ -75,6 +80,10 @@ static json *encode(struct arena *arena, const struct dossier *dossier, const st
     json *item = json_ensure_array(object, "items")->child;
     FOR_EACH (entry, dossier->record->state.resources) {
         json_set_string(item, "outcome", outcome_name(entry->outcome));
+        item = item->next;
+    }
+    FOR_EACH (step, dossier->record->state.steps) {
+        json_set_string(item, "outcome", step_state_name(step->state));
         item = item->next;
     }
     return object;

@@ -25,6 +25,9 @@ bool progress_read(const struct deletion *deletion, const struct context *ctx,
         return false;
     if (journal_has_record(journal))
         progress->record_name = record_name(ctx->arena, &subject.target.source);
+    progress->awaits_its_turn = subject.standing == STANDING_AWAITED &&
+                                progress->state.steps_are_frozen &&
+                                frozen_steps_next(progress->state.steps, STEP_PRE_DELETE) == NULL;
     const char *request = kube_annotation(subject.object, RETRY_ANNOTATION);
     progress->retry_is_blocked = !phase_has_ended(progress->state.phase) &&
                                  !text_is_empty(request) &&
@@ -42,6 +45,10 @@ const char *progress_line(struct arena *arena, const struct progress *progress)
     if (phase_has_ended(progress->state.phase) && !text_is_empty(progress->last_error))
         return text_format(arena, "%s, but the finalizer is still there: %s",
                            phase_name(progress->state.phase), progress->last_error);
+    FOR_EACH (blocker, progress->state.blockers)
+        if (blocker->cause == CAUSE_STEP_RUNNING)
+            return text_format(arena, "%s: %s", phase_name(progress->state.phase),
+                               blocker->message);
     size_t done = 0;
     size_t left = 0;
     FOR_EACH (entry, progress->state.resources) {
@@ -50,6 +57,15 @@ const char *progress_line(struct arena *arena, const struct progress *progress)
     }
     return text_format(arena, "%s: %zu given back, %zu left", phase_name(progress->state.phase),
                        done, left);
+}
+
+void progress_print_change(struct arena *arena, const char *line, const char **printed)
+{
+    if (text_equal(line, *printed))
+        return;
+    *printed = text_copy(arena, line);
+    print_line(stdout, COLOUR_DIM, "%s", line);
+    (void)fflush(stdout);
 }
 
 static void print_ending(const struct deletion *deletion, const struct progress *progress)
@@ -68,6 +84,10 @@ static void print_ending(const struct deletion *deletion, const struct progress 
         if (resource_is_left(entry))
             print_line(stdout, COLOUR_NONE, "  left behind: %s %s (%s)",
                        item_kind_name(entry->kind), entry->id, entry->verdict.message);
+    FOR_EACH (step, state->steps)
+        if (step->state != STEP_SUCCEEDED)
+            print_line(stdout, COLOUR_NONE, "  step %s: %s (%s)", step->id,
+                       step_state_name(step->state), step->message);
     if (!state->could_look)
         print_line(stdout, COLOUR_NONE,
                    "  metal-api could not be read in full, so more may remain");
@@ -77,6 +97,12 @@ enum exit_status progress_conclude(const struct deletion *deletion, const struct
 {
     if (progress->has_ended) {
         print_ending(deletion, progress);
+        return EXIT_FINE;
+    }
+    if (progress->awaits_its_turn) {
+        print_line(stdout, COLOUR_GOOD,
+                   "The pre-delete steps of %s have ended. Its turn to release has not come yet.",
+                   deletion->key);
         return EXIT_FINE;
     }
     print_line(stdout, COLOUR_BAD, "The teardown of %s is blocked:", deletion->key);

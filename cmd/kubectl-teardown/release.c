@@ -13,7 +13,7 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
 
     const struct survey survey = deletion_survey(&deletion);
     const struct plan plan = survey_plan(arena, &survey);
-    plan_print(&plan, stdout);
+    plan_print(&plan, survey.state.steps, stdout);
     if (survey.target.mode == MODE_FORCE_DELETE)
         print_line(stdout, COLOUR_WARNING,
                    "This deletion is forced: it ends after one attempt, whatever is left.");
@@ -21,7 +21,8 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
     if (!confirm(invocation, text_format(arena, "Tear down %s from here?", deletion.key), err) ||
         !takeover_begin(deletion.session, &leader, err))
         return EXIT_ERROR;
-    const enum exit_status status = attempt_here(&deletion, leader, &plan, survey.target.mode, err);
+    const enum exit_status status =
+        attempt_here(&deletion, leader, &survey, survey.target.mode, err);
     takeover_end(deletion.session, leader);
     return status;
 }
@@ -37,6 +38,9 @@ const struct verb verb_release = {
         "Shows the plan, asks, and makes one attempt with the controller's own code. It does only\n"
         "what it showed: anything new stops it. It refuses a cluster that is live, moving or on\n"
         "hold, and exits with 3 if the teardown is blocked.\n"
+        "\n"
+        "It runs the policy steps that it showed, and waits for each up to its deadline. A sweep\n"
+        "deletes only the objects that were listed.\n"
         "\n"
         "It holds the controller's lease while it writes, and refuses if a controller renews "
         "that.\n"

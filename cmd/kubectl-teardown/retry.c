@@ -28,7 +28,8 @@ static enum exit_status follow(const struct deletion *deletion, struct error *er
         if (progress_read(deletion, &ctx, &progress, err)) {
             /* Without a record the reason is on the object, which is written a moment later. */
             const bool has_reason = progress.record_name != NULL || was_blocked;
-            if (progress.has_ended || (progress.retry_is_blocked && has_reason))
+            if (progress.has_ended || progress.awaits_its_turn ||
+                (progress.retry_is_blocked && has_reason))
                 return progress_conclude(deletion, &progress);
             was_blocked = progress.retry_is_blocked;
             line = progress_line(ctx.arena, &progress);
@@ -37,11 +38,7 @@ static enum exit_status follow(const struct deletion *deletion, struct error *er
         } else {
             return EXIT_ERROR;
         }
-        if (!text_equal(line, printed)) {
-            printed = text_copy(outer->arena, line);
-            print_line(stdout, COLOUR_DIM, "%s", line);
-            (void)fflush(stdout);
-        }
+        progress_print_change(outer->arena, line, &printed);
     } while (pause_or_give_up(deletion, began, err));
     return EXIT_ERROR;
 }
@@ -49,7 +46,8 @@ static enum exit_status follow(const struct deletion *deletion, struct error *er
 static enum exit_status run(const struct invocation *invocation, struct error *err)
 {
     struct deletion deletion;
-    if (!deletion_open(invocation, &deletion, err) || !deletion_wake_controller(&deletion, err))
+    if (!deletion_open_for_steps(invocation, &deletion, err) ||
+        !deletion_wake_controller(&deletion, err))
         return EXIT_ERROR;
     print_line(stdout, COLOUR_NONE, "Asked the controller for an attempt on %s.", deletion.key);
     if (!invocation->wait)

@@ -50,11 +50,25 @@ static bool check_is_known(struct arena *arena, const struct survey *survey, con
                 near != NULL ? text_format(arena, "; did you mean \"%s\"?", near) : "");
 }
 
+/* Skipping cannot be undone, and what metal-api holds will change before our turn. */
+static bool check_is_timely(const struct deletion *deletion, const struct frozen_step *step,
+                            struct error *err)
+{
+    if (step == NULL)
+        return deletion->subject.standing != STANDING_AWAITED ||
+               FAIL(err, ERROR_REFUSED,
+                    "the deletion of %s has not reached its teardown yet, so only a step can be "
+                    "skipped",
+                    deletion->key);
+    return !step_is_finished(step) || FAIL(err, ERROR_REFUSED, "step %s has already ended: %s",
+                                           step->id, step_state_name(step->state));
+}
+
 static bool ensure_record(const struct deletion *deletion, struct error *err)
 {
     const struct session *session = deletion->session;
     struct subject subject = deletion->subject;
-    struct teardown_state state = {.phase = PHASE_RELEASING};
+    struct teardown_state state = {.phase = PHASE_PRE_DELETE};
     struct journal *journal = NULL;
     if (!journal_open(session->ctx, session->actuator.kube, &subject, &state, &journal, err) ||
         (!journal_has_record(journal) && !journal_save(journal, session->ctx, &state, err)))
@@ -124,17 +138,23 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
     struct deletion deletion;
     if (!require_reason(invocation, &skip.reason, err))
         return EXIT_USAGE;
-    if (!deletion_open(invocation, &deletion, err))
+    if (!deletion_open_for_steps(invocation, &deletion, err))
         return EXIT_ERROR;
     const struct survey survey = deletion_survey(&deletion);
+    const struct frozen_step *step = frozen_steps_find(survey.state.steps, skip.id);
     if (!check_is_known(invocation->ctx.arena, &survey, skip.id, err) ||
-        !record_skip(&deletion, skip, err))
+        !check_is_timely(&deletion, step, err) || !record_skip(&deletion, skip, err))
         return EXIT_ERROR;
-    print_line(
-        stdout, COLOUR_NONE,
-        "Skipped %s. A teardown that leaves something of the cluster's behind ends Abandoned.",
-        skip.id);
-    print_what_remains(&deletion, survey, skip);
+    if (step != NULL)
+        print_line(stdout, COLOUR_NONE, "Skipped step %s. What it would have removed stays.",
+                   skip.id);
+    else
+        print_line(
+            stdout, COLOUR_NONE,
+            "Skipped %s. A teardown that leaves something of the cluster's behind ends Abandoned.",
+            skip.id);
+    if (deletion.subject.standing == STANDING_DELETING)
+        print_what_remains(&deletion, survey, skip);
     if (deletion_wake_controller(&deletion, err))
         return EXIT_FINE;
     error_prefix(err, "the skip is recorded, but waits for the controller's next attempt");
@@ -147,14 +167,16 @@ const struct verb verb_skip = {
     .least_operands = 2,
     .most_operands = 2,
     .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_LEASE | FLAGS_REASON,
-    .summary = "Leave one resource behind, so that the rest can finish",
+    .summary = "Leave one resource or step behind, so that the rest can finish",
     .description =
         "Notes in the Teardown record that ID, as plan or explain prints it, is to be left alone,\n"
         "and starts an attempt. The teardown then ends Abandoned, and its record stays.\n"
         "\n"
         "Machines still come first: while one is allocated, skipped or not, nothing is given "
         "back.\n"
-        "A skipped address still blocks the network that it is in.",
+        "A skipped address still blocks the network that it is in.\n"
+        "\n"
+        "ID may be a policy step, as POLICY/STEP, from the first sign of the deletion on.",
     .examples =
         "# Leave an address that metal-api will not free\n"
         "kubectl teardown skip shoot--team--web 203.0.113.7 --reason 'free fails, ticket 4711'\n",

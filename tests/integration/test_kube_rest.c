@@ -53,7 +53,7 @@ static void a_gate_stops_writes_but_not_dry_runs(void **state)
     struct sandbox *box = *state;
     sandbox_create(box, "a", "1");
     struct context gated = box->ctx;
-    gated.gate = &(struct write_gate){refuse};
+    gated.gate = &(struct write_gate){.permits = refuse};
     struct kube_ref ref = sandbox_ref(box, "a");
     struct error failure = {0};
     assert_false(kube_delete(&gated, box->client, ref, (struct kube_delete_options){0}, &failure));
