@@ -114,7 +114,10 @@ struct informer *informer_new(struct arena *arena, struct kube_client *client,
     query.field_selector = text_copy(arena, query.field_selector);
     struct informer *informer = ARENA_NEW(arena, struct informer);
     *informer = (struct informer){
-        .store = {.replace = replace, .apply = apply, .set_trouble = set_trouble},
+        .store = {.replace = replace,
+                  .apply = apply,
+                  .set_trouble = set_trouble,
+                  .kind_is_optional = handler->kind_is_optional},
         .client = client,
         .query = query,
         .handler = handler,

@@ -27,6 +27,7 @@ struct informer_handler {
      * A relist reports every object. May be NULL. */
     void (*changed)(struct informer_handler *handler, const struct summary *before,
                     const struct summary *after);
+    bool kind_is_optional; /* that it is not installed is no cause for a warning */
 };
 
 struct informer;

@@ -63,6 +63,8 @@ static void log_trouble(struct reflector *reflector, millis now, const struct er
     const char *kind = reflector->query.resource->kind;
     if (err->kind == ERROR_EXPIRED) {
         LOG_INFO("listing again", {"kind", kind}, {"reason", err->message});
+    } else if (err->kind == ERROR_NOT_FOUND && reflector->store->kind_is_optional) {
+        LOG_DEBUG("not installed", {"kind", kind});
     } else if (err->kind == reflector->logged.kind &&
                err->http_status == reflector->logged.http_status &&
                now - reflector->logged_at < REMINDER_INTERVAL) {

@@ -14,6 +14,7 @@ struct reflector_store {
     void (*apply)(struct reflector_store *store, const struct watch_event *event);
     /* NULL when the server has accepted a watch. */
     void (*set_trouble)(struct reflector_store *store, const struct error *trouble);
+    bool kind_is_optional;
 };
 
 /* Until the context is cancelled. */

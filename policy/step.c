@@ -49,23 +49,37 @@ static void report_action_error(struct place action, const char *message)
     place_report(action, "%s", message);
 }
 
+/* The CRD takes only strings here, and would drop a null, which widens a match. */
+static void check_string_values(struct place mapping)
+{
+    if (!json_is_object(mapping.value))
+        return;
+    JSON_EACH (member, mapping.value)
+        if (place_require(place_member(mapping, json_name(member))))
+            place_is_string(place_member(mapping, json_name(member)));
+}
+
 static void read_action(struct place action, const struct step_scope *scope, struct step *step)
 {
     if (!place_is_object(action))
         return;
     step->spec = action.value;
     const struct place in = place_member(action, "in");
+    const size_t known = action.problems->count;
     step->in_workload = place_choice(in, STRINGS("Management", "Workload")) == 1;
     if (in.value != NULL && step->action == &hooks_action)
         place_report(in, "unknown field; hooks run in the management cluster");
     else if (step->in_workload && step->phase == STEP_POST_DELETE)
         place_report(in, "Workload is not allowed in postDelete, when that cluster is gone");
-
-    struct error err;
+    check_string_values(place_member(action, "match"));
+    check_string_values(place_member(action, "podLabels"));
     if (strlen(json_string(action.value, "manifests")) > MAX_MANIFEST_BYTES)
         place_report(place_member(action, "manifests"), "is larger than %zu KiB",
                      MAX_MANIFEST_BYTES >> 10);
-    else if (!step->action->check(step, scope, &err))
+
+    /* The action would only say the same again. */
+    struct error err;
+    if (action.problems->count == known && !step->action->check(step, scope, &err))
         report_action_error(action, err.message);
 }
 

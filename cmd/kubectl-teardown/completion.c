@@ -159,6 +159,8 @@ static enum directive answer(const struct context *ctx, struct strings before, c
         offer_flags(arena, verb, typed);
     else if (verb == NULL)
         offer_verbs(typed);
+    else if (words.count == 1 && verb == &verb_check)
+        return DIRECTIVE_FILES;
     else if (words.count == 1)
         offer_operands(verb, &line.invocation, typed);
     return DIRECTIVE_NO_FILES;

@@ -13,6 +13,7 @@ static const struct verb *const table[] = {
     &verb_skip,
     &verb_abandon,
     &verb_snapshot,
+    &verb_check,
     &verb_completion,
     &verb_help,
 };

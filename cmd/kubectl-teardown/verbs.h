@@ -4,6 +4,7 @@
 #include "cmd/kubectl-teardown/verb.h"
 
 extern const struct verb verb_abandon;
+extern const struct verb verb_check;
 extern const struct verb verb_completion;
 extern const struct verb verb_explain;
 extern const struct verb verb_help;

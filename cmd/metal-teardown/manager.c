@@ -83,6 +83,7 @@ static bool wire(struct manager *manager, struct arena *arena, const struct opti
         VECTOR_PUSH(arena, manager->components, component);
     }
     VECTOR_PUSH(arena, manager->components, records_component_new(&wiring));
+    VECTOR_PUSH(arena, manager->components, policies_component_new(&wiring, false));
     return true;
 }
 

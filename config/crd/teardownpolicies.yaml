@@ -136,10 +136,11 @@ spec:
                         type: object
                         required: [apiVersion, kind]
                         x-kubernetes-validations:
-                        - message: a sweep needs a name or a labelSelector
+                        - message: a sweep needs a name, a labelSelector or a match
                           rule: >-
                             (has(self.name) && self.name != '') ||
-                            (has(self.labelSelector) && self.labelSelector != '')
+                            (has(self.labelSelector) && self.labelSelector != '') ||
+                            (has(self.match) && size(self.match) > 0)
                         properties:
                           in: *in
                           apiVersion: {type: string, minLength: 1}

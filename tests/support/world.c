@@ -29,6 +29,7 @@ static const struct kube_resource *const cleared_kinds[] = {
     &kube_secrets,
     &teardown_policies,
     &teardown_records,
+    &teardown_policies,
     &leases,
     &kube_pods,
     &events,

@@ -1,0 +1,80 @@
+/* Keeps the status of TeardownPolicies, whatever --controllers says. No deletion depends on it, so
+ * it has no say in readiness. */
+#include "cmd/metal-teardown/component.h"
+#include "controller/controller.h"
+#include "controller/informer.h"
+#include "policy/status.h"
+
+struct policy_checker {
+    struct component component;
+    struct informer_handler handler;
+    struct reconciler reconciler;
+    struct wiring wiring;
+    bool shares_namespace;
+    struct controller *controller;
+    struct informer *informer;
+};
+
+static struct summary *summarize(struct arena *arena, const json *object)
+{
+    (void)object;
+    return ARENA_NEW(arena, struct summary);
+}
+
+static void changed(struct informer_handler *handler, const struct summary *before,
+                    const struct summary *after)
+{
+    (void)before;
+    if (after != NULL)
+        controller_enqueue(CONTAINER_OF(handler, struct policy_checker, handler)->controller,
+                           after->key);
+}
+
+static bool reconcile(struct reconciler *reconciler, const struct context *ctx, const char *key,
+                      millis *again_after, struct error *err)
+{
+    const struct policy_checker *checker =
+        CONTAINER_OF(reconciler, struct policy_checker, reconciler);
+    *again_after = 0;
+    return policy_status_update(ctx, checker->wiring.actuator->kube, key, checker->shares_namespace,
+                                err);
+}
+
+static void work(struct component *component, const struct context *ctx)
+{
+    const struct policy_checker *checker =
+        CONTAINER_OF(component, struct policy_checker, component);
+    if (checker->wiring.options->dry_run)
+        return;
+    /* Policies can be prepared while the stock controller still runs: only the lease counts. */
+    struct leader *leader = checker->wiring.gate->leader;
+    struct context leading = *ctx;
+    leading.gate = leader != NULL ? leader_gate(leader) : NULL;
+    informer_start(checker->informer, &leading);
+    controller_start(checker->controller, &leading);
+}
+
+static void stop(struct component *component)
+{
+    const struct policy_checker *checker =
+        CONTAINER_OF(component, struct policy_checker, component);
+    informer_stop(checker->informer);
+    controller_stop(checker->controller);
+}
+
+struct component *policies_component_new(const struct wiring *wiring, bool shares_namespace)
+{
+    struct policy_checker *checker = ARENA_NEW(wiring->arena, struct policy_checker);
+    *checker = (struct policy_checker){
+        .component = {.work = work, .stop = stop},
+        .handler = {.summarize = summarize, .changed = changed, .kind_is_optional = true},
+        .reconciler = {reconcile},
+        .wiring = *wiring,
+        .shares_namespace = shares_namespace,
+    };
+    const struct kube_query query = {.resource = &teardown_policies, .metadata_only = true};
+    checker->controller = controller_new(wiring->arena, "policies", 1, &checker->reconciler);
+    checker->informer =
+        informer_new(wiring->arena, wiring->actuator->kube, query, &checker->handler);
+    return &checker->component;
+}
