@@ -3,15 +3,9 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "policy/names.h"
 
 #define SPACE " \t\r\n"
-#define LOWER_OR_DIGIT "abcdefghijklmnopqrstuvwxyz0123456789"
-#define ALPHANUMERIC LOWER_OR_DIGIT "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
-enum {
-    MAX_NAME = 63,
-    MAX_PREFIX = 253,
-};
 
 struct scanner {
     struct arena *arena;
@@ -102,36 +96,15 @@ bool selector_parse(struct arena *arena, const char *text, struct selector *sele
     return *scanner.next == '\0' || expected(&scanner, "\",\"", err);
 }
 
-/* Whether the first `length` characters are all allowed, and alphanumeric at both ends. */
-static bool is_word(const char *text, size_t length, size_t limit, const char *allowed)
-{
-    return length > 0 && length <= limit && strspn(text, allowed) == length &&
-           strchr(ALPHANUMERIC, text[0]) != NULL && strchr(ALPHANUMERIC, text[length - 1]) != NULL;
-}
-
-static bool is_name(const char *text)
-{
-    return is_word(text, strlen(text), MAX_NAME, ALPHANUMERIC "-_.");
-}
-
-static bool is_key(const char *key)
-{
-    const char *slash = strchr(key, '/');
-    if (slash == NULL)
-        return is_name(key);
-    return is_word(key, (size_t)(slash - key), MAX_PREFIX, LOWER_OR_DIGIT "-.") &&
-           is_name(slash + 1);
-}
-
 bool selector_check(struct selector selector, struct error *err)
 {
     SCOPED_ARENA(scratch);
     FOR_EACH (term, selector) {
-        if (!is_key(term->key))
+        if (!name_is_label_key(term->key))
             return FAIL(err, ERROR_INVALID, "\"%s\" cannot be a label's key",
                         text_printable(scratch, term->key));
         FOR_EACH (value, term->values)
-            if (!text_is_empty(*value) && !is_name(*value))
+            if (!name_is_label_value(*value))
                 return FAIL(err, ERROR_INVALID,
                             "\"%s\" cannot be a label's value, which has at most 63 letters, "
                             "digits, \"-\", \"_\" and \".\"",

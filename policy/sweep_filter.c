@@ -75,6 +75,15 @@ static bool read_fields(struct reader *reader, struct sweep_filter *filter, stru
     return true;
 }
 
+/* These paths have one value for all objects of a kind in a namespace. */
+static bool singles_out(const struct sweep_filter *filter)
+{
+    FOR_EACH (field, filter->fields)
+        if (!strings_contain(STRINGS("apiVersion", "kind", "metadata.namespace"), field->path))
+            return true;
+    return !text_is_empty(filter->name) || selector_requires_a_label(filter->labels);
+}
+
 bool sweep_filter_read(struct arena *arena, const struct step *step, const struct step_scope *scope,
                        struct sweep_filter *filter, struct error *err)
 {
@@ -92,8 +101,7 @@ bool sweep_filter_read(struct arena *arena, const struct step *step, const struc
         return WRAP(err, "labelSelector");
     if (!read_fields(&reader, filter, err))
         return false;
-    if (text_is_empty(filter->name) && !selector_requires_a_label(filter->labels) &&
-        filter->fields.count == 0)
+    if (!singles_out(filter))
         return FAIL(err, ERROR_INVALID,
                     "labelSelector: a sweep needs a name, a selector that requires a label, or a "
                     "match");
