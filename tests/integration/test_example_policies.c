@@ -5,7 +5,6 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "kubeclient/discovery.h"
-#include "policy/policy.h"
 #include "tests/support/harness.h"
 #include "tests/support/record_checks.h"
 #include "tests/support/scalable.h"
@@ -54,16 +53,10 @@ static void grant_stated_rules(struct world *world, const char *text)
     use_chart_values(world, buffer_text(&settings));
 }
 
-static void install_policy(struct world *world, const char *text)
-{
-    clear_objects(world, &teardown_policies);
-    apply_objects(world, text);
-}
-
 static void install_example(struct world *world, const char *path)
 {
     grant_stated_rules(world, read_text(world, path));
-    install_policy(world, read_text(world, path));
+    apply_objects(world, read_text(world, path));
 }
 
 static const json *find_step(const struct shoot *shoot, const char *id)
@@ -163,10 +156,10 @@ static void a_scale_down_in_the_management_cluster_holds_the_release(struct worl
                             "rbac.extraRules[0].resources={statefulsets},"
                             "rbac.extraRules[1].apiGroups={apps},rbac.extraRules[1].verbs={patch},"
                             "rbac.extraRules[1].resources={statefulsets/scale}");
-    install_policy(world,
-                   "{apiVersion: metal-teardown.dev/v1alpha1, kind: TeardownPolicy,"
-                   " metadata: {name: seed}, spec: {preDelete: [{name: stop, scaleDown:"
-                   " {kind: StatefulSet, namespace: '${teardown.namespace}', name: ipam}}]}}");
+    apply_objects(world,
+                  "{apiVersion: metal-teardown.dev/v1alpha1, kind: TeardownPolicy,"
+                  " metadata: {name: seed}, spec: {preDelete: [{name: stop, scaleDown:"
+                  " {kind: StatefulSet, namespace: '${teardown.namespace}', name: ipam}}]}}");
     struct shoot *shoot = NEW_SHOOT(world, "alpha");
     const struct kube_ref ours = KUBE_REF(&stateful_set_objects, shoot->namespace, "ipam");
     const struct kube_ref theirs =
