@@ -1,6 +1,7 @@
 #include "actuator/steps.h"
 
 #include "base/log.h"
+#include "policy/hook_log.h"
 
 /* One call of a step may hold a worker this long. It goes on where it was in the next. */
 #define CALL_LIMIT SECONDS(20)
@@ -253,7 +254,7 @@ struct blocker step_blocker(struct arena *arena, const struct frozen_step *step)
 {
     const bool is_failing = step->state == STEP_FAILING;
     enum cause cause = is_failing ? CAUSE_STEP_FAILED : CAUSE_STEP_RUNNING;
-    if (is_failing && denies_a_right(step->message))
+    if (is_failing && denies_a_right(hook_log_strip(arena, text_or(step->message, ""))))
         cause = CAUSE_MISSING_RIGHT;
     return (struct blocker){.cause = cause,
                             .resource = step->id,
