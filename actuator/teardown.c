@@ -181,6 +181,7 @@ static void conclude(struct teardown *teardown, const struct context *ctx, struc
     struct error err;
     if (!journal_save(teardown->journal, &closing, state, &err)) {
         state->phase = phase_has_ended(state->phase) ? PHASE_RELEASING : state->phase;
+        teardown->again_after = 0;
         VECTOR_PUSH(ctx->arena, blockers, blocker_from_kube_error(ctx->arena, NULL, &err));
     }
     state->blockers = blockers;
