@@ -13,13 +13,19 @@ static const char *text_after(struct arena *arena, const char *text, const char 
     return text_slice(arena, start, strcspn(start, closing));
 }
 
-/* The API server names only the first verb that it refused. A sweep would then fail on the next. */
+/* The API server names only the first verb that it refused. The step would then fail on the next.
+ */
 static const char *verbs_for(struct arena *arena, const struct frozen_step *step, const char *verb)
 {
     struct strings verbs = {0};
     strings_add(arena, &verbs, verb);
     if (json_at(step->definition, "sweep") != NULL)
         strings_add(arena, &verbs, "delete");
+    if (json_at(step->definition, "hooks") != NULL) {
+        strings_add(arena, &verbs, "create");
+        strings_add(arena, &verbs, "patch");
+        strings_add(arena, &verbs, "delete");
+    }
     return strings_join(arena, verbs, ", ");
 }
 
@@ -62,6 +68,12 @@ struct strings step_missing_rules(struct arena *arena, const struct frozen_step 
                     text_format(arena, "{apiGroups: [\"%s\"], resources: [%s], verbs: [%s]}",
                                 text_after(arena, refusal, " API group \"", "\""), resource,
                                 verbs_for(arena, step, verb)));
+    if (json_at(step->definition, "scaleDown") != NULL && text_equal(verb, "get") &&
+        strings_contain(STRINGS("deployments", "statefulsets"), resource))
+        strings_add(arena, &rules,
+                    text_format(arena,
+                                "{apiGroups: [\"apps\"], resources: [%s/scale], verbs: [patch]}",
+                                resource));
     return rules;
 }
 

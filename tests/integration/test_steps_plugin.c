@@ -56,6 +56,27 @@ static void a_missing_right_is_named_and_retry_passes_once_it_is_granted(struct 
     assert_string_equal(step_field(shoot, "p/pre", "state"), "Succeeded");
 }
 
+static void a_role_that_the_controller_may_not_grant_is_spelt_out(struct world *world)
+{
+    use_chart_values(
+        world, "rbac.extraRules[0].apiGroups={rbac.authorization.k8s.io},"
+               "rbac.extraRules[0].resources={roles},rbac.extraRules[0].verbs={get,create,delete}");
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    add_policy(
+        world, "p",
+        "preDelete: [{name: hook, hooks: {namespace: '${teardown.namespace}', manifests: '"
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role,"
+        " metadata: {name: wide, annotations: {helm.sh/hook: pre-delete}},"
+        " rules: [{apiGroups: [example.org], resources: [things], verbs: [get, list]}]}'}}]");
+    delete_shoot(shoot);
+    start_controller(world, ELECTED);
+    await_failed(shoot, "Delete", "p/hook");
+
+    assert_contains(
+        run_plugin(world, "explain alpha").output,
+        "- {apiGroups: [\"example.org\"], resources: [\"things\"], verbs: [\"get\", \"list\"]}\n");
+}
+
 static void skip_passes_a_step_before_and_in_our_turn(struct world *world)
 {
     allow_sweeps(world);
@@ -132,6 +153,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(plan_lists_steps_and_matches_live_and_from_a_snapshot),
         WORLD_TEST(a_missing_right_is_named_and_retry_passes_once_it_is_granted),
+        WORLD_TEST(a_role_that_the_controller_may_not_grant_is_spelt_out),
         WORLD_TEST(skip_passes_a_step_before_and_in_our_turn),
         WORLD_TEST(release_runs_the_steps_and_waits_for_them),
         WORLD_TEST(release_sweeps_only_what_it_showed_for_that_step),
