@@ -5,6 +5,9 @@
 
 #include "base/json.h"
 
+/* A message about a line within a string starts with this, and then its number. */
+#define PROBLEM_LINE_PREFIX "line "
+
 struct policy_problem {
     const char *path; /* "spec.preDelete[1].sweep" */
     const char *message;

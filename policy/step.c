@@ -38,15 +38,20 @@ static void read_timeout(struct place place, struct step *step)
         place_report(place, "must be a duration above zero, such as 30s or 1h30m");
 }
 
-/* An action's error starts with "field: ", unless it is about the action as a whole. */
+/* An action's error starts with "field: " or "field:line: ", unless it is about the whole. */
 static void report_action_error(struct place action, const char *message)
 {
     const size_t length = strcspn(message, ": ");
-    if (length > 0 && text_has_prefix(message + length, ": ")) {
-        action.path = text_format(action.arena, "%s.%.*s", action.path, (int)length, message);
-        message += length + strlen(": ");
+    if (length == 0 || message[length] != ':') {
+        place_report(action, "%s", message);
+        return;
     }
-    place_report(action, "%s", message);
+    action.path = text_format(action.arena, "%s.%.*s", action.path, (int)length, message);
+    const char *rest = message + length + 1;
+    if (*rest == ' ')
+        place_report(action, "%s", rest + 1);
+    else
+        place_report(action, PROBLEM_LINE_PREFIX "%s", rest);
 }
 
 /* The CRD takes only strings here, and would drop a null, which widens a match. */

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -10,6 +11,7 @@
 struct review {
     struct arena *arena;
     const char *file; /* as it is shown */
+    const char *text;
     size_t policies, problems;
 };
 
@@ -26,11 +28,23 @@ static int line_of(struct arena *arena, const json *object, const char *path)
     return yaml_line(object);
 }
 
+/* Only in a literal block are a string's lines those of the file. */
+static bool opens_literal_block(const char *text, int line)
+{
+    for (; line > 1 && strchr(text, '\n') != NULL; line--)
+        text = strchr(text, '\n') + 1;
+    text += strcspn(text, ":\n");
+    return *text == ':' && text[1 + strspn(text + 1, " ")] == '|';
+}
+
 static const char *locate(const struct review *review, const json *object,
                           struct policy_problem problem)
 {
-    return text_format(review->arena, "%s:%d: %s%s%s", review->file,
-                       line_of(review->arena, object, problem.path), problem.path,
+    long line = line_of(review->arena, object, problem.path);
+    if (text_has_prefix(problem.message, PROBLEM_LINE_PREFIX) &&
+        opens_literal_block(review->text, (int)line))
+        line += strtol(problem.message + strlen(PROBLEM_LINE_PREFIX), NULL, 10);
+    return text_format(review->arena, "%s:%ld: %s%s%s", review->file, line, problem.path,
                        text_is_empty(problem.path) ? "" : ": ", problem.message);
 }
 
@@ -94,6 +108,7 @@ static bool review_file(struct review *review, const char *path, struct error *e
                    err) ||
         !yaml_parse_all(review->arena, source, &documents, err))
         return false;
+    review->text = source.text;
     FOR_EACH (document, documents) {
         const json *items = json_member(*document, "items");
         if (!json_is_array(items)) {

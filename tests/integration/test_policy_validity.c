@@ -245,16 +245,22 @@ static void check_gives_the_line_of_every_problem_in_every_document(struct world
                "    sweep:\r\n"
                "      apiVersion: v1\r\n"
                "      kind: Secret\r\n"
-               "      name: ${teardown.uid}\r\n");
+               "      name: ${teardown.uid}\r\n"
+               "  - name: b\r\n"
+               "    hooks:\r\n"
+               "      manifests: |\r\n"
+               "        kind: Job\r\n"
+               "        kind: Pod\r\n");
     const struct outcome outcome = RUN_PLUGIN(world, STRINGS("check", path));
     assert_status(outcome, 1);
     const struct strings lines = STRINGS(
         "4: policy good is valid", "10: apiVersion: must be",
         "14: spec.clusterSelecter: unknown field", "16: spec.preDelete[0].name: is required",
-        "17: spec.preDelete[0].timeout: must be", "21: spec.preDelete[0].sweep.name: unknown");
+        "17: spec.preDelete[0].timeout: must be", "21: spec.preDelete[0].sweep.name: unknown",
+        "26: spec.preDelete[1].hooks.manifests: line 2: ");
     FOR_EACH (line, lines)
         assert_contains(outcome.output, TEXT(world, "%s:%s", path, *line));
-    assert_contains(outcome.errors, "has 5 problems");
+    assert_contains(outcome.errors, "has 6 problems");
 }
 
 static void check_warns_of_a_step_that_cluster_api_would_not_tie(struct world *world)
