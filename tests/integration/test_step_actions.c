@@ -176,7 +176,7 @@ static void an_object_recreated_or_relabelled_after_the_listing_survives(struct 
     for (int recreates = 0; recreates <= 1; recreates++) {
         struct step_run run = new_sweep(world, OURS);
         const struct kube_ref contested = add_map(world, "contested", "alpha");
-        struct interloper interloper = {{take_the_name}, world, recreates == 1};
+        struct interloper interloper = {{.permits = take_the_name}, world, recreates == 1};
         struct context gated = context_for_thread(&world->ctx, world->arena);
         gated.gate = &interloper.gate;
         run.ctx = &gated;
