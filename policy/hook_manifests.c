@@ -50,7 +50,7 @@ static bool is_known_cluster_scoped(const char *kind)
 static bool check_tie(const struct step_run *run, const struct hook *hook, bool namespaced,
                       struct error *err)
 {
-    return run->step->for_one_cluster || run->step->in_workload ||
+    return run->step->for_one_cluster ||
            scope_check_tie(run->scope, namespaced ? hook->written_namespace : "",
                            STRINGS(hook->written_name), err) ||
            WRAP(err, "%s%s %s", namespaced ? "" : "cluster-scoped ", hook->kind,

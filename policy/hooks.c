@@ -169,8 +169,9 @@ static bool run_hooks(const struct step_run *run, struct step_result *result, st
 static bool give_up_hooks(const struct step_run *run, struct error *err)
 {
     struct hooks hooks;
-    if (!load(run, &hooks, err))
-        return err->kind == ERROR_INVALID; /* such a step has created nothing */
+    /* Only the hooks before an invalid one can exist, and those have been placed. */
+    if (!load(run, &hooks, err) && err->kind != ERROR_INVALID)
+        return false;
     if (json_is_true(run->memory, "succeeded"))
         return clean_up_after_success(run, hooks, err);
     bool removed_all = true;

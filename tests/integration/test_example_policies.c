@@ -1,10 +1,7 @@
 /* The scaleDown and sweep examples as shipped, through the real controller, with only the rights
  * that each file asks for. */
-#include <string.h>
-
-#include "base/buffer.h"
-#include "base/file.h"
 #include "kubeclient/discovery.h"
+#include "tests/support/examples.h"
 #include "tests/support/harness.h"
 #include "tests/support/record_checks.h"
 #include "tests/support/scalable.h"
@@ -25,33 +22,6 @@ static const struct kube_resource challenges = {"acme.cert-manager.io/v1", "Chal
                                                 "challenges", true};
 static const struct kube_resource definitions = {
     "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false};
-
-static const char *read_text(struct world *world, const char *path)
-{
-    const char *text = NULL;
-    MUST(file_read(world->arena, path, YAML_MAX_BYTES, &text, &err));
-    return text;
-}
-
-/* Grants the rules in the comment that starts with "# rbac:". */
-static void grant_stated_rules(struct world *world, const char *text)
-{
-    const char *start = strstr(text, "\n# rbac:");
-    assert_non_null(start);
-    const char *end = strstr(start, "\napiVersion:");
-    assert_non_null(end);
-    const char *comment = text_slice(world->arena, start, (size_t)(end - start));
-    const json *values = parse_yaml(world, text_replace(world->arena, comment, "\n# ", "\n"));
-    SCOPED_BUFFER(settings);
-    int index = 0;
-    JSON_EACH (rule, json_at(values, "rbac.extraRules")) {
-        JSON_EACH (list, rule)
-            buffer_format(&settings, "rbac.extraRules[%d].%s={%s},", index, json_name(list),
-                          strings_join(world->arena, json_strings(world->arena, list, ""), ","));
-        index++;
-    }
-    use_chart_values(world, buffer_text(&settings));
-}
 
 static void install_example(struct world *world, const char *path)
 {
