@@ -80,8 +80,13 @@ static void finish(struct call *call, struct frozen_step *frozen, enum step_stat
     const struct context *ctx = call->unbounded;
     const struct step_action *action = call->step.action;
     struct error err;
-    if (state != STEP_SUCCEEDED && frozen->state != STEP_PENDING && !call->step.in_workload &&
-        action != NULL && action->give_up != NULL && !action->give_up(&call->run, &err))
+    const struct subject *subject = call->teardown->subject;
+    const bool is_reachable = !call->step.in_workload || subject->deleted_at == 0;
+    call->run.kube = call->teardown->actuator->kube;
+    if (state != STEP_SUCCEEDED && frozen->state != STEP_PENDING && is_reachable &&
+        action != NULL && action->give_up != NULL &&
+        (!connect_to_place(call, subject, &err) ||
+         (call->run.kube != NULL && !action->give_up(&call->run, &err))))
         message =
             text_format(ctx->arena, "%s; what it created may remain: %s", message, err.message);
     frozen->state = state;

@@ -3,6 +3,7 @@
 #include "actuator/ownership.h"
 #include "actuator/steps.h"
 #include "actuator/steps_freeze.h"
+#include "actuator/survey.h"
 #include "kubeclient/object.h"
 #include "webhooks/webhooks.h"
 
@@ -114,6 +115,25 @@ static struct blockers run_release(struct teardown *teardown, const struct conte
     return blockers;
 }
 
+/* Someone may delete the source object of a cluster that lives on. Steps destroy data, so they then
+ * wait as the release does: until the cluster has no machine. */
+static struct blockers check_cluster_is_going(const struct teardown *teardown,
+                                              const struct context *ctx)
+{
+    bool has_steps = false;
+    FOR_EACH (step, teardown->state.steps)
+        has_steps |= step->phase == STEP_PRE_DELETE && !step_is_finished(step);
+    if (!has_steps || teardown->subject->cluster_is_deleted)
+        return (struct blockers){0};
+    const struct survey survey = survey_take(teardown->actuator, ctx, teardown->subject);
+    if (survey.inventory == NULL)
+        return survey.obstacles;
+    const struct plan plan = plan_make(ctx->arena, &survey.target, survey.inventory);
+    return !plan.is_complete || blockers_have(plan.blockers, CAUSE_MACHINE_ALLOCATED)
+               ? plan.blockers
+               : (struct blockers){0};
+}
+
 static struct blockers run_phases(struct teardown *teardown, const struct context *ctx)
 {
     struct teardown_state *state = &teardown->state;
@@ -121,6 +141,8 @@ static struct blockers run_phases(struct teardown *teardown, const struct contex
         return run_forced(teardown, ctx);
     struct blockers blockers =
         steps_freeze(ctx, teardown->actuator->kube, teardown->subject, state);
+    if (blockers.count == 0)
+        blockers = check_cluster_is_going(teardown, ctx);
     if (blockers.count == 0)
         blockers = steps_advance(teardown, ctx, STEP_PRE_DELETE);
     if (blockers.count > 0 || teardown->subject->deleted_at == 0)

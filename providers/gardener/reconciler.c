@@ -166,7 +166,7 @@ static void report_held(struct attempt *attempt)
     struct blockers blockers = subject->holds;
     struct error reported;
     /* A shoot that waits for its state is arriving here, not being deleted. */
-    if (subject->standing == STANDING_DELETING && !blockers_have(blockers, CAUSE_PAUSED) &&
+    if (!standing_is_live(subject->standing) && !blockers_have(blockers, CAUSE_PAUSED) &&
         !attempt->actuator->dry_run) {
         resolve_target(ctx, attempt->actuator->kube, &attempt->resolved);
         blockers = teardown_hold(attempt->actuator, ctx, subject, blockers);
@@ -237,9 +237,11 @@ static bool run(struct attempt *attempt, struct reconcile_policy policy, struct 
     if (object != NULL) {
         attempt->resolved = resolve_shoot(ctx, actuator->kube, object);
         const struct infrastructure *infrastructure = &attempt->resolved.infrastructure;
+        const bool is_going =
+            infrastructure->deleted_at != 0 || attempt->resolved.shoot.deleted_at != 0;
         const enum decision decision = decide(infrastructure, &attempt->resolved.shoot, policy);
-        if (infrastructure->is_ours && infrastructure->deleted_at != 0 &&
-            infrastructure->has_finalizer && decision == DECIDE_NOTHING) {
+        if (infrastructure->is_ours && is_going && infrastructure->has_finalizer &&
+            decision == DECIDE_NOTHING && attempt->resolved.subject.holds.count > 0) {
             report_held(attempt);
             return true;
         }

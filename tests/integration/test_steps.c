@@ -42,6 +42,35 @@ static void steps_run_in_order_around_the_release(struct world *world)
     assert_string_equal(record_field(shoot, "status.phase"), "Done");
 }
 
+static void no_step_runs_on_a_live_shoot_whose_infrastructure_was_deleted(struct world *world)
+{
+    allow_sweeps(world);
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    add_machine(shoot, "m1");
+    add_policy(world, "a", "preDelete: [" SWEEP("data", "") "]");
+    const struct kube_ref data = add_swept(shoot, "data", "data");
+    start_controller(world, "");
+    delete_infrastructure(shoot);
+    await_stuck(shoot, "ERR_RETRYABLE_INFRA_DEPENDENCIES", "m1");
+    assert_true(is_untouched(world, data));
+}
+
+static void a_failed_shoot_has_its_steps_frozen_but_not_run(struct world *world)
+{
+    allow_sweeps(world);
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    add_policy(world, "a", "preDelete: [" SWEEP("data", "") "]");
+    const struct kube_ref data = add_swept(shoot, "data", "data");
+    mark_shoot_deleted(shoot);
+    set_shoot_operation(shoot, "Delete", "Failed");
+    start_controller(world, "");
+    await_step(shoot, "a/data", "Pending");
+    delete_object(world, KUBE_REF(&teardown_policies, NULL, "a"));
+    assert_true(is_untouched(world, data));
+    set_shoot_operation(shoot, "Delete", "Processing");
+    await_step(shoot, "a/data", "Succeeded");
+}
+
 static void policies_edited_after_the_deletion_began_change_nothing(struct world *world)
 {
     allow_sweeps(world);
@@ -197,6 +226,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(steps_run_in_order_around_the_release),
+        WORLD_TEST(no_step_runs_on_a_live_shoot_whose_infrastructure_was_deleted),
+        WORLD_TEST(a_failed_shoot_has_its_steps_frozen_but_not_run),
         WORLD_TEST(policies_edited_after_the_deletion_began_change_nothing),
         WORLD_TEST(a_deletion_that_began_without_policies_gains_no_step),
         WORLD_TEST(a_policy_applies_only_to_the_clusters_it_selects),
