@@ -1,0 +1,57 @@
+/* The collector of metal leftovers. */
+#include "cmd/metal-teardown/component.h"
+#include "collector/doubt.h"
+#include "collector/leftovers.h"
+#include "controller/ticker.h"
+#include "providers/gardener/gardener.h"
+
+struct collector {
+    struct component component;
+    struct ticker_job job;
+    struct leftovers leftovers;
+    struct controller *ticker;
+};
+
+static bool pass(struct ticker_job *job, const struct context *ctx, struct error *err)
+{
+    (void)err;
+    leftovers_pass(&CONTAINER_OF(job, struct collector, job)->leftovers, ctx);
+    return true;
+}
+
+static void work(struct component *component, const struct context *ctx)
+{
+    controller_start(CONTAINER_OF(component, struct collector, component)->ticker, ctx);
+}
+
+static void stop(struct component *component)
+{
+    controller_stop(CONTAINER_OF(component, struct collector, component)->ticker);
+}
+
+bool collector_component_new(const struct wiring *wiring, struct component **component,
+                             struct error *err)
+{
+    struct arena *arena = wiring->arena;
+    const struct options *options = wiring->options;
+    if (!metal_access_from_environment(arena, &wiring->actuator->own_access, err))
+        return false;
+    if (text_is_empty(wiring->actuator->own_access.endpoint))
+        LOG_INFO("METAL_API_URL is not set, so the collector leaves metal-api alone");
+    doubts_declare();
+    struct collector *collector = ARENA_NEW(arena, struct collector);
+    *collector = (struct collector){
+        .component = {.work = work, .stop = stop},
+        .job = {pass},
+        .leftovers = {.actuator = wiring->actuator,
+                      .window = options->collect_window,
+                      .interval = options->collect_interval,
+                      .most_writes = (size_t)options->collect_max_writes},
+    };
+    VECTOR_PUSH(
+        arena, collector->leftovers.passive,
+        gardener_provider(gardener_new(arena, wiring->actuator, (struct gardener_options){0})));
+    collector->ticker = ticker_new(arena, "leftovers", options->collect_interval, &collector->job);
+    *component = &collector->component;
+    return true;
+}

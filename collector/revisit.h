@@ -1,0 +1,17 @@
+/* One look at one ended teardown: the normal planner, one round of writes, and the record brought
+ * up to date. What the writes led to is seen by the next pass. */
+#pragma once
+
+#include "actuator/teardown.h"
+
+struct revisit {
+    const struct actuator *actuator;
+    struct record *record;
+    struct inventory_sources sources;
+    struct skips skips; /* of all records */
+    millis interval;    /* between passes */
+    millis window_ends; /* for a Done record */
+};
+
+/* Makes at most *writes_left writes to metal-api, and counts that down. */
+void revisit_record(const struct context *ctx, const struct revisit *revisit, size_t *writes_left);
