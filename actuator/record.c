@@ -190,6 +190,8 @@ void state_encode(const struct teardown_state *state, json *status)
     set_time(status, "endedAt", phase_has_ended(state->phase) ? state->ended_at : 0);
     json_set_null(status, "blockedRetry");
     json_set_nonempty(status, "blockedRetry", state->blocked_retry);
+    json_set_null(status, "collectingUntil");
+    set_time(status, "collectingUntil", state->collecting_until);
     json_set_bool(status, "clusterMayLive", state->cluster_may_live);
     json_set_bool(status, "sawOwnNetwork", state->saw_own_network);
     json_set_bool(status, "inventoryComplete", state->could_look);
@@ -213,6 +215,7 @@ struct record record_decode(struct arena *arena, const json *object)
                   .message = copy_of(arena, status, "message"),
                   .ended_at = time_or_zero(json_string(status, "endedAt")),
                   .blocked_retry = copy_of(arena, status, "blockedRetry"),
+                  .collecting_until = time_or_zero(json_string(status, "collectingUntil")),
                   .cluster_may_live = json_is_true(status, "clusterMayLive"),
                   .saw_own_network = json_is_true(status, "sawOwnNetwork"),
                   .could_look = json_is_true(status, "inventoryComplete"),

@@ -143,10 +143,9 @@ void revisit_record(const struct context *ctx, const struct revisit *revisit, si
     if (phase != state->phase && (phase == PHASE_ABANDONED || application.items.count == 0)) {
         state->phase = phase;
         state->collecting_until = phase == PHASE_DONE ? 0 : state->collecting_until;
-        state->message = text_format(
-            arena, phase == PHASE_DONE
-                       ? "the collector found nothing left"
-                       : "the collector found leftovers after the teardown had finished");
+        state->message = phase == PHASE_DONE
+                             ? "the collector found nothing left"
+                             : "the collector found leftovers after the teardown had finished";
     }
     save(ctx, revisit, &saved);
 }

@@ -5,6 +5,7 @@ static const struct {
     bool (*construct)(const struct wiring *wiring, struct component **component, struct error *err);
 } kinds[] = {
     {"infrastructure", infrastructure_component_new},
+    {"collector", collector_component_new},
 };
 
 struct strings component_names(struct arena *arena)

@@ -18,13 +18,16 @@ static const struct spelled defaults = {
                 .requeue_after = SECONDS(30),
                 .collect_interval = MINUTES(1),
                 .record_ttl = HOURS(720),
+                .collect_window = HOURS(1),
+                .collect_max_writes = 100,
+                .orphan_min_age = MINUTES(10),
                 .leader_election = true,
                 .lease_name = LEADER_DEFAULT_LEASE,
                 .lease_timing = LEADER_DEFAULT_TIMING,
                 .health_address = ":8081",
                 .metrics_address = ":8080",
                 .metal_timeout = SECONDS(30)},
-    .controllers = "infrastructure",
+    .controllers = "infrastructure,collector",
     .log_level = "info",
     .log_format = "json",
 };
@@ -48,8 +51,14 @@ static struct flags flags_for(struct arena *arena, struct spelled *spelled)
          .integer = &options->workers},
         {"requeue-after", 0, "Wait between attempts on an object that failed or is blocked.",
          .duration = &options->requeue_after},
-        {"collect-interval", 0, "Wait between passes over the Teardown records.",
+        {"collect-interval", 0, "Wait between the collector's passes.",
          .duration = &options->collect_interval},
+        {"collect-window", 0, "How long after a finished teardown late allocations are collected.",
+         .duration = &options->collect_window},
+        {"collect-max-writes", 0, "Most writes to metal-api in one pass of the collector.",
+         .integer = &options->collect_max_writes},
+        {"orphan-min-age", 0, "How old an object without its owner must be before it is deleted.",
+         .duration = &options->orphan_min_age},
         {"record-ttl", 0, "How long the record of a finished teardown is kept.",
          .duration = &options->record_ttl},
         {"leader-election", 0, "Act only while holding the lease.",
@@ -92,6 +101,8 @@ static bool check_ranges(const struct options *options, struct error *err)
         return FAIL(err, ERROR_INVALID, "--requeue-after must be above zero");
     if (options->collect_interval <= 0)
         return FAIL(err, ERROR_INVALID, "--collect-interval must be above zero");
+    if (options->collect_max_writes < 1)
+        return FAIL(err, ERROR_INVALID, "--collect-max-writes must be above zero");
     if (options->record_ttl <= 0)
         return FAIL(err, ERROR_INVALID, "--record-ttl must be above zero");
     return options->metal_timeout > 0 ||

@@ -15,7 +15,9 @@ struct options {
     struct strings controllers;
     bool dry_run, ignore_operation_annotation;
     int64_t workers;
-    millis requeue_after, collect_interval, record_ttl;
+    millis requeue_after, record_ttl;
+    millis collect_interval, collect_window, orphan_min_age;
+    int64_t collect_max_writes;
     bool leader_election;
     const char *lease_name, *lease_namespace;
     struct leader_timing lease_timing;

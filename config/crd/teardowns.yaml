@@ -125,6 +125,10 @@ spec:
                   The value of the annotation metal-teardown.dev/retry that the last blocked
                   attempt began with.
                 type: string
+              collectingUntil:
+                description: The collector looks after this record at least until then.
+                type: string
+                format: date-time
               clusterMayLive:
                 description: >-
                   Only the source object was seen being deleted, not the cluster. Such a record is
