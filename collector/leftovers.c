@@ -39,9 +39,12 @@ static bool is_evidence(const struct pass *pass, const struct record *record)
     struct error err = {0};
     if (text_is_empty(ours))
         doubt_note(DOUBT_NO_CREDENTIALS, record->name, "METAL_API_URL is not set");
-    else if (!target_check(target, &err) || text_is_empty(target->endpoint) ||
-             (target->id_is_reusable && record->state.ended_at == 0))
+    else if (!target_check(target, &err))
         doubt_note(DOUBT_INCOMPLETE_RECORD, record->name, err.message);
+    else if (text_is_empty(target->endpoint))
+        doubt_note(DOUBT_INCOMPLETE_RECORD, record->name, "it names no endpoint");
+    else if (target->id_is_reusable && record->state.ended_at == 0)
+        doubt_note(DOUBT_INCOMPLETE_RECORD, record->name, "it does not say when it ended");
     else if (!text_equal(target->endpoint, ours))
         doubt_note(DOUBT_OTHER_ENDPOINT, record->name, target->endpoint);
     else if (record->state.cluster_may_live)
@@ -84,7 +87,9 @@ static bool find_candidates(struct pass *pass, struct error *err)
     if (pass->candidates.count > 1)
         qsort(pass->candidates.items, pass->candidates.count, sizeof(struct candidate),
               compare_candidates);
-    return kube_list_finish(listing, err) || err->kind == ERROR_NOT_FOUND;
+    /* Without the CRD there are no records. A 404 on a later page is a failed list. */
+    return kube_list_finish(listing, err) ||
+           (err->kind == ERROR_NOT_FOUND && pass->candidates.count == 0);
 }
 
 /* Those that watch here, and the record's own kind even if nothing does. */
@@ -157,7 +162,8 @@ static bool list_project(const struct pass *pass, struct project *project, const
     return !project->has_failed;
 }
 
-static void visit(struct pass *pass, struct project *project, const struct candidate *candidate)
+static void visit(struct pass *pass, struct project *project, const struct candidate *candidate,
+                  size_t turn)
 {
     SCOPED_CONTEXT(ctx, pass->ctx);
     const struct actuator *actuator = pass->leftovers->actuator;
@@ -173,7 +179,8 @@ static void visit(struct pass *pass, struct project *project, const struct candi
                               .record = &record,
                               .skips = pass->skips,
                               .sources.project_ips = &project->ips,
-                              .interval = pass->leftovers->interval};
+                              .interval = pass->leftovers->interval,
+                              .turn = turn};
     if (!is_due(pass, &record) || !is_evidence(pass, &record) ||
         !text_equal(record.target.project_id, candidate->project_id) ||
         !providers_for(pass, ctx.arena, &record, &revisit.sources.providers) ||
@@ -185,12 +192,12 @@ static void visit(struct pass *pass, struct project *project, const struct candi
     revisit_record(&ctx, &revisit, &pass->writes_left);
 }
 
-static void visit_project(struct pass *pass, struct candidates group)
+static void visit_project(struct pass *pass, struct candidates group, size_t turn)
 {
     SCOPED_CONTEXT(ctx, pass->ctx);
     struct project project = {.ctx = &ctx};
     for (size_t i = 0; i < group.count && !project.has_failed && !context_is_cancelled(&ctx); i++)
-        visit(pass, &project, &group.items[(i + pass->leftovers->passes) % group.count]);
+        visit(pass, &project, &group.items[(i + turn) % group.count], turn / group.count);
 }
 
 void leftovers_pass(struct leftovers *leftovers, const struct context *ctx)
@@ -209,7 +216,10 @@ void leftovers_pass(struct leftovers *leftovers, const struct context *ctx)
             VECTOR_PUSH(ctx->arena, projects, (struct candidates){.items = candidate});
         projects.items[projects.count - 1].count++;
     }
+    /* Projects, their records and their writes take turns like the digits of a counter, so that
+     * writes which always fail cannot use up the cap ahead of the same others in every pass. */
+    const size_t turn = leftovers->passes;
     for (size_t i = 0; i < projects.count; i++)
-        visit_project(&pass, projects.items[(i + leftovers->passes) % projects.count]);
+        visit_project(&pass, projects.items[(i + turn) % projects.count], turn / projects.count);
     leftovers->passes++;
 }

@@ -8,9 +8,8 @@
 
 struct leftovers {
     const struct actuator *actuator; /* with own_access */
-    struct providers
-        passive;   /* for records of kinds that no controller here watches; may be empty */
-    millis window; /* how long a Done record is looked after */
+    struct providers passive;        /* for records of kinds that no controller here watches */
+    millis window;                   /* how long a Done record is looked after */
     millis interval;
     size_t most_writes; /* to metal-api, in one pass */
 

@@ -30,14 +30,18 @@ static bool may_be_a_neighbours(const struct plan *plan, const struct plan_item 
     return false;
 }
 
-static struct plan_items choose_writes(struct arena *arena, const struct plan *plan, size_t most)
+/* At most `most`, in the order of the plan. */
+static struct plan_items choose_writes(struct arena *arena, const struct plan *plan, size_t most,
+                                       size_t turn)
 {
-    struct plan_items items = {0};
+    struct plan_items all = {0}, chosen = {0};
     FOR_EACH (item, plan->items)
-        if (action_writes_metal(item->verdict.action) && !may_be_a_neighbours(plan, item) &&
-            items.count < most)
-            VECTOR_PUSH(arena, items, *item);
-    return items;
+        if (action_writes_metal(item->verdict.action) && !may_be_a_neighbours(plan, item))
+            VECTOR_PUSH(arena, all, *item);
+    for (size_t i = 0; i < all.count; i++)
+        if ((i + all.count - turn * most % all.count) % all.count < most)
+            VECTOR_PUSH(arena, chosen, all.items[i]);
+    return chosen;
 }
 
 /* After Done, machines alone are no news: a later cluster elsewhere may have the same id. */
@@ -100,6 +104,20 @@ static void write_leftovers(const struct context *ctx, const struct application 
     }
 }
 
+static void settle_phase(struct teardown_state *state, bool needs_another_look)
+{
+    const enum teardown_phase phase = state_final_phase(state);
+    if (phase == state->phase || (phase == PHASE_DONE && needs_another_look))
+        return;
+    state->phase = phase;
+    if (phase == PHASE_DONE) {
+        state->collecting_until = 0;
+        state->message = "the collector found nothing left";
+    } else {
+        state->message = "the collector found leftovers after the teardown had finished";
+    }
+}
+
 void revisit_record(const struct context *ctx, const struct revisit *revisit, size_t *writes_left)
 {
     struct arena *arena = ctx->arena;
@@ -113,13 +131,14 @@ void revisit_record(const struct context *ctx, const struct revisit *revisit, si
                    revisit->record->name, blockers_summary(arena, plan.blockers));
         return;
     }
-    const struct application application = {revisit->sources.metal, revisit->actuator->locks,
-                                            &target, inventory,
-                                            choose_writes(arena, &plan, *writes_left)};
+    const struct application application = {
+        revisit->sources.metal, revisit->actuator->locks, &target, inventory,
+        choose_writes(arena, &plan, *writes_left, revisit->turn)};
     if (revisit->actuator->dry_run) {
         FOR_EACH (item, application.items)
             LOG_INFO("dry run: the collector would act", {"record", revisit->record->name},
                      {"id", item->id}, {"action", action_name(item->verdict.action)});
+        *writes_left -= application.items.count;
         return;
     }
     const char *saved = fingerprint(arena, state);
@@ -135,17 +154,12 @@ void revisit_record(const struct context *ctx, const struct revisit *revisit, si
         *writes_left -= application.items.count;
         write_leftovers(ctx, &application, state, &plan.blockers);
     }
+    /* Done needs a look that found nothing. The addresses were listed before the machines, so a
+     * machine that has only just gone may have allocated one that this look missed. */
+    const bool needs_another_look =
+        application.items.count > 0 || blockers_have(state->blockers, CAUSE_MACHINE_ALLOCATED);
     blockers_date(plan.blockers, state->blockers, context_wall(ctx));
     state->blockers = plan.blockers;
-    /* Done needs a look that found nothing, so a record that was written for waits one more pass.
-     */
-    const enum teardown_phase phase = state_final_phase(state);
-    if (phase != state->phase && (phase == PHASE_ABANDONED || application.items.count == 0)) {
-        state->phase = phase;
-        state->collecting_until = phase == PHASE_DONE ? 0 : state->collecting_until;
-        state->message = phase == PHASE_DONE
-                             ? "the collector found nothing left"
-                             : "the collector found leftovers after the teardown had finished";
-    }
+    settle_phase(state, needs_another_look);
     save(ctx, revisit, &saved);
 }

@@ -11,6 +11,7 @@ struct revisit {
     struct skips skips; /* of all records */
     millis interval;    /* between passes */
     millis window_ends; /* for a Done record */
+    size_t turn;        /* which writes go first if the cap has no room for all */
 };
 
 /* Makes at most *writes_left writes to metal-api, and counts that down. */
