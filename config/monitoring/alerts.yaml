@@ -61,6 +61,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The stock Infrastructure controller may be running, so metal-teardown writes nothing.
+      - alert: MetalTeardownCollectorInDoubt
+        expr: |
+          sum without (instance, pod) (increase(metal_teardown_collector_doubts_total{
+            reason=~"ListFailed|CacheNotSynced|MetalUnreadable|InvalidRule"
+          }[30m])) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.reason }} has held the collector back for an hour."
       - alert: MetalTeardownNoLeader
         expr: |
           max without (instance, pod, name) (

@@ -152,3 +152,21 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: No replica of metal-teardown can be scraped.
+
+  - name: only lasting doubts that come from a fault alert
+    interval: 1m
+    input_series:
+      - series: 'metal_teardown_collector_doubts_total{reason="MetalUnreadable",pod="a"}'
+        values: 0+1x90
+      - series: 'metal_teardown_collector_doubts_total{reason="ListFailed",pod="a"}'
+        values: 0x5 1x85
+      - series: 'metal_teardown_collector_doubts_total{reason="OtherEndpoint",pod="a"}'
+        values: 0+1x90
+    alert_rule_test:
+      - {alertname: MetalTeardownCollectorInDoubt, eval_time: 50m}
+      - alertname: MetalTeardownCollectorInDoubt
+        eval_time: 70m
+        exp_alerts:
+          - exp_labels: {severity: warning, reason: MetalUnreadable}
+            exp_annotations:
+              summary: MetalUnreadable has held the collector back for an hour.
