@@ -240,3 +240,14 @@ struct plan plan_make(struct arena *arena, const struct target *target,
                     text_format(arena, "waiting while %s", target->provider_hold));
     return planning.plan;
 }
+
+bool plan_item_may_be_a_neighbours(const struct plan *plan, const struct plan_item *item)
+{
+    FOR_EACH (other, plan->items)
+        if (item->verdict.reason == REASON_UNCLAIMED_IN_OWN_NETWORK &&
+            other->kind == ITEM_NETWORK && text_equal(other->id, item->ip->network_id))
+            return other->verdict.action != ACTION_RELEASE;
+    return false;
+}
+
+/* At most `most`, in the order of the plan. */

@@ -19,24 +19,12 @@ static struct target target_of(struct arena *arena, const struct revisit *revisi
     return target;
 }
 
-/* A network that others still fill may serve a cluster that has moved to another seed, and then
- * its unclaimed addresses may be that cluster's. */
-static bool may_be_a_neighbours(const struct plan *plan, const struct plan_item *item)
-{
-    FOR_EACH (other, plan->items)
-        if (item->verdict.reason == REASON_UNCLAIMED_IN_OWN_NETWORK &&
-            other->kind == ITEM_NETWORK && text_equal(other->id, item->ip->network_id))
-            return other->verdict.action != ACTION_RELEASE;
-    return false;
-}
-
-/* At most `most`, in the order of the plan. */
 static struct plan_items choose_writes(struct arena *arena, const struct plan *plan, size_t most,
                                        size_t turn)
 {
     struct plan_items all = {0}, chosen = {0};
     FOR_EACH (item, plan->items)
-        if (action_writes_metal(item->verdict.action) && !may_be_a_neighbours(plan, item))
+        if (action_writes_metal(item->verdict.action) && !plan_item_may_be_a_neighbours(plan, item))
             VECTOR_PUSH(arena, all, *item);
     for (size_t i = 0; i < all.count; i++)
         if ((i + all.count - turn * most % all.count) % all.count < most)

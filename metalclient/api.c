@@ -45,6 +45,12 @@ struct metal_call *metal_find_network_ips(struct metal_client *client, const cha
     return find(client, "ip", filter_by(client, "networkid", network), "IPs in network", network);
 }
 
+struct metal_call *metal_find_project_networks(struct metal_client *client, const char *project)
+{
+    return find(client, "network", filter_by(client, "projectid", project), "networks of project",
+                project);
+}
+
 struct metal_call *metal_find_labelled_networks(struct metal_client *client, const char *project,
                                                 struct metal_label label)
 {

@@ -13,6 +13,8 @@ struct metal_call *metal_find_project_ips(struct metal_client *client, const cha
 struct metal_call *metal_find_tagged_ips(struct metal_client *client, const char *project,
                                          const char *tag);
 struct metal_call *metal_find_network_ips(struct metal_client *client, const char *network);
+/* Fails as a whole if one of them is half-freed. */
+struct metal_call *metal_find_project_networks(struct metal_client *client, const char *project);
 struct metal_call *metal_find_labelled_networks(struct metal_client *client, const char *project,
                                                 struct metal_label label);
 /* In any project. */

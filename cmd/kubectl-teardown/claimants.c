@@ -33,6 +33,13 @@ bool query_parse(struct arena *arena, const char *text, struct query *query, str
     return true;
 }
 
+const char *claimant_state(const struct roster_entry *entry)
+{
+    if (entry == NULL)
+        return "Unknown";
+    return entry->is_gone ? "Deleted" : standing_is_live(entry->standing) ? "Live" : "Deleting";
+}
+
 struct resolved {
     const struct roster_entry *entry;
     struct subject subject;
@@ -63,10 +70,14 @@ static void resolve_clusters(struct search *search)
         struct provider *provider = entry->cluster->provider;
         struct resolved cluster = {.entry = entry};
         struct error err;
-        if (provider->resolve(provider, search->session->ctx, entry->key, &cluster.subject, &err))
+        if (!provider->resolve(provider, search->session->ctx, entry->key, &cluster.subject,
+                               &err)) {
+            if (err.kind != ERROR_NOT_FOUND)
+                note_unread(search, entry->key, err.message);
+        } else if (search->query.kind != QUERY_PROJECT ||
+                   text_equal(cluster.subject.target.project_id, search->query.text)) {
             VECTOR_PUSH(search->arena, search->clusters, cluster);
-        else if (err.kind != ERROR_NOT_FOUND)
-            note_unread(search, entry->key, err.message);
+        }
     }
 }
 
@@ -123,6 +134,55 @@ static void add_network(struct search *search, const char *endpoint,
     VECTOR_PUSH(search->arena, search->found.matches, match);
 }
 
+/* One half-freed network fails a find by project. The others can still be found by their label. */
+static struct metal_networks find_networks_by_known_ids(struct search *search,
+                                                        struct metal_client *client)
+{
+    struct strings ids = {0};
+    FOR_EACH (match, search->found.matches)
+        FOR_EACH (claimant, match->claimants)
+            strings_add(search->arena, &ids, claimant->id);
+    FOR_EACH (entry, search->roster)
+        FOR_EACH (id, entry->ids)
+            strings_add(search->arena, &ids, *id);
+    struct metal_networks networks = {0};
+    struct error err;
+    FOR_EACH (id, ids) {
+        const struct metal_label label = {CLUSTER_ID_KEY, *id};
+        if (!metal_read_networks(metal_find_labelled_networks(client, search->query.text, label),
+                                 search->arena, &networks, &err))
+            note_unread(search, text_format(search->arena, "the networks of %s", *id), err.message);
+    }
+    return networks;
+}
+
+static bool ask_project(struct search *search, struct metal_client *client, const char *endpoint,
+                        struct error *err)
+{
+    struct arena *arena = search->arena;
+    const char *project = search->query.text;
+    struct metal_ips ips = {0};
+    struct metal_networks networks = {0};
+    if (!metal_read_ips(metal_find_project_ips(client, project), arena, NULL, &ips, err))
+        return false;
+    FOR_EACH (ip, ips)
+        if (text_equal(ip->project_id, project))
+            add_address(search, endpoint, ip);
+    if (!metal_read_networks(metal_find_project_networks(client, project), arena, &networks, err)) {
+        if (metal_lost_prefix(arena, err) == NULL)
+            return false;
+        note_unread(search,
+                    "all networks, since one is half-freed; only those labelled with an id that is "
+                    "known here or claims an address are shown",
+                    err->message);
+        networks = find_networks_by_known_ids(search, client);
+    }
+    FOR_EACH (network, networks)
+        if (text_equal(network->project_id, project))
+            add_network(search, endpoint, network);
+    return true;
+}
+
 /* True if metal-api answered, whether it has the resource or not. */
 static bool ask(struct search *search, struct metal_access access, struct error *err)
 {
@@ -131,7 +191,11 @@ static bool ask(struct search *search, struct metal_access access, struct error 
     struct metal_client *client = NULL;
     if (!actuator_connect(&search->session->actuator, search->session->ctx, access, &client, err))
         return false;
-    if (search->query.kind == QUERY_ADDRESS) {
+    if (search->query.kind == QUERY_PROJECT) {
+        if (!ask_project(search, client, access.endpoint, err))
+            return false;
+        VECTOR_PUSH(arena, search->found.answered, access);
+    } else if (search->query.kind == QUERY_ADDRESS) {
         struct metal_ip *ip = ARENA_NEW(arena, struct metal_ip);
         if (!metal_read_ip(metal_get_ip(client, text), arena, ip, err))
             return err->kind == ERROR_NOT_FOUND;

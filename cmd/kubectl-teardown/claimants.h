@@ -1,5 +1,5 @@
-/* Finds one address or network in every metal-api that a session can reach, and the clusters that
- * claim it. Only reads. */
+/* Finds one address or network, or all of a project, in every metal-api that a session can reach,
+ * and the clusters that claim it. Only reads. */
 #pragma once
 
 #include "cmd/kubectl-teardown/roster.h"
@@ -8,6 +8,7 @@ enum query_kind {
     QUERY_ADDRESS,
     QUERY_PREFIX,
     QUERY_NETWORK_ID,
+    QUERY_PROJECT, /* asked only with the credentials of the operator or of its own clusters */
 };
 
 struct query {
@@ -24,6 +25,9 @@ struct claimant {
     const struct roster_entry *entry; /* NULL if it is unknown here */
 };
 
+/* "Live", "Deleting", "Deleted", or "Unknown" for NULL. */
+const char *claimant_state(const struct roster_entry *entry);
+
 struct match {
     const char *endpoint;
     const struct metal_ip *ip; /* one of these two is set */
@@ -37,6 +41,9 @@ struct lookup {
     struct {
         VECTOR_OF(struct match);
     } matches;
+    struct {
+        VECTOR_OF(struct metal_access);
+    } answered;       /* for QUERY_PROJECT: one for each endpoint */
     bool is_complete; /* there was an endpoint to ask, and each one answered */
 };
 

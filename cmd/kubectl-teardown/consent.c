@@ -47,12 +47,17 @@ static const struct permission *find_permission(const struct consent *consent, c
     return NULL;
 }
 
+static bool may_write(const struct consent *consent, struct error *err)
+{
+    return consent->leader == NULL || leader_is_held(consent->leader, err);
+}
+
 static bool permits(struct write_gate *gate, const struct http_request *request, struct error *err)
 {
     struct consent *consent = CONTAINER_OF(gate, struct consent, gate);
     const struct permission *permission = find_permission(consent, request->intent);
     if (permission != NULL && text_equal(permission->allocation, request->allocation))
-        return leader_is_held(consent->leader, err);
+        return may_write(consent, err);
     consent->was_exceeded = true;
     return FAIL(err, ERROR_WRITE_GATED,
                 permission == NULL ? NOT_SHOWN
@@ -64,7 +69,7 @@ static bool permits_step(struct write_gate *gate, const struct http_request *req
 {
     const struct step_consent *step = CONTAINER_OF(gate, struct step_consent, gate);
     if (step->permits_all || strings_contain(step->intents, request->intent))
-        return leader_is_held(step->consent->leader, err);
+        return may_write(step->consent, err);
     step->consent->was_exceeded = true;
     return FAIL(err, ERROR_WRITE_GATED, NOT_SHOWN);
 }

@@ -1,5 +1,5 @@
 /* A write gate for what an operator agreed to. It permits a write only if that was listed and the
- * lease is held. It lives in its arena, and serves one thread. */
+ * lease, if any, is held. It lives in its arena, and serves one thread. */
 #pragma once
 
 #include "actuator/frozen_step.h"
@@ -8,7 +8,7 @@
 
 struct consent;
 
-/* Permits nothing yet. */
+/* Permits nothing yet. `leader` is NULL for writes that need no lease. */
 struct consent *consent_new(struct arena *arena, struct leader *leader);
 /* The item's action, if it has one; for an address, on this allocation only. */
 void consent_add_item(struct consent *consent, const struct plan_item *item);

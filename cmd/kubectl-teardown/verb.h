@@ -31,6 +31,7 @@ enum flag_group {
     FLAGS_YES = 1 << 7,
     FLAGS_REASON = 1 << 8,
     FLAGS_FROM = 1 << 9,
+    FLAGS_ORPHANS = 1 << 10, /* --project, --release, --garden-kubeconfig */
 };
 
 struct invocation {
@@ -45,6 +46,7 @@ struct invocation {
     bool all, watch, wait, yes;
     millis timeout;
     const char *reason, *from;
+    const char *project, *release, *garden_kubeconfig;
 };
 
 struct verb {

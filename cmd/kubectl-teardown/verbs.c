@@ -8,6 +8,7 @@ static const struct verb *const table[] = {
     &verb_explain,
     &verb_plan,
     &verb_whois,
+    &verb_orphans,
     &verb_retry,
     &verb_release,
     &verb_skip,

@@ -9,6 +9,7 @@ extern const struct verb verb_completion;
 extern const struct verb verb_explain;
 extern const struct verb verb_help;
 extern const struct verb verb_list;
+extern const struct verb verb_orphans;
 extern const struct verb verb_plan;
 extern const struct verb verb_release;
 extern const struct verb verb_retry;

@@ -38,13 +38,6 @@ static struct mentions find_mentions(struct arena *arena, struct roster roster, 
     return mentions;
 }
 
-static const char *state_of(const struct roster_entry *entry)
-{
-    if (entry == NULL)
-        return "Unknown";
-    return entry->is_gone ? "Deleted" : standing_is_live(entry->standing) ? "Live" : "Deleting";
-}
-
 static void encode_match(const struct match *match, json *object)
 {
     const struct metal_ip *ip = match->ip;
@@ -66,7 +59,7 @@ static void encode_match(const struct match *match, json *object)
         json *claim = json_append_object(claims);
         json_set_string(claim, "clusterID", claimant->id);
         json_set_nonempty(claim, "cluster", claimant->entry != NULL ? claimant->entry->key : "");
-        json_set_string(claim, "state", state_of(claimant->entry));
+        json_set_string(claim, "state", claimant_state(claimant->entry));
         json_set_string(claim, "by", claimant->by);
     }
 }
@@ -78,7 +71,7 @@ static void encode_mention(const struct mention *mention, json *object)
     json_set_string(object, "record", record->name);
     json_set_string(object, "cluster", mention->entry->key);
     json_set_string(object, "clusterID", record->target.cluster_id);
-    json_set_string(object, "state", state_of(mention->entry));
+    json_set_string(object, "state", claimant_state(mention->entry));
     json_set_string(object, "id", resource->id);
     json_set_string(object, "action", action_name(resource->verdict.action));
     json_set_string(object, "reason", reason_name(resource->verdict.reason));
@@ -136,9 +129,9 @@ static void print_claimants(struct arena *arena, const struct match *match)
     FOR_EACH (claimant, match->claimants) {
         const struct roster_entry *entry = claimant->entry;
         has_unknown |= entry == NULL;
-        table_add(
-            table, entry == NULL || entry->is_gone ? COLOUR_WARNING : COLOUR_NONE,
-            STRINGS(claimant->id, entry != NULL ? entry->name : "", state_of(entry), claimant->by));
+        table_add(table, entry == NULL || entry->is_gone ? COLOUR_WARNING : COLOUR_NONE,
+                  STRINGS(claimant->id, entry != NULL ? entry->name : "", claimant_state(entry),
+                          claimant->by));
     }
     table_print(table, stdout);
     if (has_unknown)
@@ -153,7 +146,7 @@ static void print_mentions(const struct context *ctx, struct mentions mentions)
         const struct resource_entry *resource = mention->resource;
         table_add(table, COLOUR_NONE,
                   STRINGS(mention->entry->record->name, mention->entry->name,
-                          state_of(mention->entry), resource->id,
+                          claimant_state(mention->entry), resource->id,
                           action_name(resource->verdict.action),
                           reason_name(resource->verdict.reason), outcome_name(resource->outcome)));
     }

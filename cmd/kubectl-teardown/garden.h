@@ -1,0 +1,23 @@
+/* What a garden's Shoots say about cluster ids. It knows the shoots of every seed. Only reads. */
+#pragma once
+
+#include "cmd/kubectl-teardown/verb.h"
+
+struct garden {
+    bool is_listed; /* whole; otherwise it proves nothing */
+    struct strings uids;
+};
+
+/* The names are public. */
+enum garden_answer {
+    GARDEN_UNCHECKED,
+    GARDEN_PRESENT,
+    GARDEN_ABSENT,
+    GARDEN_NOT_A_SHOOT_UID,
+};
+
+/* Without --garden-kubeconfig it succeeds, and every answer is GARDEN_UNCHECKED. */
+MUST_CHECK bool garden_list(const struct invocation *invocation, struct garden *garden,
+                            struct error *err);
+enum garden_answer garden_ask(const struct garden *garden, const char *cluster_id);
+const char *garden_answer_name(enum garden_answer answer);
