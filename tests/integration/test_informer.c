@@ -49,7 +49,7 @@ static bool has(struct journal *journal, const char *entries)
 static struct journal *journal_new(const struct sandbox *box)
 {
     struct journal *journal = ARENA_NEW(box->arena, struct journal);
-    journal->handler = (struct informer_handler){summarize, changed};
+    journal->handler = (struct informer_handler){.summarize = summarize, .changed = changed};
     pthread_mutex_init(&journal->lock, NULL);
     journal->informer = informer_new(box->arena, box->client, box->query, &journal->handler);
     return journal;

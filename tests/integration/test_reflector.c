@@ -65,7 +65,8 @@ static struct observer *observe(const struct sandbox *box, const char *timeout,
 {
     setenv("METAL_TEARDOWN_WATCH_TIMEOUT", timeout, 1);
     struct observer *observer = ARENA_NEW(box->arena, struct observer);
-    observer->store = (struct reflector_store){replace, apply, set_trouble};
+    observer->store =
+        (struct reflector_store){.replace = replace, .apply = apply, .set_trouble = set_trouble};
     observer->box = box;
     observer->ctx = context_for_thread(&box->ctx, box->arena);
     observer->meddler = meddler_install(&observer->ctx);
