@@ -192,10 +192,18 @@ up() {
     trap - EXIT
 }
 
+port_is_closed() {
+    local url
+    url=$(<"$dir/server-url")
+    ! grep -qs ":$(printf %04X "${url##*:}") 00000000:0000 0A " /proc/net/tcp
+}
+
 restart() {
     server_running "$dir" etcd || die "no cluster is running in $dir"
     assets=$(<"$dir/assets")
     stop_server "$dir" kube-apiserver
+    # A killed process keeps its port until its last thread has gone.
+    wait_until 30 port_is_closed || fail_with_logs "the old kube-apiserver keeps its port"
     start_apiserver
     await_ready || fail_with_logs "kube-apiserver did not come back"
     await_crds
