@@ -147,7 +147,7 @@ bool kube_delete(const struct context *ctx, struct kube_client *client, struct k
     /* A delete that has a body ignores the options in its URL. */
     if (ref.dry_run)
         json_set_strings(body, "dryRun", STRINGS("All"));
-    ref.metadata_only = false;
+    ref.metadata_only = options.lingers;
     struct operation removal = {"delete", HTTP_DELETE, "application/json", body};
     return perform(ctx, client, ref, removal, NULL, err);
 }

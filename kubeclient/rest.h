@@ -35,6 +35,7 @@ struct kube_delete_options {
     const char *uid;              /* if set, another object of that name is ERROR_CONFLICT */
     const char *resource_version; /* likewise for another version */
     enum kube_propagation propagation;
+    bool lingers; /* it has finalizers, so the reply is the object: ask for its metadata only */
 };
 
 /* How a request describes itself to a write gate: "patch Infrastructure shoot--a/b (status)". */

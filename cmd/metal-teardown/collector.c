@@ -1,5 +1,6 @@
-/* The collector of metal leftovers. */
+/* The collector of metal leftovers and of Kubernetes dependents. */
 #include "cmd/metal-teardown/component.h"
+#include "collector/dependents.h"
 #include "collector/doubt.h"
 #include "collector/leftovers.h"
 #include "controller/ticker.h"
@@ -10,6 +11,9 @@ struct collector {
     struct ticker_job job;
     struct leftovers leftovers;
     struct controller *ticker;
+    struct ticker_job dependents_job;
+    struct dependents dependents;
+    struct controller *dependents_ticker;
 };
 
 static bool pass(struct ticker_job *job, const struct context *ctx, struct error *err)
@@ -19,14 +23,24 @@ static bool pass(struct ticker_job *job, const struct context *ctx, struct error
     return true;
 }
 
+static bool pass_over_dependents(struct ticker_job *job, const struct context *ctx,
+                                 struct error *err)
+{
+    (void)err;
+    dependents_pass(&CONTAINER_OF(job, struct collector, dependents_job)->dependents, ctx);
+    return true;
+}
+
 static void work(struct component *component, const struct context *ctx)
 {
     controller_start(CONTAINER_OF(component, struct collector, component)->ticker, ctx);
+    controller_start(CONTAINER_OF(component, struct collector, component)->dependents_ticker, ctx);
 }
 
 static void stop(struct component *component)
 {
     controller_stop(CONTAINER_OF(component, struct collector, component)->ticker);
+    controller_stop(CONTAINER_OF(component, struct collector, component)->dependents_ticker);
 }
 
 bool collector_component_new(const struct wiring *wiring, struct component **component,
@@ -43,6 +57,10 @@ bool collector_component_new(const struct wiring *wiring, struct component **com
     *collector = (struct collector){
         .component = {.work = work, .stop = stop},
         .job = {pass},
+        .dependents_job = {pass_over_dependents},
+        .dependents = {.kube = wiring->actuator->kube,
+                       .min_age = options->orphan_min_age,
+                       .dry_run = options->dry_run},
         .leftovers = {.actuator = wiring->actuator,
                       .window = options->collect_window,
                       .interval = options->collect_interval,
@@ -52,6 +70,8 @@ bool collector_component_new(const struct wiring *wiring, struct component **com
         arena, collector->leftovers.passive,
         gardener_provider(gardener_new(arena, wiring->actuator, (struct gardener_options){0})));
     collector->ticker = ticker_new(arena, "leftovers", options->collect_interval, &collector->job);
+    collector->dependents_ticker =
+        ticker_new(arena, "dependents", options->collect_interval, &collector->dependents_job);
     *component = &collector->component;
     return true;
 }

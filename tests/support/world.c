@@ -6,6 +6,7 @@
 
 #include "actuator/record.h"
 #include "base/http.h"
+#include "collector/orphan_rule.h"
 #include "kubeclient/list.h"
 #include "policy/policy.h"
 #include "tests/support/controller_process.h"
@@ -29,7 +30,7 @@ static const struct kube_resource *const cleared_kinds[] = {
     &kube_secrets,
     &teardown_policies,
     &teardown_records,
-    &teardown_policies,
+    &orphan_rules,
     &leases,
     &kube_pods,
     &events,

@@ -15,7 +15,11 @@
 # The firewall-controller-manager leaves these behind.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-  verbs: [get, delete]
+  verbs: [get, list, patch, delete]
+# Their owners.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list]
 # The maintenance trigger.
 - apiGroups: [firewall.metal-stack.io]
   resources: [firewalldeployments]
@@ -35,6 +39,12 @@
   verbs: [get, list, watch]
 - apiGroups: [metal-teardown.dev]
   resources: [teardownpolicies/status]
+  verbs: [patch]
+- apiGroups: [metal-teardown.dev]
+  resources: [orphanrules]
+  verbs: [list]
+- apiGroups: [metal-teardown.dev]
+  resources: [orphanrules/status]
   verbs: [patch]
 {{- end }}
 
