@@ -32,6 +32,7 @@ static const struct {
     [CAUSE_MISSING_RIGHT] = {"MissingRight", false},
     [CAUSE_KUBERNETES_ERROR] = {"KubernetesError", true},
     [CAUSE_INTERRUPTED] = {"Interrupted", true},
+    [CAUSE_NO_OWN_CREDENTIALS] = {"NoOwnCredentials", false},
     [CAUSE_MIGRATING] = {"Migrating", true},
     [CAUSE_OBJECT_REMAINS] = {"ObjectRemains", true},
     [CAUSE_NAMESPACE_TERMINATING] = {"NamespaceTerminating", true},

@@ -33,6 +33,7 @@ enum cause {
     CAUSE_KUBERNETES_ERROR,
     CAUSE_INTERRUPTED, /* by shutdown or a write gate; never reported as a failure */
     /* Only the plugin finds these: they hold a deletion up before or after our part. */
+    CAUSE_NO_OWN_CREDENTIALS, /* the operator's, which says nothing about the controller */
     CAUSE_MIGRATING,
     CAUSE_OBJECT_REMAINS, /* a Worker, a firewall or the like */
     CAUSE_NAMESPACE_TERMINATING,

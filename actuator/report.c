@@ -88,8 +88,8 @@ static const char *wait_key(struct arena *arena, const struct kube_resource *res
     return text_format(arena, "%s/%s", resource->kind, key);
 }
 
-static void note_wait(const struct actuator *actuator, const struct context *ctx,
-                      const struct subject *subject, struct blockers blockers)
+void report_silently(const struct actuator *actuator, const struct context *ctx,
+                     const struct subject *subject, struct blockers blockers)
 {
     waits_note(actuator->waits,
                wait_key(ctx->arena, subject->resource, target_key(ctx->arena, &subject->target)),
@@ -103,7 +103,7 @@ bool report_blocked(const struct actuator *actuator, const struct context *ctx,
     if (blockers_have(blockers, CAUSE_INTERRUPTED))
         return FAIL(err, ERROR_CANCELLED, "%s", summary);
     if (subject->deleted_at != 0 || subject->cluster_is_deleted)
-        note_wait(actuator, ctx, subject, blockers);
+        report_silently(actuator, ctx, subject, blockers);
     kube_emit_event(ctx, actuator->kube, subject->resource, subject->object, EVENT_WARNING,
                     "Blocked", summary);
     return FAIL(err, ERROR_REFUSED, "blocked: %s", summary);
@@ -111,7 +111,7 @@ bool report_blocked(const struct actuator *actuator, const struct context *ctx,
 
 void report_waiting(const struct context *ctx, const struct teardown *teardown)
 {
-    note_wait(teardown->actuator, ctx, teardown->subject, teardown->state.blockers);
+    report_silently(teardown->actuator, ctx, teardown->subject, teardown->state.blockers);
 }
 
 bool teardown_run_ahead(const struct actuator *actuator, const struct context *ctx,

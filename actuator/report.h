@@ -12,7 +12,10 @@ void report_duration(enum teardown_phase phase, millis took);
  * and that nothing was reported. */
 bool report_blocked(const struct actuator *actuator, const struct context *ctx,
                     const struct subject *subject, struct blockers blockers, struct error *err);
-/* It waits for a step that is running, which is no failure. */
+/* Only in the metrics: for a cluster about which nothing may be written. */
+void report_silently(const struct actuator *actuator, const struct context *ctx,
+                     const struct subject *subject, struct blockers blockers);
+/* It waits for a running step or for a provider, which is no failure. */
 void report_waiting(const struct context *ctx, const struct teardown *teardown);
 /* One attempt at the pre-delete steps of a cluster whose source object is not deleting yet,
  * reported without touching that object. Sets *again_after while there is more to do. */

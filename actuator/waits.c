@@ -72,11 +72,6 @@ struct waits *waits_new(struct arena *arena)
     return waits;
 }
 
-static millis earlier(millis known, millis other)
-{
-    return other != 0 && (known == 0 || other < known) ? other : known;
-}
-
 void waits_note(struct waits *waits, const char *key, struct blockers blockers, millis now)
 {
     pthread_mutex_lock(&waits->lock);
@@ -87,8 +82,8 @@ void waits_note(struct waits *waits, const char *key, struct blockers blockers, 
         wait->arena = arena;
         FOR_EACH (blocker, blockers) {
             millis *since = &wait->since[blocker->cause];
-            *since = earlier(earlier(*since, now), blocker->since);
-            *since = earlier(*since, before != NULL ? before->since[blocker->cause] : 0);
+            *since = time_earliest(time_earliest(*since, now), blocker->since);
+            *since = time_earliest(*since, before != NULL ? before->since[blocker->cause] : 0);
         }
         map_put(&waits->by_key, text_copy(arena, key), wait);
     }

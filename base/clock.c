@@ -97,6 +97,11 @@ millis time_or_zero(const char *text)
     return take_time(text_or(text, ""), &wall) ? wall : 0;
 }
 
+millis time_earliest(millis one, millis other)
+{
+    return one == 0 || (other != 0 && other < one) ? other : one;
+}
+
 static char *format_time(struct arena *arena, millis wall, bool with_fraction)
 {
     const millis fraction = (wall % 1000 + 1000) % 1000;

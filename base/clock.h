@@ -23,6 +23,8 @@ extern const struct clock system_clock;
 MUST_CHECK bool time_parse(const char *text, millis *wall, struct error *err);
 /* As time_parse(), but 0 for anything that is not a time. */
 millis time_or_zero(const char *text);
+/* The earlier of two times, of which 0 stands for none. */
+millis time_earliest(millis one, millis other);
 /* UTC, whole seconds. */
 char *time_format(struct arena *arena, millis wall);
 /* UTC, six decimals, as Leases want it. */

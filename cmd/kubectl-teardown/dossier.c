@@ -14,8 +14,8 @@ static void set_aside_unread(struct arena *arena, struct dossier *dossier)
 {
     struct blockers kept = {0};
     FOR_EACH (obstacle, dossier->survey.obstacles) {
-        if (obstacle->cause == CAUSE_MISSING_RIGHT || obstacle->cause == CAUSE_KUBERNETES_ERROR ||
-            dossier->standing == STANDING_RELEASED)
+        if (obstacle->cause == CAUSE_MISSING_RIGHT || obstacle->cause == CAUSE_NO_OWN_CREDENTIALS ||
+            obstacle->cause == CAUSE_KUBERNETES_ERROR || dossier->standing == STANDING_RELEASED)
             strings_add(arena, &dossier->unread, obstacle->message);
         else
             VECTOR_PUSH(arena, kept, *obstacle);

@@ -3,6 +3,7 @@
 #include "cmd/kubectl-teardown/metalctl.h"
 #include "controller/leader.h"
 #include "kubeclient/object.h"
+#include "providers/clusterapi/clusterapi.h"
 #include "providers/gardener/gardener.h"
 
 #define METAL_TIMEOUT SECONDS(30)
@@ -12,6 +13,7 @@ static struct providers all_providers(struct arena *arena, const struct actuator
     struct providers providers = {0};
     VECTOR_PUSH(arena, providers,
                 gardener_provider(gardener_new(arena, actuator, (struct gardener_options){0})));
+    VECTOR_PUSH(arena, providers, &clusterapi_new(arena, actuator, 0)->provider);
     return providers;
 }
 

@@ -4,6 +4,7 @@
 #include "collector/doubt.h"
 #include "collector/leftovers.h"
 #include "controller/ticker.h"
+#include "providers/clusterapi/clusterapi.h"
 #include "providers/gardener/gardener.h"
 
 struct collector {
@@ -69,6 +70,8 @@ bool collector_component_new(const struct wiring *wiring, struct component **com
     VECTOR_PUSH(
         arena, collector->leftovers.passive,
         gardener_provider(gardener_new(arena, wiring->actuator, (struct gardener_options){0})));
+    VECTOR_PUSH(arena, collector->leftovers.passive,
+                &clusterapi_new(arena, wiring->actuator, 0)->provider);
     collector->ticker = ticker_new(arena, "leftovers", options->collect_interval, &collector->job);
     collector->dependents_ticker =
         ticker_new(arena, "dependents", options->collect_interval, &collector->dependents_job);

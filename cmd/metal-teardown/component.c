@@ -6,6 +6,7 @@ static const struct {
 } kinds[] = {
     {"infrastructure", infrastructure_component_new},
     {"collector", collector_component_new},
+    {"metalstackcluster", metalstackcluster_component_new},
 };
 
 struct strings component_names(struct arena *arena)

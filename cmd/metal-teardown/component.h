@@ -34,6 +34,8 @@ MUST_CHECK bool infrastructure_component_new(const struct wiring *wiring,
                                              struct component **component, struct error *err);
 MUST_CHECK bool collector_component_new(const struct wiring *wiring, struct component **component,
                                         struct error *err);
+MUST_CHECK bool metalstackcluster_component_new(const struct wiring *wiring,
+                                                struct component **component, struct error *err);
 struct component *records_component_new(const struct wiring *wiring);
 /* With `shares_namespace`, steps must be tied as they must where clusters share a namespace. */
 struct component *policies_component_new(const struct wiring *wiring, bool shares_namespace);

@@ -83,7 +83,9 @@ static bool wire(struct manager *manager, struct arena *arena, const struct opti
         VECTOR_PUSH(arena, manager->components, component);
     }
     VECTOR_PUSH(arena, manager->components, records_component_new(&wiring));
-    VECTOR_PUSH(arena, manager->components, policies_component_new(&wiring, false));
+    VECTOR_PUSH(arena, manager->components,
+                policies_component_new(&wiring,
+                                       strings_contain(options->controllers, "metalstackcluster")));
     return true;
 }
 

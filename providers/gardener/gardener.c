@@ -142,4 +142,7 @@ void gardener_wake_all(struct gardener *gardener)
 void gardener_stop(struct gardener *gardener)
 {
     controller_stop(gardener->seed.controller);
+    /* Each one's handler reads the other's cache, so both end before either is freed. */
+    informer_stop(gardener->seed.infrastructures);
+    informer_stop(gardener->seed.clusters);
 }

@@ -21,5 +21,5 @@ MUST_CHECK bool gardener_has_synced(const struct gardener *gardener, struct erro
 void gardener_work(struct gardener *gardener, const struct context *ctx);
 /* Starts an attempt on every object that has work to do. */
 void gardener_wake_all(struct gardener *gardener);
-/* Joins the workers. */
+/* Joins the workers and the watches. */
 void gardener_stop(struct gardener *gardener);

@@ -127,10 +127,7 @@ static bool read_shoot_fields(struct arena *arena, struct shoot_infrastructure *
                           &nodes, err))
         return WRAP(err, "Cluster %s", kube_name(resolved->cluster));
     strings_add(arena, &target->node_cidrs, nodes);
-    const millis shoot_deleted = resolved->shoot.deleted_at;
-    if (shoot_deleted != 0 &&
-        (target->deletion_began == 0 || shoot_deleted < target->deletion_began))
-        target->deletion_began = shoot_deleted;
+    target->deletion_began = time_earliest(target->deletion_began, resolved->shoot.deleted_at);
     return true;
 }
 

@@ -1,6 +1,6 @@
 #include "providers/gardener/seed.h"
 
-#include "actuator/journal.h"
+#include "actuator/digest.h"
 
 /* Found by its namespace and its node CIDRs. */
 struct infrastructure_summary {
@@ -29,27 +29,11 @@ static const struct cluster_summary *as_cluster(const struct summary *summary)
     return (const struct cluster_summary *)summary;
 }
 
-static uint64_t digest_paths(uint64_t digest, const json *object, struct strings paths)
-{
-    SCOPED_ARENA(arena);
-    FOR_EACH (path, paths)
-        digest = text_hash(digest, json_print(arena, json_at(object, *path)));
-    return digest;
-}
-
 /* Leaves out whatever we write ourselves, so that our own writes start no attempt. */
 static uint64_t digest_outside_fields(const json *object)
 {
-    uint64_t digest = digest_paths(TEXT_HASH_SEED, object,
-                                   STRINGS("metadata.uid", "metadata.generation", "metadata.labels",
-                                           "metadata.deletionTimestamp"));
-    JSON_EACH (entry, json_at(object, "metadata.annotations"))
-        if (!text_equal(json_name(entry), OPERATION_ANNOTATION) &&
-            !text_equal(json_name(entry), STATE_ANNOTATION))
-            digest = text_hash(text_hash(digest, json_name(entry)), json_string(entry, ""));
-    JSON_EACH (entry, json_at(object, "metadata.finalizers"))
-        if (!text_equal(json_string(entry, ""), INFRASTRUCTURE_FINALIZER))
-            digest = text_hash(digest, json_string(entry, ""));
+    const uint64_t digest =
+        digest_outside_metadata(object, INFRASTRUCTURE_FINALIZER, OPERATION_ANNOTATION);
     return kube_is_deleting(object)
                ? digest_paths(digest, object, STRINGS("status.nodesCIDR", "status.networking"))
                : digest;
@@ -156,8 +140,9 @@ void seed_init(struct seed *seed, struct arena *arena, struct kube_client *kube,
     *seed = (struct seed){
         .policy = policy,
         .controller = controller,
-        .infrastructure_handler = {summarize_infrastructure, infrastructure_changed},
-        .cluster_handler = {summarize_cluster, cluster_changed},
+        .infrastructure_handler = {.summarize = summarize_infrastructure,
+                                   .changed = infrastructure_changed},
+        .cluster_handler = {.summarize = summarize_cluster, .changed = cluster_changed},
     };
     seed->infrastructures =
         informer_new(arena, kube, (struct kube_query){.resource = &gardener_infrastructures},
@@ -224,11 +209,6 @@ bool seed_find_network_users(const struct seed *seed, struct arena *arena,
     return true;
 }
 
-static millis first_of(millis one, millis other)
-{
-    return one == 0 || (other != 0 && other < one) ? other : one;
-}
-
 /* Either summary may be NULL. */
 static struct cluster describe(struct arena *arena, const struct infrastructure_summary *entry,
                                const struct cluster_summary *cluster)
@@ -247,7 +227,7 @@ static struct cluster describe(struct arena *arena, const struct infrastructure_
         described.namespace = entry->namespace;
         described.name = entry->name;
         described.standing = standing_of(&entry->infrastructure, &shoot);
-        described.since = first_of(shoot.deleted_at, entry->infrastructure.deleted_at);
+        described.since = time_earliest(shoot.deleted_at, entry->infrastructure.deleted_at);
     }
     return described;
 }

@@ -1,0 +1,61 @@
+/* The controller for Cluster API's MetalStackClusters. */
+#include "cmd/metal-teardown/component.h"
+#include "providers/clusterapi/clusterapi.h"
+
+struct cluster_component {
+    struct component component;
+    struct clusterapi *clusterapi;
+};
+
+static struct fleet *fleet_of(struct component *component)
+{
+    return &CONTAINER_OF(component, struct cluster_component, component)->clusterapi->fleet;
+}
+
+static void watch(struct component *component, const struct context *ctx)
+{
+    informer_start(fleet_of(component)->clusters, ctx);
+    informer_start(fleet_of(component)->owners, ctx);
+}
+
+static bool has_synced(struct component *component, struct error *err)
+{
+    return fleet_has_synced(fleet_of(component), err);
+}
+
+static void work(struct component *component, const struct context *ctx)
+{
+    controller_start(fleet_of(component)->controller, ctx);
+}
+
+static void stop(struct component *component)
+{
+    controller_stop(fleet_of(component)->controller);
+    /* Each one's handler reads the other's cache, so both end before either is freed. */
+    informer_stop(fleet_of(component)->clusters);
+    informer_stop(fleet_of(component)->owners);
+}
+
+bool metalstackcluster_component_new(const struct wiring *wiring, struct component **component,
+                                     struct error *err)
+{
+    struct actuator *actuator = wiring->actuator;
+    if (!metal_access_from_environment(wiring->arena, &actuator->own_access, err))
+        return false;
+    if (text_is_empty(actuator->own_access.endpoint))
+        return FAIL(
+            err, ERROR_INVALID,
+            "it needs METAL_API_URL with METAL_API_HMAC or METAL_API_TOKEN in the environment");
+    struct cluster_component *own = ARENA_NEW(wiring->arena, struct cluster_component);
+    *own = (struct cluster_component){
+        .component = {.watch = watch, .has_synced = has_synced, .work = work, .stop = stop},
+        .clusterapi = clusterapi_new(wiring->arena, actuator, (int)wiring->options->workers),
+    };
+    SCOPED_ARENA(scratch);
+    const struct context ctx = context_new(scratch);
+    if (!fleet_discover(&own->clusterapi->fleet, &ctx, actuator->kube, err))
+        return false;
+    VECTOR_PUSH(wiring->arena, actuator->providers, &own->clusterapi->provider);
+    *component = &own->component;
+    return true;
+}

@@ -1,0 +1,195 @@
+#include "providers/clusterapi/fleet.h"
+
+#include "actuator/digest.h"
+#include "kubeclient/discovery.h"
+
+/* Found by its ids, its node network's id and its owner's key. */
+struct cluster_summary {
+    struct summary summary;
+    struct metal_stack_cluster cluster;
+    const char *namespace, *name, *owner_key;
+    struct strings ids;
+    uint64_t digest;
+};
+
+struct owner_summary {
+    struct summary summary;
+    struct lifecycle life;
+    uint64_t digest;
+};
+
+static const struct cluster_summary *as_cluster(const struct summary *summary)
+{
+    return (const struct cluster_summary *)summary;
+}
+
+static const struct owner_summary *as_owner(const struct summary *summary)
+{
+    return (const struct owner_summary *)summary;
+}
+
+static struct summary *summarize_cluster(struct arena *arena, const json *object)
+{
+    struct cluster_summary *entry = ARENA_NEW(arena, struct cluster_summary);
+    entry->cluster = metal_stack_cluster_read(arena, object);
+    entry->namespace = text_copy(arena, kube_namespace(object));
+    entry->name = text_copy(arena, kube_name(object));
+    entry->digest = digest_paths(digest_outside_metadata(object, CLUSTER_FINALIZER, NULL), object,
+                                 STRINGS("metadata.ownerReferences"));
+    strings_add(arena, &entry->ids, cluster_api_id(arena, entry->namespace, entry->name));
+    if (!text_is_empty(entry->cluster.owner_name)) {
+        entry->owner_key = text_format(arena, "%s/%s", entry->namespace, entry->cluster.owner_name);
+        strings_add(arena, &entry->ids,
+                    cluster_api_id(arena, entry->namespace, entry->cluster.owner_name));
+    }
+    FOR_EACH (id, entry->ids)
+        strings_add(arena, &entry->summary.terms, *id);
+    strings_add(arena, &entry->summary.terms, entry->owner_key);
+    strings_add(arena, &entry->summary.terms,
+                text_copy(arena, json_string(object, "spec.nodeNetworkID")));
+    return &entry->summary;
+}
+
+static struct summary *summarize_owner(struct arena *arena, const json *object)
+{
+    struct owner_summary *entry = ARENA_NEW(arena, struct owner_summary);
+    entry->life = lifecycle_read(object);
+    entry->digest = digest_outside_metadata(object, NULL, NULL);
+    return &entry->summary;
+}
+
+static struct owner_cluster owner_of(const struct fleet *fleet, struct arena *arena,
+                                     const struct cluster_summary *entry)
+{
+    const struct summary *owner =
+        entry->owner_key != NULL ? informer_get(fleet->owners, arena, entry->owner_key) : NULL;
+    if (owner == NULL || !text_equal(owner->uid, entry->cluster.owner_uid))
+        return (struct owner_cluster){.presence = OWNER_ABSENT};
+    return (struct owner_cluster){OWNER_PRESENT, as_owner(owner)->life};
+}
+
+static void wake_if_needed(const struct fleet *fleet, const struct cluster_summary *entry)
+{
+    SCOPED_ARENA(arena);
+    const struct owner_cluster owner = owner_of(fleet, arena, entry);
+    if (fleet->controller != NULL && cluster_decide(&entry->cluster, &owner) != CLUSTER_LEAVE)
+        controller_enqueue(fleet->controller, entry->summary.key);
+}
+
+static void cluster_changed(struct informer_handler *handler, const struct summary *before,
+                            const struct summary *after)
+{
+    const struct fleet *fleet = CONTAINER_OF(handler, struct fleet, cluster_handler);
+    const struct cluster_summary *old = as_cluster(before), *new = as_cluster(after);
+    /* Once the finalizer has gone there may be a record to close, or the finalizer to put back. */
+    if (fleet->controller != NULL && old != NULL && old->cluster.has_finalizer &&
+        (new == NULL || !new->cluster.has_finalizer))
+        controller_enqueue(fleet->controller, before->key);
+    else if (new != NULL && (old == NULL || old->digest != new->digest))
+        wake_if_needed(fleet, new);
+}
+
+static void owner_changed(struct informer_handler *handler, const struct summary *before,
+                          const struct summary *after)
+{
+    const struct fleet *fleet = CONTAINER_OF(handler, struct fleet, owner_handler);
+    const struct summary *owner = after != NULL ? after : before;
+    if (owner == NULL ||
+        (before != NULL && after != NULL && as_owner(before)->digest == as_owner(after)->digest))
+        return;
+    SCOPED_ARENA(arena);
+    const struct summaries owned = informer_find(fleet->clusters, arena, owner->key);
+    FOR_EACH (entry, owned)
+        wake_if_needed(fleet, as_cluster(*entry));
+}
+
+void fleet_init(struct fleet *fleet, struct arena *arena, struct kube_client *kube,
+                struct controller *controller)
+{
+    *fleet = (struct fleet){
+        .owner_kind = {CLUSTER_API_GROUP "/v1beta2", "Cluster", "clusters", true},
+        .controller = controller,
+        .cluster_handler = {.summarize = summarize_cluster, .changed = cluster_changed},
+        .owner_handler = {.summarize = summarize_owner, .changed = owner_changed},
+    };
+    fleet->clusters =
+        informer_new(arena, kube, (struct kube_query){.resource = &metal_stack_clusters},
+                     &fleet->cluster_handler);
+    fleet->owners = informer_new(arena, kube, (struct kube_query){.resource = &fleet->owner_kind},
+                                 &fleet->owner_handler);
+}
+
+bool fleet_discover(struct fleet *fleet, const struct context *ctx, struct kube_client *kube,
+                    struct error *err)
+{
+    static const char *const versions[] = {CLUSTER_API_GROUP "/v1beta2",
+                                           CLUSTER_API_GROUP "/v1beta1"};
+    const struct kube_resource *found = NULL;
+    if (!kube_discover(ctx, kube, metal_stack_clusters.api_version, metal_stack_clusters.kind,
+                       &found, err))
+        return false;
+    if (found == NULL)
+        return FAIL(err, ERROR_NOT_FOUND,
+                    "the CRD metalstackclusters.infrastructure.cluster.x-k8s.io is not installed");
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        /* ERROR_INVALID says that the kind is served under another version. */
+        found = NULL;
+        if (!kube_discover(ctx, kube, versions[i], "Cluster", &found, err) &&
+            err->kind != ERROR_INVALID)
+            return false;
+        if (found != NULL) {
+            fleet->owner_kind.api_version = versions[i];
+            return true;
+        }
+    }
+    return FAIL(err, ERROR_NOT_FOUND,
+                "the CRD clusters." CLUSTER_API_GROUP
+                " is not installed, or serves neither v1beta2 nor v1beta1");
+}
+
+bool fleet_has_synced(const struct fleet *fleet, struct error *err)
+{
+    return informer_has_synced(fleet->clusters, err) && informer_has_synced(fleet->owners, err);
+}
+
+void fleet_wake_all(const struct fleet *fleet)
+{
+    SCOPED_ARENA(arena);
+    const struct summaries all = informer_all(fleet->clusters, arena);
+    FOR_EACH (entry, all)
+        wake_if_needed(fleet, as_cluster(*entry));
+}
+
+bool fleet_list_clusters(const struct fleet *fleet, struct arena *arena, const char *id,
+                         struct clusters *clusters, struct error *err)
+{
+    const struct summaries found = id != NULL ? informer_find(fleet->clusters, arena, id)
+                                              : informer_all(fleet->clusters, arena);
+    FOR_EACH (summary, found) {
+        const struct cluster_summary *entry = as_cluster(*summary);
+        const struct owner_cluster owner = owner_of(fleet, arena, entry);
+        if (id == NULL || strings_contain(entry->ids, id))
+            VECTOR_PUSH(arena, *clusters,
+                        (struct cluster){.namespace = entry->namespace,
+                                         .name = entry->name,
+                                         .ids = entry->ids,
+                                         .standing = cluster_standing(&entry->cluster, &owner),
+                                         .since = cluster_deletion_began(&entry->cluster, &owner)});
+    }
+    return informer_is_current(fleet->clusters, err) && informer_is_current(fleet->owners, err);
+}
+
+bool fleet_find_others(const struct fleet *fleet, struct arena *arena, const char *term,
+                       const char *own_uid, struct strings *keys, struct error *err)
+{
+    if (!fleet_has_synced(fleet, err))
+        return WRAP(err, "looking for other clusters with %s", term);
+    const struct summaries found = informer_find(fleet->clusters, arena, term);
+    FOR_EACH (summary, found) {
+        const struct owner_cluster owner = owner_of(fleet, arena, as_cluster(*summary));
+        if (!text_equal((*summary)->uid, own_uid) &&
+            standing_is_live(cluster_standing(&as_cluster(*summary)->cluster, &owner)))
+            strings_add(arena, keys, (*summary)->key);
+    }
+    return true;
+}

@@ -1,0 +1,36 @@
+/* The Cluster API clusters of this management cluster, as small summaries. It decides which changes
+ * start an attempt, and answers who else has an id or a network. Shared by all threads. */
+#pragma once
+
+#include "actuator/provider.h"
+#include "controller/controller.h"
+#include "controller/informer.h"
+#include "providers/clusterapi/objects.h"
+
+struct fleet {
+    struct kube_resource owner_kind; /* Cluster, in the version that is served */
+    struct informer *clusters, *owners;
+    struct controller *controller; /* woken by changes; NULL in a program without workers */
+
+    /* Private. */
+    struct informer_handler cluster_handler, owner_handler;
+};
+
+/* Makes the informers without starting them. */
+void fleet_init(struct fleet *fleet, struct arena *arena, struct kube_client *kube,
+                struct controller *controller);
+/* Sets owner_kind; call it before the informers run. ERROR_NOT_FOUND names a CRD that is missing.
+ */
+MUST_CHECK bool fleet_discover(struct fleet *fleet, const struct context *ctx,
+                               struct kube_client *kube, struct error *err);
+MUST_CHECK bool fleet_has_synced(const struct fleet *fleet, struct error *err);
+/* Starts an attempt on every object that has work to do. */
+void fleet_wake_all(const struct fleet *fleet);
+
+/* See struct provider. `provider` is left NULL. */
+MUST_CHECK bool fleet_list_clusters(const struct fleet *fleet, struct arena *arena, const char *id,
+                                    struct clusters *clusters, struct error *err);
+/* Adds the keys of the live clusters, other than the one with this UID, that have `term` as an id
+ * or as their node network's. */
+MUST_CHECK bool fleet_find_others(const struct fleet *fleet, struct arena *arena, const char *term,
+                                  const char *own_uid, struct strings *keys, struct error *err);

@@ -1,0 +1,71 @@
+#include "providers/clusterapi/objects.h"
+
+const struct kube_resource metal_stack_clusters = {"infrastructure.cluster.x-k8s.io/v1alpha1",
+                                                   "MetalStackCluster", "metalstackclusters", true};
+
+/* For these annotations presence counts, whatever the value. */
+struct lifecycle lifecycle_read(const json *object)
+{
+    return (struct lifecycle){
+        .deleted_at = time_or_zero(json_string(object, "metadata.deletionTimestamp")),
+        .is_paused = json_is_true(object, "spec.paused") ||
+                     kube_has_annotation(object, "cluster.x-k8s.io/paused"),
+        .is_moving = kube_has_annotation(object, "clusterctl.cluster.x-k8s.io/delete-for-move"),
+    };
+}
+
+struct metal_stack_cluster metal_stack_cluster_read(struct arena *arena, const json *object)
+{
+    struct metal_stack_cluster cluster = {
+        .life = lifecycle_read(object),
+        .has_finalizer = kube_has_finalizer(object, CLUSTER_FINALIZER),
+        .is_external = kube_has_annotation(object, "cluster.x-k8s.io/managed-by"),
+    };
+    JSON_EACH (owner, json_at(object, "metadata.ownerReferences"))
+        if (text_equal(json_string(owner, "kind"), "Cluster") &&
+            text_has_prefix(json_string(owner, "apiVersion"), CLUSTER_API_GROUP "/")) {
+            cluster.owner_name = text_copy(arena, json_string(owner, "name"));
+            cluster.owner_uid = text_copy(arena, json_string(owner, "uid"));
+        }
+    return cluster;
+}
+
+char *cluster_api_id(struct arena *arena, const char *namespace, const char *name)
+{
+    return text_format(arena, "%s.%s", namespace, name);
+}
+
+enum standing cluster_standing(const struct metal_stack_cluster *cluster,
+                               const struct owner_cluster *owner)
+{
+    if (cluster->life.is_moving || owner->life.is_moving)
+        return STANDING_MOVING;
+    if (cluster->life.deleted_at != 0)
+        return cluster->has_finalizer ? STANDING_DELETING : STANDING_RELEASED;
+    return owner->life.deleted_at != 0 ? STANDING_AWAITED : STANDING_LIVE;
+}
+
+enum cluster_decision cluster_decide(const struct metal_stack_cluster *cluster,
+                                     const struct owner_cluster *owner)
+{
+    const enum standing standing = cluster_standing(cluster, owner);
+    /* A move pauses the Cluster first, so this comes before the pause. */
+    if (standing == STANDING_MOVING)
+        return cluster->has_finalizer && cluster->life.deleted_at != 0 ? CLUSTER_LET_GO
+                                                                       : CLUSTER_LEAVE;
+    if (cluster->life.is_paused || owner->life.is_paused || cluster->is_external)
+        return cluster->has_finalizer && standing != STANDING_LIVE ? CLUSTER_HOLD : CLUSTER_LEAVE;
+    if (!cluster->has_finalizer)
+        return cluster->life.deleted_at == 0 && owner->presence == OWNER_PRESENT
+                   ? CLUSTER_ADD_FINALIZER
+                   : CLUSTER_LEAVE;
+    if (standing == STANDING_DELETING)
+        return CLUSTER_TEAR_DOWN;
+    return standing == STANDING_AWAITED ? CLUSTER_RUN_AHEAD : CLUSTER_LEAVE;
+}
+
+millis cluster_deletion_began(const struct metal_stack_cluster *cluster,
+                              const struct owner_cluster *owner)
+{
+    return time_earliest(cluster->life.deleted_at, owner->life.deleted_at);
+}

@@ -1,0 +1,166 @@
+#include "providers/clusterapi/resolve.h"
+
+static void add_blocker(struct arena *arena, struct blockers *blockers, enum cause cause,
+                        const char *holder, const char *message)
+{
+    VECTOR_PUSH(arena, *blockers,
+                (struct blocker){.cause = cause, .holder = holder, .message = message});
+}
+
+/* NULL unless the owner is there. One of its name but with another UID is a later cluster. */
+static const json *read_owner(const struct context *ctx, struct kube_client *kube,
+                              const struct fleet *fleet, struct resolved_cluster *resolved)
+{
+    const struct kube_ref ref = KUBE_REF(
+        &fleet->owner_kind, kube_namespace(resolved->subject.object), resolved->cluster.owner_name);
+    const json *owner = NULL;
+    if (!text_is_empty(ref.name) && !kube_find(ctx, kube, ref, &owner, &resolved->owner_trouble)) {
+        VECTOR_PUSH(ctx->arena, resolved->subject.obstacles,
+                    blocker_from_kube_error(ctx->arena, NULL, &resolved->owner_trouble));
+        return NULL;
+    }
+    if (owner == NULL || !text_equal(kube_uid(owner), resolved->cluster.owner_uid)) {
+        resolved->owner.presence = OWNER_ABSENT;
+        return NULL;
+    }
+    resolved->owner = (struct owner_cluster){OWNER_PRESENT, lifecycle_read(owner)};
+    return owner;
+}
+
+/* Ids are names, so two clusters of a namespace can have one in common: the one by its
+ * MetalStackCluster, the other by its Cluster. Claims under it could then be either's. */
+static void check_ids_are_ours(struct arena *arena, const struct fleet *fleet,
+                               struct subject *subject)
+{
+    const struct strings ids = target_ids(arena, &subject->target);
+    struct error err;
+    FOR_EACH (id, ids) {
+        struct strings others = {0};
+        if (!fleet_find_others(fleet, arena, *id, subject->target.source.uid, &others, &err))
+            VECTOR_PUSH(arena, subject->obstacles, blocker_from_kube_error(arena, NULL, &err));
+        /* The cache may still hold an earlier object of our own name. */
+        FOR_EACH (other, others)
+            if (!text_equal(*other, target_key(arena, &subject->target)))
+                add_blocker(arena, &subject->obstacles, CAUSE_INVALID_CONFIG, *other,
+                            text_format(arena,
+                                        "the live cluster %s also claims under the id %s, so it is "
+                                        "not known whose the resources are",
+                                        *other, *id));
+    }
+}
+
+/* Nothing in the object says which metal-api it lives in. An operator's own credentials might be
+ * for another, which would look empty, so they must agree with what the controller has recorded. */
+static void read_access(const struct context *ctx, const struct actuator *actuator,
+                        struct subject *subject)
+{
+    struct arena *arena = ctx->arena;
+    const char *ours = actuator->own_access.endpoint;
+    const json *record = NULL;
+    struct error err;
+    if (actuator->own_access_stands_in &&
+        !kube_find(ctx, actuator->kube,
+                   KUBE_REF(&teardown_records, NULL, record_name(arena, &subject->target.source)),
+                   &record, &err))
+        VECTOR_PUSH(arena, subject->obstacles, blocker_from_kube_error(arena, NULL, &err));
+    subject->target.endpoint = text_or(json_string(record, "spec.endpoint"), ours);
+    if (!text_is_empty(ours) && text_equal(ours, subject->target.endpoint)) {
+        subject->access = actuator->own_access;
+        return;
+    }
+    add_blocker(arena, &subject->obstacles, CAUSE_NO_OWN_CREDENTIALS, NULL,
+                text_is_empty(ours)
+                    ? text_or(actuator->own_access_problem,
+                              "looking at metal-api needs METAL_API_URL with METAL_API_HMAC or "
+                              "METAL_API_TOKEN, or a metalctl context")
+                    : text_format(arena, "your credentials are for %s, but the cluster is in %s",
+                                  ours, subject->target.endpoint));
+}
+
+static void read_target(struct arena *arena, struct resolved_cluster *resolved)
+{
+    struct subject *subject = &resolved->subject;
+    const json *object = subject->object;
+    struct target *target = &subject->target;
+    const char *namespace = kube_namespace(object), *owner_name = resolved->cluster.owner_name;
+    struct error err;
+    *target = (struct target){
+        .source = {metal_stack_clusters.api_version, metal_stack_clusters.kind, namespace,
+                   kube_name(object), kube_uid(object)},
+        .cluster_id = cluster_api_id(arena, namespace, kube_name(object)),
+        .mode = subject->force_reason != NULL ? MODE_FORCE_DELETE : MODE_DELETE,
+        .deletion_began = cluster_deletion_began(&resolved->cluster, &resolved->owner),
+        .id_is_reusable = true,
+    };
+    /* metal-ccm claims under the Cluster's name. */
+    if (!text_is_empty(owner_name) && !text_equal(owner_name, kube_name(object)))
+        strings_add(arena, &target->aliases, cluster_api_id(arena, namespace, owner_name));
+    /* The provider's own free fails for good on a network that someone else has freed. */
+    if (kube_has_finalizer(object, PROVIDER_FINALIZER)) {
+        target->provider_hold = "the metal-stack provider has its finalizer on the cluster";
+        strings_add(arena, &target->held_addresses, json_string(object, "spec.controlPlaneIP"));
+    }
+    if (!json_read_string(object, "spec.projectID", JSON_REQUIRED, &target->project_id, &err) ||
+        !json_read_string(object, "spec.partition", JSON_REQUIRED, &target->partition_id, &err))
+        VECTOR_PUSH(arena, subject->obstacles,
+                    blocker_from_error(arena, CAUSE_INVALID_CONFIG, NULL, &err));
+}
+
+static void describe_for_steps(struct arena *arena, struct resolved_cluster *resolved,
+                               const json *owner)
+{
+    struct subject *subject = &resolved->subject;
+    const struct target *target = &subject->target;
+    const char *namespace = target->source.namespace;
+    const char *name = text_or(resolved->cluster.owner_name, target->source.name);
+    subject->scope =
+        (struct step_scope){name, namespace, target->cluster_id, target->project_id, true};
+    subject->for_policies.labels = json_at(owner, "metadata.labels");
+    strings_add(arena, &subject->for_policies.keys, text_format(arena, "%s/%s", namespace, name));
+    subject->workload =
+        (struct workload_secret){namespace, text_format(arena, "%s-kubeconfig", name), "value"};
+}
+
+static void note_holds(struct arena *arena, struct resolved_cluster *resolved)
+{
+    struct blockers *holds = &resolved->subject.holds;
+    if (resolved->cluster.is_external)
+        add_blocker(arena, holds, CAUSE_PAUSED, "cluster.x-k8s.io/managed-by",
+                    "the MetalStackCluster is managed externally, so nothing is written");
+    if (resolved->cluster.life.is_paused)
+        add_blocker(arena, holds, CAUSE_PAUSED, "cluster.x-k8s.io/paused",
+                    "the MetalStackCluster is paused, and nothing happens until that is lifted");
+    if (resolved->owner.life.is_paused)
+        add_blocker(
+            arena, holds, CAUSE_PAUSED, "spec.paused",
+            text_format(arena, "the Cluster %s is paused, and nothing happens until that is lifted",
+                        resolved->cluster.owner_name));
+}
+
+struct resolved_cluster resolve_cluster(const struct context *ctx, const struct actuator *actuator,
+                                        const struct fleet *fleet, const json *object)
+{
+    struct arena *arena = ctx->arena;
+    struct resolved_cluster resolved = {
+        .subject = {.resource = &metal_stack_clusters,
+                    .object = object,
+                    .finalizer = CLUSTER_FINALIZER},
+        .cluster = metal_stack_cluster_read(arena, object),
+    };
+    struct subject *subject = &resolved.subject;
+    const json *owner = read_owner(ctx, actuator->kube, fleet, &resolved);
+    const char *abandoned = kube_annotation(object, ABANDON_ANNOTATION);
+    subject->deleted_at = resolved.cluster.life.deleted_at;
+    subject->standing = cluster_standing(&resolved.cluster, &resolved.owner);
+    subject->cluster_is_deleted =
+        resolved.owner.life.deleted_at != 0 ||
+        (resolved.owner.presence == OWNER_ABSENT && subject->deleted_at != 0);
+    if (subject->deleted_at != 0 && !text_is_empty(abandoned))
+        subject->force_reason = text_format(arena, "abandoned by an operator: %s", abandoned);
+    read_target(arena, &resolved);
+    check_ids_are_ours(arena, fleet, subject);
+    read_access(ctx, actuator, subject);
+    describe_for_steps(arena, &resolved, owner);
+    note_holds(arena, &resolved);
+    return resolved;
+}
