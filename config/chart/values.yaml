@@ -6,6 +6,9 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# gardener, or clusterAPI to run beside the metal-stack Cluster API provider.
+mode: gardener
+
 replicaCount: 2
 
 # Log each plan and write nothing. This is safe beside the stock controller.
@@ -17,7 +20,7 @@ logLevel: info
 extraArgs: []
 
 metal:
-  # The collector's credentials. A shoot is always handled with its own `cloudprovider` Secret.
+  # For the collector and for Cluster API clusters. A shoot always uses its `cloudprovider` Secret.
   # Either name a Secret with the keys METAL_API_URL and METAL_API_HMAC (with
   # METAL_API_HMAC_AUTH_TYPE) or METAL_API_TOKEN, or give the values below.
   existingSecret: ""
@@ -32,6 +35,9 @@ rbac:
   # Lets Migrate take the finalizer off machine-class Secrets. Their names are not known in
   # advance, so this grants access to every Secret in the cluster.
   machineClassSecrets: false
+  # Lets policy steps reach Cluster API workload clusters through their <name>-kubeconfig Secrets.
+  # RBAC has no name patterns, so this grants get on every Secret; extraRules can name them instead.
+  kubeconfigSecrets: false
   # More rules, granted in the whole cluster.
   extraRules: []
 

@@ -1,8 +1,9 @@
 # Stops cilium-operator in the workload cluster at the first sign of deletion, so that it
 # allocates nothing while the cluster is taken apart.
 #
-# The step acts with the rights of the workload cluster's kubeconfig Secret. On Gardener that is
-# gardener-internal, which the chart may already read, so it needs no further rules:
+# The step acts with the rights of the workload cluster's kubeconfig Secret. On Cluster API that
+# needs the chart value rbac.kubeconfigSecrets. On Gardener it is gardener-internal, which the chart
+# may already read, so it needs no further rules:
 #
 # rbac:
 #   extraRules: []

@@ -1,4 +1,8 @@
 {{- $inline := include "metal-teardown.credentials" . -}}
+{{- $clusterAPI := eq .Values.mode "clusterAPI" -}}
+{{- if and $clusterAPI (not (or $inline .Values.metal.existingSecret)) -}}
+{{- fail "mode clusterAPI needs metal credentials: metal.existingSecret, or metal.url with metal.hmac or metal.token" -}}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "metal-teardown.metadata" . | nindent 2 }}
@@ -10,11 +14,13 @@ spec:
   template:
     metadata:
       labels: {{- include "metal-teardown.labels" . | nindent 8 }}
+        {{- if not $clusterAPI }}
         networking.gardener.cloud/to-dns: allowed
         networking.gardener.cloud/to-runtime-apiserver: allowed
         networking.gardener.cloud/to-public-networks: allowed
         networking.gardener.cloud/to-private-networks: allowed
         networking.resources.gardener.cloud/to-all-shoots-kube-apiserver-tcp-443: allowed
+        {{- end }}
         {{- with .Values.podLabels }}{{ toYaml . | nindent 8 }}{{ end }}
       annotations:
         prometheus.io/scrape: "true"
@@ -46,6 +52,9 @@ spec:
         image: {{ include "metal-teardown.image" . | quote }}
         imagePullPolicy: {{ .Values.image.pullPolicy }}
         args:
+        {{- if $clusterAPI }}
+        - --controllers=metalstackcluster,collector
+        {{- end }}
         - --infrastructure-max-concurrent-reconciles={{ .Values.concurrentReconciles }}
         - --log-level={{ .Values.logLevel }}
         {{- if .Values.dryRun }}

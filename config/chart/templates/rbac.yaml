@@ -1,4 +1,16 @@
 {{- define "metal-teardown.rules" }}
+{{- if eq .Values.mode "clusterAPI" }}
+- apiGroups: [infrastructure.cluster.x-k8s.io]
+  resources: [metalstackclusters]
+  verbs: [get, list, watch, patch]
+- apiGroups: [cluster.x-k8s.io]
+  resources: [clusters]
+  verbs: [get, list, watch]
+# For a policy's holdMachines.
+- apiGroups: [cluster.x-k8s.io]
+  resources: [machines]
+  verbs: [get, list, watch, patch]
+{{- else }}
 - apiGroups: [extensions.gardener.cloud]
   resources: [infrastructures]
   verbs: [get, list, watch, patch]
@@ -28,6 +40,7 @@
 - apiGroups: [""]
   resources: [pods]
   verbs: [list, watch]
+{{- end }}
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
@@ -46,6 +59,12 @@
 - apiGroups: [metal-teardown.dev]
   resources: [orphanrules/status]
   verbs: [patch]
+{{- end }}
+
+{{- define "metal-teardown.kubeconfigRules" }}
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get]
 {{- end }}
 
 {{- define "metal-teardown.machineClassRules" }}
@@ -77,6 +96,10 @@ subjects:
 {{- if .Values.rbac.machineClassSecrets }}
 {{- $rules := include "metal-teardown.machineClassRules" . }}
 {{ include "metal-teardown.clusterRole" (list . "metal-teardown-machine-class-secrets" $rules) }}
+{{- end }}
+{{- if .Values.rbac.kubeconfigSecrets }}
+{{- $rules := include "metal-teardown.kubeconfigRules" . }}
+{{ include "metal-teardown.clusterRole" (list . "metal-teardown-kubeconfig-secrets" $rules) }}
 {{- end }}
 {{- with .Values.rbac.extraRules }}
 {{ include "metal-teardown.clusterRole" (list $ "metal-teardown-extra" (toYaml .)) }}
