@@ -12,4 +12,4 @@ struct dependents {
 };
 
 /* A rule that fails is logged, and does not stop the others. */
-void dependents_pass(struct dependents *dependents, const struct context *ctx);
+void dependents_pass(struct dependents *dependents, const struct context *caller);
