@@ -124,7 +124,7 @@ void dependents_pass(struct dependents *dependents, const struct context *caller
 {
     SCOPED_CONTEXT(ctx, caller);
     rule_pass_declare();
-    for (size_t i = 0; i < WEBHOOK_KIND_COUNT; i++)
+    for (size_t i = 0; i < WEBHOOK_KIND_COUNT && !dependents->without_webhooks; i++)
         run_built_in(dependents, &ctx, &webhook_kinds[i]);
 
     struct kube_listing *listing =

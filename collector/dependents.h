@@ -8,7 +8,8 @@ struct dependents {
     struct kube_client *kube;
     millis min_age; /* for rules that state none */
     bool dry_run;
-    size_t passes; /* so far */
+    bool without_webhooks; /* only Gardener has them */
+    size_t passes;         /* so far */
 };
 
 /* A rule that fails is logged, and does not stop the others. */

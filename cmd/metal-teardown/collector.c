@@ -61,7 +61,10 @@ bool collector_component_new(const struct wiring *wiring, struct component **com
         .dependents_job = {pass_over_dependents},
         .dependents = {.kube = wiring->actuator->kube,
                        .min_age = options->orphan_min_age,
-                       .dry_run = options->dry_run},
+                       .dry_run = options->dry_run,
+                       .without_webhooks =
+                           strings_contain(options->controllers, "metalstackcluster") &&
+                           !strings_contain(options->controllers, "infrastructure")},
         .leftovers = {.actuator = wiring->actuator,
                       .window = options->collect_window,
                       .interval = options->collect_interval,

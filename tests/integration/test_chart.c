@@ -93,6 +93,25 @@ static void values_add_rights_until_the_defaults_return(struct world *world)
     assert_false(user_may(world, CHART_USER, nodes));
 }
 
+static void cluster_api_mode_has_its_own_least_rights(struct world *world)
+{
+    const char *mode = "mode=clusterAPI,metal.existingSecret=metal";
+    const char *secrets = "{verb: get, resource: secrets, name: prod-kubeconfig}";
+    const json *role = rendered(world, mode, "ClusterRole");
+    const struct strings absent = STRINGS("gardener", "secrets", "pods", "webhook", "*");
+    FOR_EACH (word, absent)
+        assert_lacks(json_print(world->arena, json_at(role, "rules")), *word);
+    assert_string_equal(json_string(rendered(world, mode, "Deployment"), CONTAINER ".args[0]"),
+                        "--controllers=metalstackcluster,collector");
+    use_chart_values(world, mode);
+    assert_false(user_may(world, CHART_USER, secrets));
+    use_chart_values(world, TEXT(world, "%s,rbac.kubeconfigSecrets=true", mode));
+    assert_true(user_may(world, CHART_USER, secrets));
+    assert_contains(
+        run_helm_template(world, "config/chart", STRINGS("--set", "mode=clusterAPI")).errors,
+        "needs metal credentials");
+}
+
 static void a_controller_under_test_has_only_the_charts_rights(struct world *world)
 {
     /* This makes the next test install the chart again. */
@@ -181,6 +200,7 @@ int main(void)
         WORLD_TEST(a_controller_under_test_has_only_the_charts_rights),
         WORLD_TEST(default_rights_have_no_wildcard_and_name_their_secrets),
         WORLD_TEST(values_add_rights_until_the_defaults_return),
+        WORLD_TEST(cluster_api_mode_has_its_own_least_rights),
         WORLD_TEST(the_controller_accepts_the_charts_arguments),
         WORLD_TEST(inline_credentials_reach_the_pod_through_a_secret),
         WORLD_TEST(gardenlets_values_change_nothing),
