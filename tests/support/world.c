@@ -9,7 +9,7 @@
 #include "collector/orphan_rule.h"
 #include "kubeclient/list.h"
 #include "policy/policy.h"
-#include "tests/support/controller_process.h"
+#include "tests/support/capi.h"
 #include "tests/support/metal.h"
 #include "tests/support/objects.h"
 
@@ -26,6 +26,8 @@ static const struct kube_resource *const cleared_kinds[] = {
     &validating_webhook_objects,
     &infrastructure_objects,
     &cluster_objects,
+    &metal_stack_cluster_objects,
+    &capi_cluster_objects,
     &firewall_deployments,
     &kube_secrets,
     &teardown_policies,

@@ -1,0 +1,212 @@
+#include "tests/support/capi.h"
+
+#define PROVIDER_TOKEN "token-of-the-provider"
+#define CAPI_FINALIZER "cluster.cluster.x-k8s.io"
+
+const struct kube_resource capi_cluster_objects = {"cluster.x-k8s.io/v1beta2", "Cluster",
+                                                   "clusters", true};
+const struct kube_resource metal_stack_cluster_objects = {
+    "infrastructure.cluster.x-k8s.io/v1alpha1", "MetalStackCluster", "metalstackclusters", true};
+
+const char *capi_service_tag(const struct capi_cluster *cluster, const char *service)
+{
+    return TEXT(cluster->world, CLUSTER_ID_KEY "/namespace/service=%s/default/%s", cluster->ccm_id,
+                service);
+}
+
+static void add_metal_resources(struct capi_cluster *cluster)
+{
+    struct world *world = cluster->world;
+    cluster->network = TEXT(world, "nodes-%d-of-%s", cluster->number, cluster->name);
+    merge_metal(world, TEXT(world,
+                            "networks: [{id: %s, name: %s, prefixes: [10.%d.0.0/22], "
+                            "projectid: " TEST_PROJECT ", partitionid: " TEST_PARTITION
+                            ", labels: {" CLUSTER_ID_KEY ": %s}}]",
+                            cluster->network, cluster->name, cluster->number, cluster->id));
+    cluster->address = ADD_IP(world, .tags = STRINGS(capi_service_tag(cluster, "ingress")));
+    cluster->control_plane_ip =
+        ADD_IP(world, .tags = STRINGS(TEXT(world, CLUSTER_ID_KEY "=%s", cluster->id),
+                                      CAPMS_PREFIX "/purpose=control-plane"));
+}
+
+static const char *owner_references(const struct capi_cluster *cluster)
+{
+    return TEXT(cluster->world, "[{apiVersion: %s, kind: Cluster, name: %s, uid: '%s'}]",
+                cluster->cluster.resource->api_version, cluster->cluster_name,
+                kube_uid(get_object(cluster->world, cluster->cluster)));
+}
+
+void own_capi_cluster(const struct capi_cluster *cluster)
+{
+    patch_object(
+        cluster->world, cluster->infrastructure,
+        TEXT(cluster->world, "{metadata: {ownerReferences: %s}}", owner_references(cluster)));
+}
+
+static void apply_both(const struct capi_cluster *cluster, const struct capi_options *options)
+{
+    struct world *world = cluster->world;
+    apply_objects(world,
+                  TEXT(world,
+                       "{apiVersion: v1, kind: Namespace, metadata: {name: %s}}\n"
+                       "---\n"
+                       "apiVersion: %s\n"
+                       "kind: Cluster\n"
+                       "metadata: {name: %s, namespace: %s, labels: %s,"
+                       " finalizers: [" CAPI_FINALIZER "]}\n"
+                       "spec: {paused: %s}\n",
+                       cluster->namespace, cluster->cluster.resource->api_version,
+                       cluster->cluster_name, cluster->namespace, text_or(options->labels, "{}"),
+                       options->is_paused ? "true" : "false"));
+    apply_objects(world,
+                  TEXT(world,
+                       "apiVersion: %s\n"
+                       "kind: MetalStackCluster\n"
+                       "metadata:\n"
+                       "  name: %s\n"
+                       "  namespace: %s\n"
+                       "  labels: {cluster.x-k8s.io/cluster-name: %s}\n"
+                       "  annotations: %s\n"
+                       "  ownerReferences: %s\n"
+                       "  finalizers: [" CAPMS_FINALIZER "]\n"
+                       "spec:\n"
+                       "  projectID: " TEST_PROJECT "\n"
+                       "  partition: " TEST_PARTITION "\n"
+                       "  nodeNetworkID: %s\n"
+                       "  controlPlaneEndpoint: {host: %s, port: 443}\n",
+                       metal_stack_cluster_objects.api_version, cluster->name, cluster->namespace,
+                       cluster->cluster_name, text_or(options->annotations, "{}"),
+                       options->is_unowned ? "[]" : owner_references(cluster), cluster->network,
+                       cluster->control_plane_ip));
+}
+
+struct capi_cluster *new_capi_cluster(struct world *world, struct capi_options options)
+{
+    const char *namespace = text_or(options.namespace, "team");
+    const char *cluster_name = text_or(options.cluster_name, options.name);
+    struct kube_resource *kind = ARENA_NEW(world->arena, struct kube_resource);
+    *kind = capi_cluster_objects;
+    kind->api_version = TEXT(world, "cluster.x-k8s.io/%s", text_or(options.version, "v1beta2"));
+    struct capi_cluster *cluster = ARENA_NEW(world->arena, struct capi_cluster);
+    *cluster = (struct capi_cluster){
+        .world = world,
+        .name = options.name,
+        .namespace = namespace,
+        .cluster_name = cluster_name,
+        .id = TEXT(world, "%s.%s", namespace, options.name),
+        .ccm_id = TEXT(world, "%s.%s", namespace, cluster_name),
+        .number = ++world->shoot_count,
+        .cluster = KUBE_REF(kind, namespace, cluster_name),
+        .infrastructure = KUBE_REF(&metal_stack_cluster_objects, namespace, options.name),
+    };
+    add_metal_resources(cluster);
+    apply_both(cluster, &options);
+    cluster->uid = kube_uid(get_object(world, cluster->infrastructure));
+    return cluster;
+}
+
+void add_capi_machine(const struct capi_cluster *cluster, const char *id, bool is_firewall)
+{
+    merge_metal(cluster->world,
+                TEXT(cluster->world,
+                     "machines: [{id: %s, tags: [" CLUSTER_ID_KEY "=%s, " CAPMS_PREFIX
+                     "/cluster-resource=%s], allocation: {role: %s, project: " TEST_PROJECT
+                     ", networks: [{networkid: %s, private: true}]}}]",
+                     id, cluster->network, cluster->id, is_firewall ? "firewall" : "machine",
+                     cluster->network));
+}
+
+struct controller_process *start_capi_controller_as_is(struct world *world, const char *flags)
+{
+    struct controller_process *controller = launch_controller(
+        world, TEXT(world, "--controllers=metalstackcluster,collector %s", flags),
+        STRINGS(TEXT(world, "METAL_API_URL=%s", world->metal_url), "METAL_API_HMAC=" MOCK_ADMIN_KEY,
+                "METAL_API_HMAC_AUTH_TYPE=Metal-Admin"));
+    await_ready(controller);
+    return controller;
+}
+
+struct controller_process *start_capi_controller(struct world *world, const char *flags)
+{
+    use_chart_values(world, CAPI_CHART_VALUES);
+    return start_capi_controller_as_is(world, flags);
+}
+
+bool has_capi_finalizer(const struct capi_cluster *cluster)
+{
+    return kube_has_finalizer(find_object(cluster->world, cluster->infrastructure),
+                              OUR_CAPI_FINALIZER);
+}
+
+void await_capi_finalizer(const struct capi_cluster *cluster)
+{
+    EVENTUALLY(has_capi_finalizer(cluster));
+}
+
+void mark_capi_cluster_deleted(const struct capi_cluster *cluster)
+{
+    delete_object(cluster->world, cluster->cluster);
+}
+
+void delete_capi_infrastructure(const struct capi_cluster *cluster)
+{
+    delete_object(cluster->world, cluster->infrastructure);
+}
+
+void delete_capi_cluster(const struct capi_cluster *cluster)
+{
+    mark_capi_cluster_deleted(cluster);
+    delete_capi_infrastructure(cluster);
+}
+
+/* Returns the HTTP status. */
+static int free_as_provider(struct world *world, const char *kind, const char *id)
+{
+    mock_set_token(world->mock, PROVIDER_TOKEN, MOCK_ROLE_ADMIN);
+    const struct mock_request request = {.method = "DELETE",
+                                         .path = TEXT(world, "/v1/%s/free/%s", kind, id),
+                                         .body = "",
+                                         .authorization = "Bearer " PROVIDER_TOKEN};
+    return mock_handle(world->mock, world->arena, &request, context_wall(&world->ctx)).status;
+}
+
+static bool free_node_network(const struct capi_cluster *cluster)
+{
+    const int status = free_as_provider(cluster->world, "network", cluster->network);
+    if (status == 404)
+        FAIL_TEST("%s was freed before the provider let go, which wedges it", cluster->network);
+    return status == 200;
+}
+
+static void remove_finalizer(struct world *world, struct kube_ref ref, const char *finalizer)
+{
+    const json *object = get_object(world, ref);
+    MUST(kube_remove_finalizer(&world->ctx, world->admin, ref.resource, &object, finalizer, &err));
+}
+
+void play_provider_deletion(const struct capi_cluster *cluster)
+{
+    struct world *world = cluster->world;
+    const char *address =
+        json_string(get_object(world, cluster->infrastructure), "spec.controlPlaneIP");
+    const json *ip =
+        text_is_empty(address) ? NULL : mock_get(world->mock, world->arena, MOCK_IP, address);
+    if (text_equal(json_string(ip, "type"), "ephemeral"))
+        assert_int_equal(free_as_provider(world, "ip", address), 200);
+    patch_object(world, cluster->infrastructure, "{spec: {controlPlaneIP: null}}");
+    EVENTUALLY(free_node_network(cluster));
+    patch_object(world, cluster->infrastructure, "{spec: {nodeNetworkID: null}}");
+    remove_finalizer(world, cluster->infrastructure, CAPMS_FINALIZER);
+}
+
+void await_capi_gone(const struct capi_cluster *cluster)
+{
+    EVENTUALLY(find_object(cluster->world, cluster->infrastructure) == NULL);
+    remove_finalizer(cluster->world, cluster->cluster, CAPI_FINALIZER);
+}
+
+void finish_capi_deletion(const struct capi_cluster *cluster)
+{
+    play_provider_deletion(cluster);
+    await_capi_gone(cluster);
+}
