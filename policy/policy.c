@@ -160,8 +160,14 @@ struct policy_problems policy_check(struct arena *arena, const json *policy, boo
     check_metadata(place_member(root, "metadata"));
     if (!place_require(spec) || !place_is_object(spec))
         return problems;
-    place_refuse_unknown(spec, STRINGS("cluster", "clusterSelector", "preDelete", "postDelete"));
+    place_refuse_unknown(
+        spec, STRINGS("cluster", "clusterSelector", "holdMachines", "preDelete", "postDelete"));
     select_subject(spec, &(struct policy_subject){0});
+    const struct place hold = place_member(spec, "holdMachines");
+    bool holds;
+    struct error err;
+    if (hold.value != NULL && !json_read_bool(hold.value, "", &holds, &err))
+        place_report(hold, "must be true or false");
 
     const struct step_scope scope = scope_example(shares_namespace);
     struct strings names = {0};

@@ -1,10 +1,12 @@
 /* The controller for Cluster API's MetalStackClusters. */
 #include "cmd/metal-teardown/component.h"
 #include "providers/clusterapi/clusterapi.h"
+#include "providers/clusterapi/hold.h"
 
 struct cluster_component {
     struct component component;
     struct clusterapi *clusterapi;
+    struct hold_watch *hold; /* NULL in a dry run; readiness does not wait for it */
 };
 
 static struct fleet *fleet_of(struct component *component)
@@ -12,10 +14,17 @@ static struct fleet *fleet_of(struct component *component)
     return &CONTAINER_OF(component, struct cluster_component, component)->clusterapi->fleet;
 }
 
+static struct hold_watch *hold_of(struct component *component)
+{
+    return CONTAINER_OF(component, struct cluster_component, component)->hold;
+}
+
 static void watch(struct component *component, const struct context *ctx)
 {
     informer_start(fleet_of(component)->clusters, ctx);
     informer_start(fleet_of(component)->owners, ctx);
+    if (hold_of(component) != NULL)
+        hold_watch_start(hold_of(component), ctx);
 }
 
 static bool has_synced(struct component *component, struct error *err)
@@ -26,6 +35,8 @@ static bool has_synced(struct component *component, struct error *err)
 static void work(struct component *component, const struct context *ctx)
 {
     controller_start(fleet_of(component)->controller, ctx);
+    if (hold_of(component) != NULL)
+        controller_start(hold_of(component)->controller, ctx);
 }
 
 static void stop(struct component *component)
@@ -34,6 +45,10 @@ static void stop(struct component *component)
     /* Each one's handler reads the other's cache, so both end before either is freed. */
     informer_stop(fleet_of(component)->clusters);
     informer_stop(fleet_of(component)->owners);
+    if (hold_of(component) != NULL) {
+        controller_stop(hold_of(component)->controller);
+        hold_watch_stop(hold_of(component));
+    }
 }
 
 bool metalstackcluster_component_new(const struct wiring *wiring, struct component **component,
@@ -55,6 +70,8 @@ bool metalstackcluster_component_new(const struct wiring *wiring, struct compone
     const struct context ctx = context_new(scratch);
     if (!fleet_discover(&own->clusterapi->fleet, &ctx, actuator->kube, err))
         return false;
+    if (!actuator->dry_run)
+        own->hold = hold_new(wiring->arena, actuator->kube, &own->clusterapi->fleet.owner_kind);
     VECTOR_PUSH(wiring->arena, actuator->providers, &own->clusterapi->provider);
     *component = &own->component;
     return true;

@@ -81,6 +81,11 @@ spec:
                         key: {type: string, minLength: 1}
                         operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist]}
                         values: {type: array, items: {type: string}}
+              holdMachines:
+                description: >-
+                  On Cluster API, keeps the Machines of a deleted cluster until its pre-delete steps
+                  have ended or timed out. It has no effect on Gardener.
+                type: boolean
               preDelete:
                 description: Run in order from the first sign of deletion, before the release.
                 <<: &steps

@@ -1,0 +1,199 @@
+/* A policy's holdMachines. The test plays Cluster API's Machine controller. */
+#include "tests/support/capi.h"
+
+#define HOOK "pre-terminate.delete.hook.machine.cluster.x-k8s.io/metal-teardown"
+#define OTHER_HOOK "pre-terminate.delete.hook.machine.cluster.x-k8s.io/other"
+#define A_WHILE 1500
+
+static const struct kube_resource machines = {"cluster.x-k8s.io/v1beta2", "Machine", "machines",
+                                              true};
+static const struct kube_resource policies = {"metal-teardown.dev/v1alpha1", "TeardownPolicy",
+                                              "teardownpolicies", false};
+static const struct kube_resource leases = {"coordination.k8s.io/v1", "Lease", "leases", true};
+static const struct kube_resource crds = {"apiextensions.k8s.io/v1", "CustomResourceDefinition",
+                                          "customresourcedefinitions", false};
+
+#define MACHINE(name) KUBE_REF(&machines, "team", (name))
+#define POLICY KUBE_REF(&policies, NULL, "hold")
+#define STUBBORN_LEASE KUBE_REF(&leases, "team", "stubborn")
+
+static void install_machines(struct world *world)
+{
+    apply_objects(world, "apiVersion: apiextensions.k8s.io/v1\n"
+                         "kind: CustomResourceDefinition\n"
+                         "metadata: {name: machines.cluster.x-k8s.io}\n"
+                         "spec:\n"
+                         "  group: cluster.x-k8s.io\n"
+                         "  names: {kind: Machine, plural: machines}\n"
+                         "  scope: Namespaced\n"
+                         "  versions:\n"
+                         "  - {name: v1beta2, served: true, storage: true,"
+                         " schema: {openAPIV3Schema: {type: object}}}\n");
+    EVENTUALLY(text_equal(
+        json_string(get_object(world, KUBE_REF(&crds, NULL, "machines.cluster.x-k8s.io")),
+                    "status.conditions[1].status"),
+        "True"));
+    clear_objects(world, &machines);
+}
+
+static void add_machine(struct world *world, const char *name, const char *cluster)
+{
+    apply_objects(world, TEXT(world,
+                              "apiVersion: cluster.x-k8s.io/v1beta2\n"
+                              "kind: Machine\n"
+                              "metadata:\n"
+                              "  name: %s\n"
+                              "  namespace: team\n"
+                              "  labels: {cluster.x-k8s.io/cluster-name: %s}\n"
+                              "  annotations: {" OTHER_HOOK ": theirs}\n"
+                              "  finalizers: [cluster.x-k8s.io/machine]\n",
+                              name, cluster));
+}
+
+static bool is_held(struct world *world, const char *name)
+{
+    const json *machine = get_object(world, MACHINE(name));
+    assert_true(kube_has_annotation(machine, OTHER_HOOK));
+    return kube_has_annotation(machine, HOOK);
+}
+
+/* The cluster "prod" with the Machine "one", and a step that waits for STUBBORN_LEASE to go. */
+static struct capi_cluster *prepare(struct world *world, const char *timeout)
+{
+    install_machines(world);
+    struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "infra", .cluster_name = "prod");
+    add_machine(world, "one", "prod");
+    if (find_object(world, STUBBORN_LEASE) != NULL)
+        patch_object(world, STUBBORN_LEASE, "{metadata: {finalizers: null}}");
+    apply_objects(world, TEXT(world,
+                              "apiVersion: coordination.k8s.io/v1\n"
+                              "kind: Lease\n"
+                              "metadata: {name: stubborn, namespace: team,"
+                              " finalizers: [example.org/wait]}\n"
+                              "---\n"
+                              "apiVersion: metal-teardown.dev/v1alpha1\n"
+                              "kind: TeardownPolicy\n"
+                              "metadata: {name: hold}\n"
+                              "spec:\n"
+                              "  cluster: team/prod\n"
+                              "  holdMachines: true\n"
+                              "  preDelete:\n"
+                              "  - name: wait\n"
+                              "    timeout: %s\n"
+                              "    sweep: {apiVersion: coordination.k8s.io/v1, kind: Lease,"
+                              " namespace: team, name: stubborn}\n",
+                              timeout));
+    use_chart_values(world, CAPI_CHART_VALUES
+                     ",rbac.extraRules[0].apiGroups[0]=coordination.k8s.io"
+                     ",rbac.extraRules[0].resources[0]=leases,rbac.extraRules[0].verbs[0]=*");
+    return cluster;
+}
+
+static struct capi_cluster *start_holding(struct world *world, const char *timeout)
+{
+    struct capi_cluster *cluster = prepare(world, timeout);
+    start_capi_controller_as_is(world, QUICK_RETRY);
+    EVENTUALLY(is_held(world, "one"));
+    return cluster;
+}
+
+static void begin_deletion(struct capi_cluster *cluster)
+{
+    mark_capi_cluster_deleted(cluster);
+    delete_object(cluster->world, MACHINE("one"));
+    EVENTUALLY(kube_is_deleting(get_object(cluster->world, STUBBORN_LEASE)));
+}
+
+static void a_live_clusters_machines_follow_the_policy(struct world *world)
+{
+    start_holding(world, "5m");
+    await_capi_finalizer(NEW_CAPI_CLUSTER(world, "prod2"));
+    add_machine(world, "foreign", "prod2");
+    add_machine(world, "two", "prod");
+    EVENTUALLY(is_held(world, "two"));
+    assert_false(is_held(world, "foreign"));
+
+    delete_object(world, MACHINE("two"));
+    EVENTUALLY(!is_held(world, "two"));
+    assert_true(is_held(world, "one"));
+
+    patch_object(world, POLICY, "{spec: {holdMachines: false}}");
+    EVENTUALLY(!is_held(world, "one"));
+}
+
+static void machines_are_held_until_the_steps_end_even_without_the_policy(struct world *world)
+{
+    struct capi_cluster *cluster = prepare(world, "5m");
+    start_capi_controller_as_is(world, "");
+    EVENTUALLY(is_held(world, "one"));
+    begin_deletion(cluster);
+    delete_object(world, POLICY);
+    THROUGHOUT(A_WHILE, is_held(world, "one"));
+    patch_object(world, STUBBORN_LEASE, "{metadata: {finalizers: null}}");
+    EVENTUALLY(!is_held(world, "one"));
+}
+
+static void a_blocking_step_holds_machines_only_until_its_deadline(struct world *world)
+{
+    struct capi_cluster *cluster = start_holding(world, "1s");
+    add_machine(world, "two", "prod");
+    EVENTUALLY(is_held(world, "two"));
+    begin_deletion(cluster);
+    EVENTUALLY(!is_held(world, "one") && !is_held(world, "two"));
+    THROUGHOUT(A_WHILE, !is_held(world, "two"));
+}
+
+static void deleting_the_metal_stack_cluster_ends_the_hold(struct world *world)
+{
+    struct capi_cluster *cluster = start_holding(world, "5m");
+    begin_deletion(cluster);
+    delete_capi_infrastructure(cluster);
+    EVENTUALLY(!is_held(world, "one"));
+}
+
+static void a_paused_clusters_machines_are_not_written(struct world *world)
+{
+    struct capi_cluster *cluster = start_holding(world, "5m");
+    patch_object(world, cluster->cluster, "{spec: {paused: true}}");
+    add_machine(world, "two", "prod");
+    delete_object(world, MACHINE("one"));
+    THROUGHOUT(A_WHILE, is_held(world, "one") && !is_held(world, "two"));
+    patch_object(world, cluster->cluster, "{spec: {paused: false}}");
+    EVENTUALLY(!is_held(world, "one") && is_held(world, "two"));
+}
+
+static void a_dry_run_holds_nothing(struct world *world)
+{
+    struct capi_cluster *cluster = prepare(world, "5m");
+    patch_object(world, cluster->infrastructure,
+                 "{metadata: {finalizers: [" OUR_CAPI_FINALIZER "]}}");
+    start_capi_controller_as_is(world, "--dry-run");
+    THROUGHOUT(A_WHILE, !is_held(world, "one"));
+}
+
+/* Last, so that it leaves the API server as it was. */
+static void a_missing_machine_crd_is_no_cause_for_a_warning(struct world *world)
+{
+    const struct kube_ref crd = KUBE_REF(&crds, NULL, "machines.cluster.x-k8s.io");
+    struct capi_cluster *cluster = prepare(world, "5m");
+    clear_objects(world, &machines);
+    delete_object(world, crd);
+    EVENTUALLY(find_object(world, crd) == NULL);
+    struct controller_process *controller = start_capi_controller_as_is(world, "");
+    await_capi_finalizer(cluster);
+    assert_lacks(controller_log(controller), "WARN");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(a_live_clusters_machines_follow_the_policy),
+        WORLD_TEST(machines_are_held_until_the_steps_end_even_without_the_policy),
+        WORLD_TEST(a_blocking_step_holds_machines_only_until_its_deadline),
+        WORLD_TEST(deleting_the_metal_stack_cluster_ends_the_hold),
+        WORLD_TEST(a_paused_clusters_machines_are_not_written),
+        WORLD_TEST(a_dry_run_holds_nothing),
+        WORLD_TEST(a_missing_machine_crd_is_no_cause_for_a_warning),
+    };
+    return RUN_WORLD_TESTS(tests);
+}
