@@ -1,4 +1,6 @@
 /* A policy's holdMachines. The test plays Cluster API's Machine controller. */
+#include <string.h>
+
 #include "tests/support/capi.h"
 
 #define HOOK "pre-terminate.delete.hook.machine.cluster.x-k8s.io/metal-teardown"
@@ -181,7 +183,7 @@ static void a_missing_machine_crd_is_no_cause_for_a_warning(struct world *world)
     EVENTUALLY(find_object(world, crd) == NULL);
     struct controller_process *controller = start_capi_controller_as_is(world, "");
     await_capi_finalizer(cluster);
-    assert_lacks(controller_log(controller), "WARN");
+    THROUGHOUT(A_WHILE, strstr(controller_log(controller), "warning") == NULL);
 }
 
 int main(void)
