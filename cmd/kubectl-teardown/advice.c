@@ -53,7 +53,6 @@ static bool expand(struct filling *filling, const char *word)
     const struct advice_scope *scope = filling->scope;
     const struct blocker *blocker = filling->blocker;
     const struct source_object *source = &scope->target->source;
-    const bool is_shoot = text_equal(source->kind, "Infrastructure");
     const struct {
         const char *name, *value;
     } values[] = {
@@ -62,7 +61,8 @@ static bool expand(struct filling *filling, const char *word)
         {"{holder}", blocker->holder},
         {"{machine}", scope->machine},
         {"{health}", health_url(filling->arena, scope->target->endpoint)},
-        {"{shoot-namespace}", is_shoot ? source->namespace : NULL},
+        {"{namespace}", source->namespace},
+        {"{project}", scope->target->project_id},
         {"{reason}", cause_name(blocker->cause)},
     };
     for (size_t i = 0; i < COUNT_OF(values); i++)
@@ -70,8 +70,9 @@ static bool expand(struct filling *filling, const char *word)
             return add_value(filling, values[i].value);
     if (text_equal(word, "{object}"))
         return add_object(filling, blocker->resource);
-    if (text_equal(word, "{shoot}"))
-        return add_object_of_kind(filling, "shoot", blocker->holder);
+    if (text_has_suffix(word, "/{holder}"))
+        return add_object_of_kind(filling, text_split(filling->arena, word, '/').items[0],
+                                  blocker->holder);
     if (text_equal(word, "{source}"))
         return add_object_of_kind(filling, source->kind, scope->cluster);
     VECTOR_PUSH(filling->arena, filling->words, word);
@@ -116,7 +117,8 @@ static struct next_steps fill_steps(struct filling filling, const struct advice_
 struct advice advice_for_blocker(struct arena *arena, const struct advice_scope *scope,
                                  const struct blocker *blocker)
 {
-    const struct advice_template *template = advice_template_for_cause(blocker->cause);
+    const struct advice_template *template =
+        advice_template_for_cause(scope->dialect, blocker->cause);
     const struct filling filling = {.arena = arena, .scope = scope, .blocker = blocker};
     struct strings rules = {0};
     if (scope->step != NULL && blocker->cause == CAUSE_MISSING_RIGHT) {

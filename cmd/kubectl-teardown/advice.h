@@ -2,6 +2,7 @@
 #pragma once
 
 #include "actuator/blocker.h"
+#include "actuator/dialect.h"
 #include "actuator/frozen_step.h"
 #include "actuator/target.h"
 #include "actuator/verdict.h"
@@ -26,7 +27,8 @@ struct advice {
 /* What commands are filled in from. A step that needs something empty here is left out. */
 struct advice_scope {
     const struct invocation *invocation;
-    const char *cluster; /* namespace/name */
+    const struct dialect *dialect; /* may be NULL */
+    const char *cluster;           /* namespace/name */
     const struct target *target;
     const char *machine; /* that the blocker leads to */
     bool machine_is_locked;

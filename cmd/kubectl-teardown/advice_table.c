@@ -1,33 +1,10 @@
 #include "cmd/kubectl-teardown/advice_table.h"
 
-#define LOOK(purpose, command) \
-    {                          \
-        purpose, command, 0    \
-    }
-#define OURS(purpose, command)             \
-    {                                      \
-        purpose, command, STEP_IN_OUR_TURN \
-    }
-#define DESTROY(purpose, command)       \
-    {                                   \
-        purpose, command, STEP_DESTROYS \
-    }
-
 #define DESCRIBE_ADDRESS \
     LOOK("See what the address is for:", "metalctl network ip describe {holder}")
 #define SKIP_NETWORK                                        \
     OURS("Or finish now, and leave the network allocated:", \
          "teardown skip {cluster} {resource} --reason {reason}")
-#define RETRY OURS("Once that is mended, try again:", "teardown retry {cluster} --wait")
-#define ABANDON                                                         \
-    OURS("As a last resort, let go, and leave what remains allocated:", \
-         "teardown abandon {cluster} --reason {reason}")
-#define DESCRIBE_SECRET                                                            \
-    LOOK("See the Secret, which gardenlet copies from the garden; mend it there:", \
-         "kubectl -n {shoot-namespace} describe secret cloudprovider")
-#define SHOW_SOURCE(purpose) LOOK(purpose, "kubectl get {source} -o yaml")
-#define SHOW_CLUSTER(purpose) \
-    LOOK(purpose, "kubectl get clusters.extensions.gardener.cloud {shoot-namespace} -o yaml")
 #define FIND_CONTROLLER(purpose) \
     LOOK(purpose, "kubectl get pods -A -o wide -l app.kubernetes.io/name=metal-teardown")
 #define SHOW_PLAN LOOK("See what the step acts on:", "teardown plan {cluster}")
@@ -82,9 +59,9 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
          {LOOK("Save the evidence for them:", "teardown snapshot {cluster}"), SKIP_NETWORK}},
     [CAUSE_PROVIDER_HOLD] = {"while the provider's own controller runs",
                              {SHOW_SOURCE("See its finalizer and conditions:")}},
-    [CAUSE_KEY_REFUSED] = {"metal-api does not accept the key", {DESCRIBE_SECRET, RETRY, ABANDON}},
+    [CAUSE_KEY_REFUSED] = {"metal-api does not accept the key", {RETRY, ABANDON}},
     [CAUSE_ROLE_TOO_WEAK] = {"releasing needs the role Metal-Edit or Metal-Admin",
-                             {DESCRIBE_SECRET, RETRY, ABANDON}},
+                             {RETRY, ABANDON}},
     [CAUSE_CLOCK_SKEW] = {"if time synchronisation is running. The key may well be right",
                           {LOOK("Compare metal-api's Date header with the caller's clock:",
                                 "curl -sSi {health}"),
@@ -102,19 +79,11 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
                                  "teardown skip {cluster} {resource} --reason {reason}")}},
     [CAUSE_INVALID_CONFIG] = {"the configuration must be corrected where it comes from",
                               {SHOW_SOURCE("See what was configured:"), RETRY, ABANDON}},
-    [CAUSE_MISSING_CREDENTIALS] = {"the Secret needs the key metalAPIHMac or metalAPIKey",
-                                   {DESCRIBE_SECRET, RETRY, ABANDON}},
-    [CAUSE_MISSING_CLUSTER] =
-        {"if the shoot still exists: gardenlet writes the Cluster before each "
-         "attempt",
-         {SHOW_CLUSTER("See whether it is back:"), ABANDON}},
-    [CAUSE_UNKNOWN_PARTITION] =
-        {"the cloud profile must list the partition again",
-         {SHOW_CLUSTER("See its metalControlPlanes; mend them in the garden:"), RETRY, ABANDON}},
-    [CAUSE_SHOOT_FAILED] = {"Gardener has stopped trying",
-                            {LOOK("Mend what made it fail. Then, against the garden cluster:",
-                                  "garden annotate {shoot} gardener.cloud/operation=retry "
-                                  "--overwrite")}},
+    [CAUSE_MISSING_CREDENTIALS] = {"the controller needs credentials for metal-api",
+                                   {RETRY, ABANDON}},
+    [CAUSE_MISSING_CLUSTER] = {"if the cluster's manager writes the object again", {ABANDON}},
+    [CAUSE_UNKNOWN_PARTITION] = {"the partition must be configured again", {RETRY, ABANDON}},
+    [CAUSE_SHOOT_FAILED] = {.waiting = "the cluster's manager has stopped trying"},
     [CAUSE_PAUSED] = {"whoever paused it must resume it", {SHOW_SOURCE("See its annotations:")}},
     [CAUSE_STEP_RUNNING] = {"until the step's deadline", {SHOW_PLAN, SKIP_STEP}},
     [CAUSE_STEP_FAILED] =
@@ -129,8 +98,11 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
                                  RETRY}},
     [CAUSE_INTERRUPTED] = {"the next attempt resumes where this one stopped",
                            {OURS("Start it now:", "teardown retry {cluster} --wait")}},
-    [CAUSE_MIGRATING] = {"the cluster lives on in another seed, so nothing is released here",
-                         {SHOW_CLUSTER("See how far the migration is:")}},
+    [CAUSE_NO_OWN_CREDENTIALS] = {"the plugin needs credentials of your own for the cluster's "
+                                  "metal-api, whatever the controller has",
+                                  {LOOK("See your contexts, and choose the one for that metal-api:",
+                                        "metalctl context")}},
+    [CAUSE_MIGRATING] = {.waiting = "the cluster lives on elsewhere, so nothing is released here"},
     [CAUSE_OBJECT_REMAINS] = {"while its own controller is making progress",
                               {LOOK("See its status and events:", "kubectl describe {object}")}},
     [CAUSE_NAMESPACE_TERMINATING] = {"while what is in it is still going",
@@ -152,14 +124,14 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
                              {FIND_CONTROLLER("See why it does not:"),
                               OURS("Or run the teardown from here; it shows its plan and asks:",
                                    "teardown release {cluster}")}},
-    [CAUSE_RIVAL_CONTROLLER] =
-        {"the stock extension must run with --disable-controllers=infrastructure",
-         {LOOK("Find its pods:",
-               "kubectl get pods -A -l app.kubernetes.io/name=gardener-extension-provider-metal")}},
+    [CAUSE_RIVAL_CONTROLLER] = {.waiting = "the other controller must be turned off"},
 };
 
-const struct advice_template *advice_template_for_cause(enum cause cause)
+const struct advice_template *advice_template_for_cause(const struct dialect *dialect,
+                                                        enum cause cause)
 {
+    if (dialect != NULL && dialect->advice[cause].waiting != NULL)
+        return &dialect->advice[cause];
     return &by_cause[cause];
 }
 

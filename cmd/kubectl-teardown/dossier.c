@@ -1,5 +1,6 @@
 #include "cmd/kubectl-teardown/dossier.h"
 
+#include "cmd/kubectl-teardown/advice_table.h"
 #include "cmd/kubectl-teardown/dossier_findings.h"
 
 static void add_unread(struct arena *arena, struct dossier *dossier, struct strings sentences)
@@ -14,8 +15,13 @@ static void set_aside_unread(struct arena *arena, struct dossier *dossier)
 {
     struct blockers kept = {0};
     FOR_EACH (obstacle, dossier->survey.obstacles) {
-        if (obstacle->cause == CAUSE_MISSING_RIGHT || obstacle->cause == CAUSE_NO_OWN_CREDENTIALS ||
-            obstacle->cause == CAUSE_KUBERNETES_ERROR || dossier->standing == STANDING_RELEASED)
+        if (obstacle->cause == CAUSE_NO_OWN_CREDENTIALS)
+            strings_add(arena, &dossier->unread,
+                        text_format(arena, "%s; %s", obstacle->message,
+                                    advice_template_for_cause(NULL, obstacle->cause)->waiting));
+        else if (obstacle->cause == CAUSE_MISSING_RIGHT ||
+                 obstacle->cause == CAUSE_KUBERNETES_ERROR ||
+                 dossier->standing == STANDING_RELEASED)
             strings_add(arena, &dossier->unread, obstacle->message);
         else
             VECTOR_PUSH(arena, kept, *obstacle);
@@ -33,6 +39,8 @@ static void take_survey(struct session *session, struct subject subject, struct 
     }
     if (subject.standing == STANDING_LIVE || subject.standing == STANDING_AWAITED) {
         subject.target.mode = MODE_PREVIEW;
+        /* Like the machines, the provider's hold goes in the course of a deletion. */
+        subject.target.provider_hold = NULL;
         if (subject.target.deletion_began == 0)
             subject.target.deletion_began = dossier->taken;
     }
@@ -46,6 +54,7 @@ static void examine(struct session *session, struct cluster cluster, struct doss
     struct provider *provider = cluster.provider;
     struct subject subject;
     struct error err;
+    dossier->kind = provider->resource->kind;
     dossier->standing = cluster.standing;
     dossier->since = cluster.since;
     if (provider->resolve(provider, ctx, dossier->key, &subject, &err)) {
@@ -71,6 +80,7 @@ struct dossier *dossier_take(struct session *session, struct named_cluster named
         examine(session, *named.cluster, dossier);
     } else {
         dossier->key = target_key(arena, &named.record->target);
+        dossier->kind = named.record->target.source.kind;
         dossier->is_gone = true;
         dossier->standing = STANDING_RELEASED;
         dossier->since = named.record->target.deletion_began;

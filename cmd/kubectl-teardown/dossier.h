@@ -7,8 +7,9 @@
 
 struct dossier {
     millis taken;
-    const char *key; /* namespace/name */
-    bool is_gone;    /* nothing of it is left here but its record */
+    const char *key;  /* namespace/name */
+    const char *kind; /* of its source object; empty in older snapshots */
+    bool is_gone;     /* nothing of it is left here but its record */
     enum standing standing;
     millis since;    /* when its deletion began; 0 if it has not */
     bool has_survey; /* false if its source object is gone */

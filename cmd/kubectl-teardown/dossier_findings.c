@@ -41,11 +41,12 @@ static const char *text_between(struct arena *arena, const char *text, const cha
 static void find_foreign_finalizers(const struct inquiry *inquiry)
 {
     const struct subject *subject = inquiry->subject;
+    const struct dialect *dialect = dialect_of_kind(subject->resource->kind);
     const struct strings finalizers =
         json_strings(inquiry->arena, subject->object, "metadata.finalizers");
     FOR_EACH (finalizer, finalizers)
         if (!text_equal(*finalizer, subject->finalizer) &&
-            !text_contains(subject->target.provider_hold, *finalizer))
+            (dialect == NULL || !text_equal(*finalizer, dialect->manager_finalizer)))
             add_finding(inquiry, CAUSE_FOREIGN_FINALIZER, *finalizer,
                         text_format(inquiry->arena, "%s waits for finalizer %s, which is not ours",
                                     inquiry->label, *finalizer),
@@ -126,8 +127,10 @@ void diagnose_subject(const struct session *session, struct provider *provider,
                       kube_name(subject->object)),
         text_format(arena, "%s %s", subject->resource->kind, dossier->key),
     };
+    /* A move pauses what it moves. */
     FOR_EACH (hold, subject->holds)
-        VECTOR_PUSH(arena, dossier->findings, *hold);
+        if (subject->standing != STANDING_MOVING || hold->cause != CAUSE_PAUSED)
+            VECTOR_PUSH(arena, dossier->findings, *hold);
     if (subject->deleted_at != 0)
         find_foreign_finalizers(&inquiry);
     if (subject->standing == STANDING_AWAITED &&

@@ -61,6 +61,7 @@ json *dossier_encode(struct arena *arena, const struct dossier *dossier)
     json_set_integer(snapshot, "version", SNAPSHOT_VERSION);
     json_set_string(snapshot, "taken", time_format_micro(arena, dossier->taken));
     json_set_string(snapshot, "cluster", dossier->key);
+    json_set_nonempty(snapshot, "sourceKind", dossier->kind);
     json_set_bool(snapshot, "gone", dossier->is_gone);
     json_set_string(snapshot, "standing", standing_name(dossier->standing));
     set_time(arena, snapshot, "since", dossier->since);
@@ -144,6 +145,7 @@ bool dossier_decode(struct arena *arena, const json *snapshot, struct dossier *d
     *dossier = (struct dossier){
         .taken = time_at(snapshot, "taken"),
         .key = text_copy(arena, json_string(snapshot, "cluster")),
+        .kind = text_copy(arena, json_string(snapshot, "sourceKind")),
         .is_gone = json_is_true(snapshot, "gone"),
         .standing = standing_from_name(json_string(snapshot, "standing")),
         .since = time_at(snapshot, "since"),

@@ -206,6 +206,8 @@ struct explanation explanation_make(struct arena *arena, const struct invocation
                                                                   : survey->state.steps,
         .is_awaited = dossier->standing == STANDING_AWAITED,
         .scope = {.invocation = invocation,
+                  .dialect =
+                      dialect_of_kind(text_or(dossier->kind, explanation.target->source.kind)),
                   .cluster = dossier->key,
                   .target = explanation.target,
                   .is_live = !dossier->is_gone && dossier->standing == STANDING_LIVE,

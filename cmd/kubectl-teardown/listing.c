@@ -32,7 +32,7 @@ static void read_source(struct session *session, struct listed *row)
                         text_format(arena, "could not read %s: %s", row->entry.key, err.message));
         return;
     }
-    const char *failure = json_string(subject.object, "status.lastError.description");
+    const char *failure = subject.last_error;
     if (subject.holds.count > 0)
         set_blocker(row, &subject.holds.items[0]);
     else if (!text_is_empty(failure))
@@ -50,6 +50,9 @@ static void find_cause(struct session *session, bool has_no_controller, struct l
         set_blocker(row, &record->state.blockers.items[0]);
     } else if (entry->standing == STANDING_AWAITED) {
         set_cause(row, "BeforeTeardown", "its deletion has not reached our part yet", false);
+        const struct dialect *dialect = dialect_of_kind(entry->cluster->provider->resource->kind);
+        if (dialect != NULL && dialect->can_pause)
+            read_source(session, row);
     } else if (entry->standing == STANDING_RELEASED) {
         set_cause(row, "AfterTeardown", "our part is over, and something else remains", false);
     } else if (entry->standing == STANDING_DELETING) {

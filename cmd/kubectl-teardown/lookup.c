@@ -19,11 +19,23 @@ static void add_candidate(struct arena *arena, struct candidates *candidates, co
 {
     struct candidate candidate = {.key = text_format(arena, "%s/%s", namespace, name),
                                   .named = named};
-    const struct strings names = STRINGS(candidate.key, namespace, name);
-    FOR_EACH (one, names)
-        strings_add(arena, &candidate.names, *one);
-    FOR_EACH (id, ids)
+    const struct dialect *dialect =
+        dialect_of_kind(named.cluster != NULL ? named.cluster->provider->resource->kind
+                                              : named.record->target.source.kind);
+    strings_add(arena, &candidate.names, candidate.key);
+    if (dialect != NULL && dialect->namespace_prefix != NULL)
+        strings_add(arena, &candidate.names, namespace);
+    strings_add(arena, &candidate.names, name);
+    FOR_EACH (id, ids) {
         strings_add(arena, &candidate.names, *id);
+        const char *other = dialect != NULL && dialect->name_in_id != NULL
+                                ? dialect->name_in_id(namespace, *id)
+                                : NULL;
+        if (other != NULL) {
+            strings_add(arena, &candidate.names, other);
+            strings_add(arena, &candidate.names, text_format(arena, "%s/%s", namespace, other));
+        }
+    }
     if (named.record != NULL)
         strings_add(arena, &candidate.names, named.record->name);
     VECTOR_PUSH(arena, *candidates, candidate);
@@ -50,8 +62,12 @@ static bool choose(struct arena *arena, struct candidates candidates, const char
 {
     struct strings keys = {0};
     *chosen = NULL;
+    /* A key must always do, even if it is also another cluster's second name. */
+    bool is_key = false;
+    FOR_EACH (candidate, candidates)
+        is_key |= text_equal(candidate->key, name);
     FOR_EACH (candidate, candidates) {
-        if (!strings_contain(candidate->names, name))
+        if (is_key ? !text_equal(candidate->key, name) : !strings_contain(candidate->names, name))
             continue;
         strings_add(arena, &keys, candidate->key);
         if (*chosen == NULL ||

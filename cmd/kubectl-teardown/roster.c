@@ -44,11 +44,17 @@ static struct roster_entry record_entry(struct arena *arena, const struct record
                                  .since = began != 0 ? began : record->created};
 }
 
-/* A shoot's namespace holds one cluster and is how operators know it. */
-static const char *short_name(struct arena *arena, struct roster roster, const char *key)
+/* Where a namespace holds one cluster, it is how operators know it. */
+static const char *short_name(struct arena *arena, struct roster roster,
+                              const struct roster_entry *entry)
 {
+    const struct dialect *dialect =
+        dialect_of_kind(entry->cluster != NULL ? entry->cluster->provider->resource->kind
+                                               : entry->record->target.source.kind);
+    const char *key = entry->key;
     const char *prefix = text_slice(arena, key, strcspn(key, "/") + 1);
-    if (!text_has_prefix(key, "shoot-"))
+    if (dialect == NULL || dialect->namespace_prefix == NULL ||
+        !text_has_prefix(key, dialect->namespace_prefix))
         return key;
     FOR_EACH (other, roster)
         if (text_has_prefix(other->key, prefix) && !text_equal(other->key, key))
@@ -87,7 +93,7 @@ struct roster roster_take(struct session *session)
         if (!is_taken[record - records.items])
             VECTOR_PUSH(arena, roster, record_entry(arena, record, saw_all_clusters));
     FOR_EACH (entry, roster)
-        entry->name = short_name(arena, roster, entry->key);
+        entry->name = short_name(arena, roster, entry);
     return roster;
 }
 

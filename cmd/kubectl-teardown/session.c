@@ -4,6 +4,8 @@
 #include "controller/leader.h"
 #include "kubeclient/object.h"
 #include "providers/clusterapi/clusterapi.h"
+#include "providers/clusterapi/dialect.h"
+#include "providers/gardener/dialect.h"
 #include "providers/gardener/gardener.h"
 
 #define METAL_TIMEOUT SECONDS(30)
@@ -15,6 +17,15 @@ static struct providers all_providers(struct arena *arena, const struct actuator
                 gardener_provider(gardener_new(arena, actuator, (struct gardener_options){0})));
     VECTOR_PUSH(arena, providers, &clusterapi_new(arena, actuator, 0)->provider);
     return providers;
+}
+
+const struct dialect *dialect_of_kind(const char *kind)
+{
+    static const struct dialect *const dialects[] = {&gardener_dialect, &clusterapi_dialect};
+    for (size_t i = 0; i < COUNT_OF(dialects); i++)
+        if (text_equal(dialects[i]->kind, kind))
+            return dialects[i];
+    return NULL;
 }
 
 /* A provider that is installed but cannot be listed stays, so that the planner knows of the gap. */

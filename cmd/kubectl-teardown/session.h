@@ -2,6 +2,7 @@
  * by one list each. Everything lives in the invocation's arena. */
 #pragma once
 
+#include "actuator/dialect.h"
 #include "actuator/records.h"
 #include "actuator/teardown.h"
 #include "cmd/kubectl-teardown/verb.h"
@@ -13,6 +14,9 @@ struct session {
     struct actuator actuator; /* with the providers whose kinds are installed */
     struct strings unread;    /* sentences on what could not be read; each verb shows them */
 };
+
+/* For a kind of source object; NULL if no provider has it. Needs no session. */
+const struct dialect *dialect_of_kind(const char *kind);
 
 /* Fails only if no cluster of any kind can be listed and no record either. */
 MUST_CHECK bool session_open(const struct invocation *invocation, struct session **session,

@@ -1,5 +1,6 @@
 #include "providers/clusterapi/clusterapi.h"
 
+#include "providers/clusterapi/diagnose.h"
 #include "providers/clusterapi/reconciler.h"
 
 static struct clusterapi *clusterapi_of(struct provider *provider)
@@ -73,6 +74,7 @@ struct clusterapi *clusterapi_new(struct arena *arena, const struct actuator *ac
                 .find_network_users = find_network_users,
                 .resolve = resolve,
                 .reconcile = reconcile,
+                .diagnose = clusterapi_diagnose,
             },
         .reconciler = {work_on},
         .actuator = actuator,
