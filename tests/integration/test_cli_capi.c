@@ -1,0 +1,190 @@
+/* The plugin on Cluster API clusters. */
+#include "tests/support/capi.h"
+#include "tests/support/harness.h"
+#include "tests/support/operator.h"
+#include "tests/support/plugin.h"
+
+#define HOOK "pre-terminate.delete.hook.machine.cluster.x-k8s.io/metal-teardown"
+#define GARDENER_CRDS                                                 \
+    "-f", "tests/crds/extensions.gardener.cloud_clusters.yaml", "-f", \
+        "tests/crds/extensions.gardener.cloud_infrastructures.yaml"
+
+static const struct kube_resource machines = {"cluster.x-k8s.io/v1beta2", "Machine", "machines",
+                                              true};
+
+/* With the operator's own credentials. Returns the output, which never speaks of Gardener. */
+static const char *run(struct world *world, const char *arguments, int status)
+{
+    const struct outcome outcome =
+        RUN_PLUGIN(world, text_split(world->arena, arguments, ' '),
+                   .environment = STRINGS(TEXT(world, "METAL_API_URL=%s", world->metal_url),
+                                          "METAL_API_HMAC=" MOCK_ADMIN_KEY));
+    assert_status(outcome, status);
+    const struct strings words = STRINGS("arden", "shoot", "seed");
+    FOR_EACH (word, words) {
+        assert_lacks(outcome.output, *word);
+        assert_lacks(outcome.errors, *word);
+    }
+    return outcome.output;
+}
+
+static const char *listed_cause(struct world *world)
+{
+    return json_string(parse_yaml(world, run(world, "list -o json", 0)), "items[0].cause");
+}
+
+/* As a controller that has since stopped left it. */
+static struct capi_cluster *adopted(struct capi_cluster *cluster)
+{
+    patch_object(cluster->world, cluster->infrastructure,
+                 "{metadata: {finalizers: [" CAPMS_FINALIZER ", " OUR_CAPI_FINALIZER "]}}");
+    leave_lease(cluster->world, "", 1);
+    return cluster;
+}
+
+static void a_live_cluster_is_planned_by_either_name_without_gardener(struct world *world)
+{
+    struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "infra", .cluster_name = "prod");
+    assert_status(run_kubectl(world, STRINGS("delete", GARDENER_CRDS)), 0);
+    const struct outcome listed = run_plugin(world, "list --all");
+    assert_status(run_kubectl(world, STRINGS("create", GARDENER_CRDS)), 0);
+    EVENTUALLY(
+        run_kubectl(world, STRINGS("get", "infrastructures,clusters.extensions.gardener.cloud"))
+            .status == 0);
+    assert_contains(listed.output, "team/infra");
+    assert_string_equal(listed.errors, "");
+
+    assert_contains(run(world, "plan prod", 0), "team/infra would delete cleanly");
+    assert_contains(run(world, "plan infra", 0), cluster->address);
+    assert_contains(run(world, "explain team/prod", 0), "team/infra is live");
+    assert_contains(run(world, TEXT(world, "whois %s", cluster->address), 0), "team/infra");
+    assert_contains(run_plugin(world, "explain team").errors, "no cluster or Teardown record");
+    assert_contains(run_plugin(world, "plan prod").errors, "credentials of your own");
+}
+
+static void a_provider_that_sticks_is_explained_live_and_offline(struct world *world)
+{
+    struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "infra", .cluster_name = "prod");
+    start_capi_controller(world, ELECTED);
+    await_capi_finalizer(cluster);
+    mock_remove(world->mock, MOCK_NETWORK, cluster->network);
+    delete_capi_cluster(cluster);
+    EVENTUALLY(text_equal(listed_cause(world), "ProviderHold"));
+
+    const char *file = write_scratch_file(world, run(world, "snapshot prod", 0));
+    const struct strings texts = STRINGS(run(world, "explain prod", 3),
+                                         run(world, TEXT(world, "explain --from %s", file), 3));
+    FOR_EACH (text, texts) {
+        assert_contains(*text, cluster->network);
+        assert_contains(*text, "patch MetalStackCluster infra -n team --type=merge -p "
+                               "'{\"spec\":{\"nodeNetworkID\":null}}'");
+        assert_lacks(*text, "ForeignFinalizer");
+    }
+    run(world, "retry prod --wait --timeout 10s", 3);
+}
+
+static void a_pause_holds_a_deletion_but_not_a_move(struct world *world)
+{
+    struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "prod", .is_paused = true);
+    mark_capi_cluster_deleted(cluster);
+    assert_string_equal(listed_cause(world), "Paused");
+    assert_contains(run(world, "explain prod", 3), "get clusters.cluster.x-k8s.io -n team");
+
+    patch_object(world, cluster->infrastructure,
+                 "{metadata: {annotations: {clusterctl.cluster.x-k8s.io/delete-for-move: ''}}}");
+    assert_contains(run(world, "explain prod", 0), "clusterctl is moving team/prod");
+}
+
+static void an_id_clash_names_the_other_cluster(struct world *world)
+{
+    struct capi_cluster *cluster = adopted(NEW_CAPI_CLUSTER(world, "prod", .cluster_name = "old"));
+    NEW_CAPI_CLUSTER(world, "other", .cluster_name = "prod");
+    delete_capi_cluster(cluster);
+
+    assert_contains(run_plugin(world, "explain prod").errors, "fits several clusters");
+    assert_contains(run(world, "explain team/prod", 3), "get MetalStackCluster other -n team");
+}
+
+static void install_machine_kind(struct world *world)
+{
+    const struct strings get = STRINGS("get", "machines.cluster.x-k8s.io");
+    if (run_kubectl(world, get).status == 0)
+        return;
+    apply_objects(world,
+                  "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: "
+                  "{name: machines.cluster.x-k8s.io}, spec: {group: cluster.x-k8s.io, scope: "
+                  "Namespaced, names: {kind: Machine, plural: machines}, versions: [{name: "
+                  "v1beta2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, "
+                  "x-kubernetes-preserve-unknown-fields: true}}}]}}");
+    EVENTUALLY(run_kubectl(world, get).status == 0);
+}
+
+static void only_its_own_machines_stall_a_cluster(struct world *world)
+{
+    install_machine_kind(world);
+    struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "infra", .cluster_name = "prod");
+    const struct strings owners = STRINGS("prod", "prod2");
+    FOR_EACH (owner, owners) {
+        const char *name = TEXT(world, "%s-worker", *owner);
+        apply_objects(world,
+                      TEXT(world,
+                           "{apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, metadata: "
+                           "{namespace: team, name: %s, labels: {cluster.x-k8s.io/cluster-name: "
+                           "%s}, finalizers: [machine.cluster.x-k8s.io], annotations: {" HOOK
+                           ": ''}}, spec: {clusterName: %s, bootstrap: {dataSecretName: x}, "
+                           "infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: "
+                           "MetalStackMachine, name: x}}}",
+                           name, *owner, *owner));
+        delete_object(world, KUBE_REF(&machines, "team", name));
+    }
+    mark_capi_cluster_deleted(cluster);
+
+    const char *held = run(world, "explain prod -o json", 3);
+    assert_contains(held, HOOK ", which is ours");
+    assert_lacks(held, "prod2-worker");
+    patch_object(world, KUBE_REF(&machines, "team", "prod-worker"),
+                 "{metadata: {annotations: null}}");
+    assert_contains(run(world, "explain prod -o json", 3),
+                    "waits for finalizer machine.cluster.x-k8s.io");
+    clear_objects(world, &machines);
+}
+
+static void an_operator_skips_and_releases_without_a_controller(struct world *world)
+{
+    struct capi_cluster *cluster =
+        adopted(NEW_CAPI_CLUSTER(world, "infra", .cluster_name = "prod"));
+    delete_capi_cluster(cluster);
+    play_provider_deletion(cluster);
+
+    run(world, TEXT(world, "skip prod %s --reason=kept", cluster->address), 0);
+    assert_contains(run(world, "release prod --yes", 0), "ended Abandoned");
+    await_capi_gone(cluster);
+    assert_true(has_ip(world, cluster->address));
+    assert_false(has_ip(world, cluster->control_plane_ip));
+    assert_contains(run(world, "explain prod", 0), "team/infra is deleted");
+}
+
+static void abandoning_leaves_the_network_to_the_provider(struct world *world)
+{
+    struct capi_cluster *cluster = adopted(NEW_CAPI_CLUSTER(world, "prod"));
+    delete_capi_cluster(cluster);
+
+    run(world, "abandon prod --yes --reason=test", 0);
+    assert_false(has_capi_finalizer(cluster));
+    assert_true(has_network(world, cluster->network));
+    assert_contains(run(world, "explain prod", 3), "[ProviderHold]");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(a_live_cluster_is_planned_by_either_name_without_gardener),
+        WORLD_TEST(a_provider_that_sticks_is_explained_live_and_offline),
+        WORLD_TEST(a_pause_holds_a_deletion_but_not_a_move),
+        WORLD_TEST(an_id_clash_names_the_other_cluster),
+        WORLD_TEST(only_its_own_machines_stall_a_cluster),
+        WORLD_TEST(an_operator_skips_and_releases_without_a_controller),
+        WORLD_TEST(abandoning_leaves_the_network_to_the_provider),
+    };
+    return RUN_WORLD_TESTS(tests);
+}
