@@ -12,7 +12,9 @@ struct cluster {
     const char *namespace, *name; /* of its source object, which may be gone */
     struct strings ids;           /* empty if they cannot be read */
     enum standing standing;
-    millis since; /* when its deletion began; 0 if it has not */
+    millis since;              /* when its deletion began; 0 if it has not */
+    const char *provider_hold; /* these two as in struct target */
+    struct strings held_addresses;
 };
 
 struct clusters {

@@ -120,17 +120,16 @@ static bool providers_for(struct pass *pass, struct arena *arena, const struct r
 
 /* A cluster that is being deleted belongs to its own teardown. */
 static bool id_is_free(const struct context *ctx, struct providers providers,
-                       const struct record *record)
+                       const struct record *record, struct clusters *remains)
 {
     const struct strings ids = target_ids(ctx->arena, &record->target);
-    struct clusters clusters = {0};
     struct error err;
     FOR_EACH (id, ids)
-        if (!providers_list_clusters(providers, ctx, *id, &clusters, &err)) {
+        if (!providers_list_clusters(providers, ctx, *id, remains, &err)) {
             doubt_note(DOUBT_CACHE_NOT_SYNCED, record->name, err.message);
             return false;
         }
-    FOR_EACH (cluster, clusters)
+    FOR_EACH (cluster, *remains)
         if (cluster->standing != STANDING_RELEASED) {
             doubt_note(DOUBT_CLUSTER_MAY_LIVE, record->name, cluster_key(ctx->arena, cluster));
             return false;
@@ -184,7 +183,7 @@ static void visit(struct pass *pass, struct project *project, const struct candi
     if (!is_due(pass, &record) || !is_evidence(pass, &record) ||
         !text_equal(record.target.project_id, candidate->project_id) ||
         !providers_for(pass, ctx.arena, &record, &revisit.sources.providers) ||
-        !id_is_free(&ctx, revisit.sources.providers, &record) ||
+        !id_is_free(&ctx, revisit.sources.providers, &record, &revisit.remains) ||
         !list_project(pass, project, candidate->project_id))
         return;
     revisit.sources.metal = project->metal;

@@ -16,6 +16,12 @@ static struct target target_of(struct arena *arena, const struct revisit *revisi
         VECTOR_PUSH(arena, target.skips, *skip);
     FOR_EACH (skip, revisit->skips)
         VECTOR_PUSH(arena, target.skips, *skip);
+    /* Another provider may still be deleting the cluster, after a teardown that was cut short. */
+    FOR_EACH (cluster, revisit->remains) {
+        target.provider_hold = text_or(cluster->provider_hold, target.provider_hold);
+        FOR_EACH (address, cluster->held_addresses)
+            strings_add(arena, &target.held_addresses, *address);
+    }
     return target;
 }
 

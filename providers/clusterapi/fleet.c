@@ -173,6 +173,8 @@ bool fleet_list_clusters(const struct fleet *fleet, struct arena *arena, const c
                         (struct cluster){.namespace = entry->namespace,
                                          .name = entry->name,
                                          .ids = entry->ids,
+                                         .provider_hold = entry->cluster.provider_hold,
+                                         .held_addresses = entry->cluster.held_addresses,
                                          .standing = cluster_standing(&entry->cluster, &owner),
                                          .since = cluster_deletion_began(&entry->cluster, &owner)});
     }

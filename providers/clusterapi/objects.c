@@ -27,6 +27,12 @@ struct metal_stack_cluster metal_stack_cluster_read(struct arena *arena, const j
             cluster.owner_name = text_copy(arena, json_string(owner, "name"));
             cluster.owner_uid = text_copy(arena, json_string(owner, "uid"));
         }
+    /* The provider's own free fails for good on a network that someone else has freed. */
+    if (kube_has_finalizer(object, PROVIDER_FINALIZER)) {
+        cluster.provider_hold = "the metal-stack provider has its finalizer on the cluster";
+        strings_add(arena, &cluster.held_addresses,
+                    text_copy(arena, json_string(object, "spec.controlPlaneIP")));
+    }
     return cluster;
 }
 

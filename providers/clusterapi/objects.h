@@ -24,6 +24,8 @@ struct metal_stack_cluster {
     bool is_external;       /* managed by something else than the provider */
     const char *owner_name; /* empty without an owning Cluster */
     const char *owner_uid;
+    const char *provider_hold; /* these two as in struct target */
+    struct strings held_addresses;
 };
 
 enum owner_presence {

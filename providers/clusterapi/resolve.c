@@ -91,15 +91,12 @@ static void read_target(struct arena *arena, struct resolved_cluster *resolved)
         .mode = subject->force_reason != NULL ? MODE_FORCE_DELETE : MODE_DELETE,
         .deletion_began = cluster_deletion_began(&resolved->cluster, &resolved->owner),
         .id_is_reusable = true,
+        .provider_hold = resolved->cluster.provider_hold,
+        .held_addresses = resolved->cluster.held_addresses,
     };
     /* metal-ccm claims under the Cluster's name. */
     if (!text_is_empty(owner_name) && !text_equal(owner_name, kube_name(object)))
         strings_add(arena, &target->aliases, cluster_api_id(arena, namespace, owner_name));
-    /* The provider's own free fails for good on a network that someone else has freed. */
-    if (kube_has_finalizer(object, PROVIDER_FINALIZER)) {
-        target->provider_hold = "the metal-stack provider has its finalizer on the cluster";
-        strings_add(arena, &target->held_addresses, json_string(object, "spec.controlPlaneIP"));
-    }
     if (!json_read_string(object, "spec.projectID", JSON_REQUIRED, &target->project_id, &err) ||
         !json_read_string(object, "spec.partition", JSON_REQUIRED, &target->partition_id, &err))
         VECTOR_PUSH(arena, subject->obstacles,
