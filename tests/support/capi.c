@@ -1,5 +1,9 @@
 #include "tests/support/capi.h"
 
+#include "actuator/record.h"
+#include "kubeclient/list.h"
+#include "tests/support/leftovers.h"
+
 #define PROVIDER_TOKEN "token-of-the-provider"
 #define CAPI_FINALIZER "cluster.cluster.x-k8s.io"
 
@@ -209,4 +213,71 @@ void finish_capi_deletion(const struct capi_cluster *cluster)
 {
     play_provider_deletion(cluster);
     await_capi_gone(cluster);
+}
+
+const json *find_capi_record(const struct capi_cluster *cluster)
+{
+    const struct source_object source = {metal_stack_cluster_objects.api_version,
+                                         metal_stack_cluster_objects.kind, cluster->namespace,
+                                         cluster->name, cluster->uid};
+    return find_object(cluster->world, KUBE_REF(&teardown_records, NULL,
+                                                record_name(cluster->world->arena, &source)));
+}
+
+void await_capi_blocker(const struct capi_cluster *cluster, const char *part)
+{
+    const millis deadline = check_now() + PATIENCE;
+    do {
+        JSON_EACH (blocker, json_at(find_capi_record(cluster), "status.blockers"))
+            if (text_contains(json_print(cluster->world->arena, blocker), part))
+                return;
+    } while (check_pause(deadline));
+    FAIL_TEST("%s was never blocked by \"%s\"", cluster->name, part);
+}
+
+const char *capi_events(const struct capi_cluster *cluster, const char *reason)
+{
+    static const struct kube_resource events = {"v1", "Event", "events", true};
+    struct world *world = cluster->world;
+    struct kube_query query = {
+        .resource = &events, .field_selector = TEXT(world, "involvedObject.uid=%s", cluster->uid)};
+    struct strings messages = {0};
+    struct kube_listing *listing = kube_list(&world->ctx, world->admin, query);
+    for (const json *event; (event = kube_list_next(listing)) != NULL;)
+        if (reason == NULL || text_equal(json_string(event, "reason"), reason))
+            VECTOR_PUSH(world->arena, messages,
+                        text_copy(world->arena, json_string(event, "message")));
+    MUST(kube_list_finish(listing, &err));
+    return strings_join(world->arena, messages, "\n");
+}
+
+void assert_capi_lost_nothing(const struct capi_cluster *cluster)
+{
+    struct world *world = cluster->world;
+    assert_true(has_ip(world, cluster->address) && has_ip(world, cluster->control_plane_ip));
+    assert_true(has_network(world, cluster->network));
+    assert_int_equal(writes_naming(world, cluster->address), 0);
+    assert_int_equal(writes_naming(world, cluster->control_plane_ip), 0);
+    assert_int_equal(writes_naming(world, cluster->network), 0);
+}
+
+void await_capi_pass(struct world *world)
+{
+    static int count;
+    for (int i = 0; i < 2; i++) {
+        struct record record = ended_record(world, TEXT(world, "capi-witness-%d", ++count));
+        record.target.source.api_version = metal_stack_cluster_objects.api_version;
+        record.target.source.kind = metal_stack_cluster_objects.kind;
+        store_record(world, record);
+        const struct kube_ref ref =
+            KUBE_REF(&teardown_records, NULL, record_name(world->arena, &record.target.source));
+        EVENTUALLY(text_equal(json_string(get_object(world, ref), "status.phase"), "Done"));
+    }
+}
+
+void allow_capi_sweeps(struct world *world)
+{
+    use_chart_values(world, CAPI_CHART_VALUES ",rbac.extraRules[0].apiGroups[0]=,"
+                                              "rbac.extraRules[0].resources={configmaps},"
+                                              "rbac.extraRules[0].verbs={list,delete}");
 }

@@ -72,3 +72,21 @@ void play_provider_deletion(const struct capi_cluster *cluster);
 void await_capi_gone(const struct capi_cluster *cluster);
 /* The last two. */
 void finish_capi_deletion(const struct capi_cluster *cluster);
+
+/* Of the record of this very MetalStackCluster; NULL if it has none. */
+const json *find_capi_record(const struct capi_cluster *cluster);
+/* Waits until that record has a blocker that mentions `part`. */
+void await_capi_blocker(const struct capi_cluster *cluster, const char *part);
+/* The messages of the Events about the MetalStackCluster with this reason, or any if it is NULL. */
+const char *capi_events(const struct capi_cluster *cluster, const char *reason);
+/* Its addresses and its node network are there, and were never written to. */
+void assert_capi_lost_nothing(const struct capi_cluster *cluster);
+/* As await_pass(), for a controller that has no rights to Gardener's kinds. */
+void await_capi_pass(struct world *world);
+
+/* A step that sweeps the ConfigMaps labelled swept-by=<the Cluster's name>, and the rights for it.
+ */
+#define CAPI_SWEEP                                                                                \
+    "{name: sweep, sweep: {apiVersion: v1, kind: ConfigMap, namespace: '${teardown.namespace}', " \
+    "labelSelector: 'swept-by=${teardown.name}'}}"
+void allow_capi_sweeps(struct world *world);
