@@ -3,6 +3,7 @@
 #include "actuator/remains.h"
 #include "kubeclient/list.h"
 #include "providers/clusterapi/clusterapi.h"
+#include "providers/clusterapi/hold_rules.h"
 
 #define INFRASTRUCTURE "infrastructure.cluster.x-k8s.io/v1alpha1"
 #define HOOK_PREFIX "pre-terminate.delete.hook.machine.cluster.x-k8s.io"
@@ -23,7 +24,7 @@ static bool diagnose_hooks(const struct diagnosis *diagnosis, const struct kube_
         const char *hook = annotation->string;
         if (!kube_is_deleting(object) || !text_has_prefix(hook, HOOK_PREFIX))
             continue;
-        const char *whose = text_has_prefix(hook, HOOK_PREFIX "/metal-teardown")
+        const char *whose = text_equal(hook, HOLD_ANNOTATION)
                                 ? "ours: the controller lifts it once the pre-delete steps end or "
                                   "time out. If no controller will run again, remove the annotation"
                                 : "not ours";
