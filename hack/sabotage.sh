@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Breaks one rule at a time in a copy of its source file, and fails unless the simulation notices.
+# `make sabotage` runs it as: sabotage.sh SIMULATION COMPILER ARGUMENTS-THAT-LINK-THE-SIMULATION...
+set -euo pipefail
+
+if (($# < 3)); then
+    echo "usage: make sabotage" >&2
+    exit 2
+fi
+simulation=$1 compiler=$2
+shift 2
+arguments=("$@")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export SIM_SEED='' SIM_SEEDS=''
+missed=0
+
+# sabotage RULE FILE TEXT REPLACEMENT
+sabotage() {
+    local rule=$1 file=$2 text=$3 replacement=$4 source verdict
+    source=$(<"$file")
+    if [[ $source != *"$text"* ]]; then
+        echo "$file no longer contains '$text': update $0" >&2
+        exit 1
+    fi
+    printf '%s\n' "${source/"$text"/"$replacement"}" >"$work/broken.c"
+    # The copy comes first, so the linker leaves the library's own object out.
+    "$compiler" -o "$work/simulation" "$work/broken.c" "${arguments[@]}"
+    "$work/simulation" >"$work/log" 2>&1 || true
+    if verdict=$(grep -m1 '^seed [0-9]* failed: ' "$work/log"); then
+        printf 'caught  %-44s %s\n' "$rule" "$verdict"
+    else
+        printf 'MISSED  %s\n' "$rule"
+        missed=$((missed + 1))
+    fi
+}
+
+if ! "$simulation" >"$work/log" 2>&1; then
+    cat "$work/log" >&2
+    echo "the simulation fails even with nothing broken" >&2
+    exit 1
+fi
+
+rules=actuator/ownership.c
+sabotage "a static address stays" $rules 'if (ip->is_static)' 'if (false)'
+sabotage "a marked address stays" $rules 'if (marks.keep)' 'if (false)'
+sabotage "a shared address stays" $rules 'if (marks.foreign)' 'if (false)'
+sabotage "another project's address stays" $rules \
+    '!text_equal(ip->project_id, target->project_id)' false
+sabotage "an unclaimed one in a shared network stays" $rules '!entry->network.shared' true
+sabotage "another cluster's network stays" $rules 'label != NULL && !ours' false
+sabotage "a network in use stays" $rules 'entry->users.count > 0' false
+sabotage "a newer network stays" $rules 'is_newer(network->created, target->deletion_began)' false
+sabotage "our own network is remembered" $rules 'target->saw_own_network ||' ''
+sabotage "ids are compared whole" actuator/tags.c 'target_has_id(target, claim.id, claim.length)' \
+    'text_has_prefix(claim.id, target->cluster_id)'
+sabotage "an untag keeps other tags" actuator/tags.c 'if (!is_our_claim(target, *tag))' 'if (false)'
+sabotage "machines go first" actuator/plan.c 'put_machines_first(&planning);' ''
+sabotage "the read before a write counts" actuator/apply.c 'if (!unchanged)' 'if (false)'
+sabotage "only an empty network is freed" actuator/apply.c 'in_use == 0' true
+sabotage "teardowns lock what they write" actuator/locks.c '!text_equal(rival->id, id)' true
+sabotage "a stranded address is reported" actuator/state.c 'if (in_doubt)' 'if (false)'
+
+if ((missed > 0)); then
+    echo "the simulation missed $missed broken rule(s)" >&2
+    exit 1
+fi

@@ -1,0 +1,18 @@
+# `make soak [SEEDS=n] [SEED=n]` runs the simulation at length; `make sabotage` tests its checks.
+SEEDS ?= 10000
+SIMULATION := $(OUT)/tests/unit/test_simulation
+SIMULATION_PARTS := $(OUT)/obj/tests/unit/test_simulation.o $(SUPPORT_LIBRARY) $(MOCK_LIBRARY) \
+	$(LIBRARY)
+
+.PHONY: soak sabotage simulation
+
+simulation:
+	@hack/deps.sh build
+	@$(MAKE) $(SUBMAKE_FLAGS) $(SIMULATION)
+
+soak: simulation
+	@SIM_SEEDS='$(SEEDS)' SIM_SEED='$(SEED)' $(SIMULATION)
+
+sabotage: simulation
+	@hack/sabotage.sh $(SIMULATION) $(CC) $(ALL_CFLAGS) -O0 -w $(ALL_LDFLAGS) \
+		$(SIMULATION_PARTS) $(LIBS) -lcmocka

@@ -1,0 +1,47 @@
+/* A seeded simulation of teardowns under faults, against the mock on a virtual clock. A seed
+ * always gives the same run. One thread uses it. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/text.h"
+
+enum sim_count {
+    SIM_SEEDS,
+    SIM_ATTEMPTS,
+    SIM_NESTED_ATTEMPTS,
+    SIM_CRASHES,
+    SIM_REQUESTS,
+    SIM_WRITES,
+    SIM_FREED,
+    SIM_UNTAGGED,
+    SIM_RELEASED,
+    SIM_FINISHED,
+    SIM_BLOCKED,
+    SIM_REFUSED,
+    SIM_REFUSED_AFTER_EFFECT,
+    SIM_DELAYED,
+    SIM_HUNG,
+    SIM_CUT_OFF,
+    SIM_LOST_BEFORE_EFFECT,
+    SIM_LOST_AFTER_EFFECT,
+    SIM_WRONG_SHAPE,
+    SIM_FILTER_IGNORED,
+    SIM_STRANDED,
+    SIM_FAILED_CHECKPOINTS,
+    SIM_NEIGHBOUR_CHANGES,
+    SIM_REALLOCATIONS,
+    SIM_WINDOW_ADDRESSES,
+    SIM_WINDOW_NETWORKS,
+    SIM_STRANDED_IN_CRASH,
+    SIM_COUNTS,
+};
+
+struct sim_totals {
+    size_t of[SIM_COUNTS];
+};
+
+/* Adds to `totals`. If a check fails, writes the seed, the cause and the run's log to `report`
+ * and returns false. */
+MUST_CHECK bool sim_run(uint64_t seed, struct sim_totals *totals, FILE *report);
+const char *sim_count_name(enum sim_count count);

@@ -1,0 +1,201 @@
+/* The independent check. It compares the mock with the model and includes nothing of actuator/. */
+#include "tests/support/sim_model.h"
+
+static bool may_release(const struct sim *sim, int cluster, const struct sim_network *network)
+{
+    if (network->other_project || network->other_partition || network->underlay || network->keep ||
+        network->has_live_user)
+        return false;
+    if (network->label != SIM_NOBODY)
+        return network->label == cluster;
+    return (network - sim->networks) % SIM_DYING == cluster && !network->shared &&
+           !network->is_newer && !sim->clusters[cluster].had_labelled_network;
+}
+
+static bool may_free(const struct sim *sim, int cluster, const struct sim_ip *ip)
+{
+    if (ip->other_project || ip->is_static ||
+        (ip->tags & ~(SIM_CLAIMS_OF(cluster) | SIM_PLAIN_TAGS)) != 0)
+        return false;
+    return (ip->tags & SIM_ANY_CLAIM) != 0 ||
+           (ip->network != NULL && ip->network->label == cluster && !ip->network->shared &&
+            may_release(sim, cluster, ip->network));
+}
+
+void sim_see_read(struct sim_access *access, int cluster)
+{
+    access->has_read[cluster] = true;
+    access->raced[cluster] = false;
+}
+
+void sim_see_write(struct sim *sim, struct sim_access *access, int cluster, const char *id)
+{
+    const char *name = sim->clusters[cluster].id;
+    if (sim->clusters[cluster].has_machine)
+        SIM_FAIL(sim, "%s wrote to %s while its machine was allocated", name, id);
+    if (!access->has_read[cluster])
+        SIM_FAIL(sim, "%s wrote to %s without reading it first", name, id);
+    access->has_read[cluster] = false;
+    access->writer = cluster;
+}
+
+/* Harm is admitted only if a neighbour's change fell between the writer's read and its write. */
+static void judge_harm(struct sim *sim, const struct sim_access *access, enum sim_count window,
+                       const char *harm, const char *id)
+{
+    if (access->raced[access->writer])
+        sim->totals->of[window]++;
+    else
+        SIM_FAIL(sim, "%s %s %s", sim->clusters[access->writer].id, harm, id);
+}
+
+static unsigned read_tags(struct sim *sim, const json *object)
+{
+    unsigned tags = 0;
+    JSON_EACH (tag, json_at(object, "tags")) {
+        const int bit = names_index(sim->tag_texts, SIM_TAGS, json_string(tag, ""), -1);
+        if (bit < 0)
+            SIM_FAIL(sim, "nobody made the tag %s", json_string(tag, ""));
+        else
+            tags |= 1U << bit;
+    }
+    return tags;
+}
+
+static void audit_free(struct sim *sim, struct arena *arena, struct sim_ip *ip)
+{
+    if (!may_free(sim, ip->access.writer, ip))
+        judge_harm(sim, &ip->access, SIM_WINDOW_ADDRESSES, "wrongly freed", ip->address);
+    ip->exists = false;
+    ip->was_freed = true;
+    ip->freed_by = ip->access.writer;
+    ip->stranded = mock_get(sim->mock, arena, MOCK_STRANDED, ip->address) != NULL;
+    sim->totals->of[ip->stranded ? SIM_STRANDED : SIM_FREED]++;
+}
+
+static void audit_ip(struct sim *sim, struct sim_ip *ip)
+{
+    SCOPED_ARENA(arena);
+    const json *object = mock_get(sim->mock, arena, MOCK_IP, ip->address);
+    const unsigned tags = read_tags(sim, object);
+    const bool is_static = text_equal(json_string(object, "type"), "static");
+    const int writer = ip->access.writer;
+    if (object != NULL && tags == ip->tags && is_static == ip->is_static)
+        return;
+    if (writer == SIM_NOBODY) {
+        SIM_FAIL(sim, "%s changed without a write to it", ip->address);
+        return;
+    }
+    if (object == NULL) {
+        audit_free(sim, arena, ip);
+        return;
+    }
+    if (ip->other_project || is_static != ip->is_static ||
+        tags != (ip->tags & ~SIM_CLAIMS_OF(writer)))
+        judge_harm(sim, &ip->access, SIM_WINDOW_ADDRESSES, "changed what is not its own on",
+                   ip->address);
+    else if (may_free(sim, writer, ip))
+        judge_harm(sim, &ip->access, SIM_WINDOW_ADDRESSES, "left without an owner", ip->address);
+    ip->tags = tags;
+    ip->is_static = is_static;
+    sim->totals->of[SIM_UNTAGGED]++;
+}
+
+static void audit_network(struct sim *sim, struct sim_network *network)
+{
+    SCOPED_ARENA(arena);
+    const json *object = mock_get(sim->mock, arena, MOCK_NETWORK, network->id);
+    const bool half_freed = json_count(json_at(object, "released_prefixes")) > 0;
+    if (object != NULL && half_freed == network->half_freed)
+        return;
+    if (network->access.writer == SIM_NOBODY)
+        SIM_FAIL(sim, "%s changed without a write to it", network->id);
+    else if (!may_release(sim, network->access.writer, network))
+        SIM_FAIL(sim, "%s wrongly released %s", sim->clusters[network->access.writer].id,
+                 network->id);
+    else if (half_freed)
+        judge_harm(sim, &network->access, SIM_WINDOW_NETWORKS, "half freed", network->id);
+    network->exists = object != NULL;
+    network->half_freed = half_freed;
+    sim->totals->of[SIM_RELEASED] += object == NULL;
+}
+
+void sim_audit(struct sim *sim, bool everything)
+{
+    for (struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++)
+        if (ip->exists && (everything || ip->access.writer != SIM_NOBODY))
+            audit_ip(sim, ip);
+    for (struct sim_network *net = sim->networks; net < sim->networks + SIM_NETWORKS; net++)
+        if (net->exists && (everything || net->access.writer != SIM_NOBODY))
+            audit_network(sim, net);
+}
+
+static void forget_access(struct sim_access *access, int cluster)
+{
+    access->has_read[cluster] = false;
+    if (access->writer == cluster)
+        access->writer = SIM_NOBODY;
+}
+
+void sim_see_attempt_end(struct sim *sim, int cluster, bool crashed)
+{
+    sim_audit(sim, false);
+    for (struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++) {
+        ip->report_lost |= crashed && ip->stranded && ip->access.writer == cluster;
+        forget_access(&ip->access, cluster);
+    }
+    for (int i = 0; i < SIM_NETWORKS; i++)
+        forget_access(&sim->networks[i].access, cluster);
+}
+
+static bool is_reported_stranded(const struct sim_cluster *cluster, const struct sim_ip *ip)
+{
+    JSON_EACH (entry, json_at(cluster->record, "status.resources"))
+        if (text_equal(json_string(entry, "id"), ip->address) &&
+            text_equal(json_string(entry, "outcome"), "PossiblyStranded"))
+            return true;
+    return false;
+}
+
+static void check_ip_remains(struct sim *sim, int cluster, const struct sim_ip *ip)
+{
+    const struct sim_cluster *owner = &sim->clusters[cluster];
+    const bool unreadable = ip->network != NULL && ip->network->half_freed;
+    if (ip->exists && !ip->other_project &&
+        ((ip->tags & SIM_CLAIMS_OF(cluster)) != 0 || (!unreadable && may_free(sim, cluster, ip))))
+        SIM_FAIL(sim, "%s left %s behind", owner->id, ip->address);
+    if (!ip->stranded || ip->freed_by != cluster || is_reported_stranded(owner, ip))
+        return;
+    if (ip->report_lost)
+        sim->totals->of[SIM_STRANDED_IN_CRASH]++;
+    else
+        SIM_FAIL(sim, "%s stranded %s and did not say so", owner->id, ip->address);
+}
+
+static bool is_stuck(const struct sim *sim, const struct sim_network *network)
+{
+    for (const struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++)
+        if (ip->network == network && (ip->exists || ip->stranded))
+            return true;
+    return network->half_freed;
+}
+
+void sim_check_remains(struct sim *sim, int cluster, bool blocked)
+{
+    const char *name = sim->clusters[cluster].id;
+    bool has_cause = false;
+    for (int i = 0; i < SIM_ADDRESSES; i++)
+        check_ip_remains(sim, cluster, &sim->ips[i]);
+    for (int i = 0; i < SIM_NETWORKS; i++) {
+        const struct sim_network *network = &sim->networks[i];
+        /* Nobody can read whose a half-freed network is. */
+        has_cause |= network->half_freed && i % SIM_DYING == cluster;
+        if (!network->exists || !may_release(sim, cluster, network))
+            continue;
+        has_cause = true;
+        if (!blocked || !is_stuck(sim, network))
+            SIM_FAIL(sim, "%s left %s behind", name, network->id);
+    }
+    if (blocked && !has_cause)
+        SIM_FAIL(sim, "%s is blocked, and nothing stands in its way", name);
+}
