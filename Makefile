@@ -6,11 +6,13 @@ FLAVOR ?= release
 OUT_release := build
 OUT_asan := build/asan
 OUT_tsan := build/tsan
+OUT_fuzz := build/fuzz
 OUT := $(OUT_$(FLAVOR))
 
 CFLAGS_release := -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 CFLAGS_asan := -O0 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 CFLAGS_tsan := -O1 -g -fsanitize=thread
+CFLAGS_fuzz := $(CFLAGS_asan) -fsanitize=fuzzer-no-link
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wwrite-strings -Wundef -Wvla -Wimplicit-fallthrough

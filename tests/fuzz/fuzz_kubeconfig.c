@@ -1,0 +1,31 @@
+/* Kubeconfig text, read and selected but never used. No token that could break out of its header
+ * gets through. */
+#include "kubeclient/kubeconfig.h"
+#include "tests/fuzz/target.h"
+
+static void select_context(const struct kubeconfig *config, const char *context)
+{
+    struct kube_access access = {0};
+    struct error err = {0};
+    if (!kubeconfig_select(config, context, &access, &err)) {
+        PROPERTY(!text_is_empty(err.message));
+        return;
+    }
+    PROPERTY(!text_is_empty(access.cluster.server));
+    PROPERTY(!text_has_control(access.cluster.server) && !text_has_control(access.user.token));
+    PROPERTY(access.cluster.ca.text == NULL || access.cluster.ca.file == NULL);
+}
+
+void fuzz(struct arena *arena, const char *text, size_t length)
+{
+    (void)length;
+    struct kubeconfig config = {0};
+    struct error err = {0};
+    if (!kubeconfig_add(arena, &config, "/k/config", text, &err)) {
+        PROPERTY(names_file_and_line(&err, "/k/config"));
+        return;
+    }
+    select_context(&config, NULL);
+    FOR_EACH (context, config.contexts)
+        select_context(&config, context->name);
+}
