@@ -1,0 +1,152 @@
+/* Replies within the limits of docs/limits.md work, and those past them cause no write. */
+#include <string.h>
+
+#include "actuator/release.h"
+#include "actuator/tags.h"
+#include "base/log.h"
+#include "tests/mock/server.h"
+#include "tests/support/refusal.h"
+#include "tests/support/virtual_net.h"
+
+#define LARGE_PROJECT 100000
+#define OWN_ADDRESS "203.0.113.1"
+#define IP_FORMAT                                                                            \
+    "{\"ipaddress\":\"%s\",\"networkid\":\"%s\",\"projectid\":\"p\",\"type\":\"ephemeral\"," \
+    "\"tags\":[\"" CLUSTER_ID_KEY "/namespace/service=%s/default/web\"]}"
+
+static struct mock *mock_with_own_address(struct arena *arena)
+{
+    struct mock *mock = mock_new(arena);
+    MUST(mock_merge_text(
+        mock,
+        text_format(arena,
+                    "{\"networks\":[{\"id\":\"internet\",\"prefixes\":[\"203.0.113.0/24\"]},"
+                    "{\"id\":\"wide\",\"prefixes\":[\"10.0.0.0/8\"]}],\"ips\":[" IP_FORMAT "]}",
+                    OWN_ADDRESS, "internet", "a"),
+        &err));
+    return mock;
+}
+
+static const char *serve(struct arena *arena, struct mock *mock)
+{
+    struct mock_server *server = NULL;
+    MUST(mock_server_start(arena, mock, &(struct mock_server_options){0}, &server, &err));
+    return mock_server_url(server);
+}
+
+/* The blockers' messages; "" if cluster "a" was released. */
+static const char *release_at(const struct context *ctx, const char *endpoint)
+{
+    const struct metal_access access = {
+        .endpoint = endpoint, .hmac_key = MOCK_ADMIN_KEY, .timeout = MINUTES(2)};
+    const struct target target = {.cluster_id = "a",
+                                  .project_id = "p",
+                                  .partition_id = "here",
+                                  .deletion_began = context_wall(ctx)};
+    struct release release = {.locks = resource_locks_new(ctx->arena), .target = &target};
+    struct teardown_state progress = {0};
+    MUST(metal_client_open(ctx, metal_endpoints_new(ctx->arena), access, &release.sources.metal,
+                           &err));
+    const struct blockers blockers = release_attempt(ctx, &release, &progress);
+    struct strings lines = {0};
+    FOR_EACH (blocker, blockers)
+        VECTOR_PUSH(ctx->arena, lines, blocker->message);
+    return strings_join(ctx->arena, lines, "\n");
+}
+
+static char *filled(struct arena *arena, char byte, size_t length)
+{
+    return memset(arena_alloc(arena, length + 1, 1), byte, length);
+}
+
+static void a_project_of_100000_addresses_loses_only_ours(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(project);
+    struct mock *mock = mock_with_own_address(arena);
+    struct strings ours = {0};
+    for (int i = 1; i <= LARGE_PROJECT; i++) {
+        const char *address = text_format(arena, "10.%d.%d.%d", i >> 16, (i >> 8) & 255, i & 255);
+        const bool is_ours = i % (LARGE_PROJECT / 4) == 0;
+        if (is_ours)
+            VECTOR_PUSH(arena, ours, address);
+        buffer_format(&project, "%s" IP_FORMAT, i == 1 ? "{\"ips\":[" : ",", address, "wide",
+                      is_ours ? "a" : "ab");
+    }
+    buffer_add(&project, "]}");
+    MUST(mock_merge_text(mock, buffer_text(&project), &err));
+    struct virtual_net net;
+    virtual_net_init(&net, arena, mock, time_or_zero("2030-01-01T00:00:00Z"));
+
+    assert_string_equal(release_at(&net.ctx, VIRTUAL_ENDPOINT), "");
+    FOR_EACH (address, ours)
+        assert_null(mock_get(mock, arena, MOCK_IP, *address));
+    assert_null(mock_get(mock, arena, MOCK_IP, OWN_ADDRESS));
+    assert_int_equal(mock_count(mock, MOCK_IP), LARGE_PROJECT - ours.count);
+    assert_int_equal(mock_read_stats(mock).writes, ours.count + 1);
+}
+
+/* Our address is listed first, so a reader that acted on part of a reply would free it. */
+static void assert_list_refused(const char *rest, const char *cause)
+{
+    SCOPED_ARENA(arena);
+    struct mock *mock = mock_with_own_address(arena);
+    const char *body = text_format(arena, "[" IP_FORMAT "%s]", OWN_ADDRESS, "internet", "a", rest);
+    mock_add_fault(mock, &(struct mock_fault){.path = "/v1/ip/find", .status = 200, .body = body});
+    const char *endpoint = serve(arena, mock);
+    const struct context ctx = context_new(arena);
+    assert_contains(release_at(&ctx, endpoint), cause);
+    assert_int_equal(mock_read_stats(mock).writes, 0);
+}
+
+static void a_list_that_is_too_long_stops_all_writes(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    assert_list_refused(filled(arena, ' ', METAL_REPLY_LIMIT),
+                        "longer than the limit of 134217728 bytes");
+}
+
+static void a_list_that_is_too_deep_stops_all_writes(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    assert_list_refused(text_format(arena, ",{\"x\":%s%s}", filled(arena, '[', JSON_MAX_DEPTH),
+                                    filled(arena, ']', JSON_MAX_DEPTH)),
+                        "nested too deeply");
+}
+
+static void any_other_reply_may_have_16_mib_and_no_more(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const size_t limit = (size_t)16 << 20;
+    struct mock *mock = mock_new(arena);
+    const char *body = filled(arena, ' ', limit + 1);
+    mock_add_fault(mock, &(struct mock_fault){.status = 200, .body = body + 1, .count = 1});
+    const struct http_request request = {
+        .url = text_format(arena, "%s/v1/ip/" OWN_ADDRESS, serve(arena, mock))};
+    const struct context ctx = context_new(arena);
+    struct http_exchange *exchange = NULL;
+    MUST(http_send(&ctx, &request, &exchange, &err));
+    assert_int_equal(exchange->reply.length, limit);
+
+    mock_add_fault(mock, &(struct mock_fault){.status = 200, .body = body});
+    MUST_FAIL(http_send(&ctx, &request, &exchange, &err), ERROR_MALFORMED,
+              "longer than the limit of 16777216 bytes");
+    assert_true(exchange->reply.length <= limit);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_project_of_100000_addresses_loses_only_ours),
+        cmocka_unit_test(a_list_that_is_too_long_stops_all_writes),
+        cmocka_unit_test(a_list_that_is_too_deep_stops_all_writes),
+        cmocka_unit_test(any_other_reply_may_have_16_mib_and_no_more),
+    };
+    http_global_init();
+    log_configure(LOG_LEVEL_OFF, LOG_FORMAT_TEXT);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
