@@ -9,7 +9,10 @@ OUT_tsan := build/tsan
 OUT_fuzz := build/fuzz
 OUT := $(OUT_$(FLAVOR))
 
-CFLAGS_release := -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
+BRANCH_PROTECTION_x86_64 := -fcf-protection
+BRANCH_PROTECTION_aarch64 := -mbranch-protection=standard
+CFLAGS_release := -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong \
+	-fstack-clash-protection $(BRANCH_PROTECTION_$(shell uname -m))
 CFLAGS_asan := -O0 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 CFLAGS_tsan := -O1 -g -fsanitize=thread
 CFLAGS_fuzz := $(CFLAGS_asan) -fsanitize=fuzzer-no-link

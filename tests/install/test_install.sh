@@ -32,6 +32,17 @@ test_the_programs_in_the_package_tear_shoots_down() {
     assert_does_the_job "$root/usr/bin"
 }
 
+test_the_programs_are_hardened() {
+    local program facts wanted
+    for program in build/bin/{metal,kubectl}-teardown; do
+        facts=$(readelf --wide --program-headers --dynamic --dyn-syms "$program")
+        for wanted in 'NOW PIE' GNU_RELRO __stack_chk_fail printf_chk; do
+            assert_contains "$facts" "$wanted"
+        done
+        assert_contains "$(grep GNU_STACK <<<"$facts")" ' RW '
+    done
+}
+
 test_the_package_depends_on_each_library_that_it_loads() {
     local depends libraries library owner
     unpack_package
