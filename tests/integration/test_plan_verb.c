@@ -144,6 +144,8 @@ static void a_snapshot_replays_however_it_was_saved(struct world *world)
 
     const struct strings forms = STRINGS(
         snapshot, yaml, json_print(world->arena, document),
+        TEXT(world, "<<: [&head {kind: TeardownSnapshot}, *head]\n%s",
+             text_replace(world->arena, yaml, "version: 1\n", "version: &one 1 # noted\n")),
         text_replace(world->arena, snapshot, "\xf0\x9f\x98\x80", "\\ud83d\\ude00"),
         TEXT(world, "\xef\xbb\xbf%s", text_replace(world->arena, snapshot, "\n", "\r\n")),
         TEXT(world, "\xef\xbb\xbf# saved\r\n%s", text_replace(world->arena, yaml, "\n", "\r\n")));
