@@ -105,6 +105,11 @@ struct process *process_start(struct arena *arena, struct command command)
     return process;
 }
 
+pid_t process_id(const struct process *process)
+{
+    return process->pid;
+}
+
 bool process_is_running(struct process *process)
 {
     int status = 0;

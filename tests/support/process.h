@@ -19,6 +19,8 @@ struct command {
 struct process;
 
 struct process *process_start(struct arena *arena, struct command command);
+/* 0 once it is known to have ended. */
+pid_t process_id(const struct process *process);
 bool process_is_running(struct process *process);
 void process_signal(struct process *process, int signal_number);
 /* The exit status, or 128 plus the signal. Fails the test on a sanitizer's report, or if the

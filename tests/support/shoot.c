@@ -128,7 +128,7 @@ static void add_node_network(const struct shoot *shoot)
                      shoot->network, shoot->name, shoot->node_cidr, shoot->id));
 }
 
-static struct shoot *name_shoot(struct world *world, const char *name)
+struct shoot *name_shoot(struct world *world, const char *name)
 {
     int number = ++world->shoot_count;
     const char *namespace = TEXT(world, "shoot--test--%s", name);

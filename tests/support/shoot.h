@@ -32,6 +32,8 @@ struct shoot {
     struct kube_ref infrastructure, cluster, secret, mutating_webhooks, validating_webhooks;
 };
 
+/* Only the names and ids: nothing is created. */
+struct shoot *name_shoot(struct world *world, const char *name);
 struct shoot *new_shoot(struct world *world, struct shoot_options options);
 /* NEW_SHOOT(world, "alpha") or NEW_SHOOT(world, "alpha", .type = "aws") */
 #define NEW_SHOOT(world, ...) new_shoot((world), (struct shoot_options){.name = __VA_ARGS__})

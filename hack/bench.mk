@@ -1,0 +1,10 @@
+# `make bench [ONLY=regex]` measures the release build; docs/performance.md gives the method.
+.PHONY: bench
+
+$(OUT)/tests/bench/bench: $(call objects,tests/bench/*.c) $(SUPPORT_LIBRARY) $(MOCK_LIBRARY) $(LIBRARY)
+	$(call link,-lcmocka)
+
+bench:
+	@hack/deps.sh build cluster test
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent FLAVOR=release all $(OUT_release)/tests/bench/bench
+	@tests/bench/run.sh '$(value ONLY)'

@@ -1,0 +1,12 @@
+/* The benchmarks. Each expects a cluster that nothing has used, and fails as a test does if the
+ * work was not done properly. A missed target is only printed. */
+#pragma once
+
+#include "tests/support/world.h"
+
+void bench_one_shoot(struct world *world);
+void bench_many_shoots(struct world *world);
+void bench_idle(struct world *world);
+void bench_more_shoots(struct world *world);
+void bench_more_ips(struct world *world);
+void bench_cycles(struct world *world);

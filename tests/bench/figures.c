@@ -1,0 +1,36 @@
+#include "tests/bench/figures.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+
+void print_row(const char *work, const char *figure, const char *baseline, const char *ratio,
+               const char *target, bool holds)
+{
+    printf("| %s | %s | %s | %s | %s | %s |\n", work, figure, text_or(baseline, "-"),
+           text_or(ratio, "-"), target, holds ? "yes" : "NO");
+}
+
+void print_comparison(struct comparison comparison)
+{
+    SCOPED_ARENA(arena);
+    const double ratio = comparison.figure / comparison.baseline;
+    print_row(comparison.work, text_format(arena, "%.1f %s", comparison.figure, comparison.unit),
+              text_format(arena, "%.1f %s", comparison.baseline, comparison.unit),
+              text_format(arena, "%.2f", ratio),
+              text_format(arena, "at most %g ×", comparison.most_ratio),
+              ratio <= comparison.most_ratio);
+}
+
+static int compare(const void *one, const void *other)
+{
+    const double left = *(const double *)one, right = *(const double *)other;
+    return (left > right) - (left < right);
+}
+
+double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare);
+    return values[count / 2];
+}

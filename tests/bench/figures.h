@@ -1,0 +1,18 @@
+/* Printing figures as rows of a Markdown table. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct comparison {
+    const char *work, *unit;
+    double figure, baseline;
+    double most_ratio;
+};
+
+void print_comparison(struct comparison comparison);
+/* An empty `baseline` or `ratio` is shown as a dash. */
+void print_row(const char *work, const char *figure, const char *baseline, const char *ratio,
+               const char *target, bool holds);
+/* Sorts `values`. */
+double median(double *values, size_t count);
