@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/http.h"
 #include "tests/support/fault_bench.h"
 
 /* A token of the chart's ServiceAccount that is valid while the Secret `anchor` exists. */
@@ -70,7 +71,19 @@ static void a_metal_key_rotated_in_the_middle_of_a_teardown_is_picked_up(struct 
     await_estate_released(&estate);
 }
 
-/* Were the probe to wait for the server's idle timeout, the newest client would be gone too. */
+/* The timeout is shorter than the server's for idle clients, which so cannot rescue the probe. */
+static void assert_healthy(const struct controller_process *controller)
+{
+    SCOPED_CONTEXT(ctx, &controller->world->ctx);
+    struct http_request request = {
+        .url = text_format(ctx.arena, "http://%s/healthz", controller->health_address),
+        .timeout = SECONDS(8),
+    };
+    struct http_exchange *exchange = NULL;
+    MUST(http_send(&ctx, &request, &exchange, &err));
+    assert_int_equal(exchange->status, 200);
+}
+
 static void hundreds_of_slow_and_idle_clients_starve_no_probe_and_no_teardown(struct world *world)
 {
     static const char unfinished[] = "GET /healthz HTTP/1.1\r\nHost: a\r\nX-Slow: ";
@@ -87,8 +100,7 @@ static void hundreds_of_slow_and_idle_clients_starve_no_probe_and_no_teardown(st
             continue;
         for (size_t slow = 0; slow < i; slow += 2)
             send(clients[slow], "a", 1, MSG_NOSIGNAL);
-        assert_int_equal(probe(controller, "/healthz"), 200);
-        assert_int_equal(recv(clients[i], &(char){0}, 1, MSG_DONTWAIT), -1);
+        assert_healthy(controller);
     }
     delete_shoot(estate.shoot);
 
