@@ -52,7 +52,7 @@ void await_estate_released(const struct estate *estate)
     struct mock_log log = mock_read_log(world->mock, world->arena);
     size_t writes = 0;
     FOR_EACH (request, log)
-        writes += request->writes && request->status != 401;
+        writes += request->writes && request->status != 403;
     assert_int_equal(writes, ESTATE_WRITES);
 }
 
