@@ -126,6 +126,10 @@ void process_signal(struct process *process, int signal_number)
     if (!process_is_running(process))
         FAIL_TEST("%s has already ended, with status %d", process->path, process->status);
     assert_int_equal(kill(process->pid, signal_number), 0);
+    /* On a busy machine its other threads run on for a while after kill() has returned. */
+    if (signal_number == SIGSTOP)
+        assert_int_equal(
+            waitid(P_PID, (id_t)process->pid, &(siginfo_t){0}, WSTOPPED | WEXITED | WNOWAIT), 0);
 }
 
 int process_wait(struct process *process)
