@@ -12,7 +12,7 @@ assert_does_the_job() {
     ln -s "$1"/* "$checkout/build/bin/metal-api-mock" "$scratch/bin"
     (
         cd "$scratch"
-        for program in "$1"/*; do "$program" --help >/dev/null; done
+        for program in "$1"/*; do PATH=$1:$PATH "$program" --help >/dev/null; done
         DEMO_BIN=bin DEMO_DIR=demo "$checkout/hack/demo.sh" run
     )
 }
