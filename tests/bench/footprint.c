@@ -19,10 +19,11 @@ static const char *describe_memory(struct world *world, double rss, struct usage
     return TEXT(world, "%.2f MiB (%.2f private dirty)", rss, usage.private_dirty);
 }
 
+/* The lists are the collector's. Namespaces are the owners of webhook configurations. */
 static bool is_expected_when_idle(const char *kind)
 {
     return text_has_prefix(kind, "WATCH ") || text_has_suffix(kind, " leases") ||
-           strings_contain(STRINGS("LIST teardowns", "LIST orphanrules",
+           strings_contain(STRINGS("LIST teardowns", "LIST namespaces", "LIST orphanrules",
                                    "LIST mutatingwebhookconfigurations",
                                    "LIST validatingwebhookconfigurations"),
                            kind);
