@@ -1,5 +1,6 @@
 #include "controller/controller.h"
 
+#include <malloc.h>
 #include <time.h>
 
 #include "base/log.h"
@@ -60,12 +61,15 @@ static bool take(struct controller *controller, const struct context *ctx, struc
     return taken;
 }
 
-static void finish(struct controller *controller, const char *key, struct queue_outcome outcome)
+/* Returns whether another key is due. */
+static bool finish(struct controller *controller, const char *key, struct queue_outcome outcome)
 {
     pthread_mutex_lock(&controller->lock);
     queue_finish(&controller->queue, key, now(), outcome);
+    const bool more = queue_next_due(&controller->queue) <= now();
     pthread_cond_broadcast(&controller->changed);
     pthread_mutex_unlock(&controller->lock);
+    return more;
 }
 
 static struct queue_outcome reconcile(struct controller *controller, const struct context *worker,
@@ -98,7 +102,9 @@ static void *work(void *argument)
         millis started = now();
         struct queue_outcome outcome = reconcile(controller, &ctx, run.key);
         instruments_count_run(controller->name, outcome, started - run.due, now() - started);
-        finish(controller, run.key, outcome);
+        /* glibc keeps freed pages, so RSS would otherwise stay at the largest burst so far. */
+        if (!finish(controller, run.key, outcome))
+            malloc_trim(0);
     }
     return NULL;
 }

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "base/flags.h"
 #include "base/http.h"
 #include "base/signals.h"
@@ -26,6 +28,8 @@ int main(int argc, char **argv)
             puts("metal-teardown " METAL_TEARDOWN_VERSION);
         return EXIT_FINE;
     }
+    /* One heap for all threads: malloc_trim() cannot shrink the top of any other. */
+    mallopt(M_ARENA_MAX, 1);
     log_configure(options.log_level, options.log_format);
     http_global_init();
     struct context ctx = context_new(arena);
