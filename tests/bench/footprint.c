@@ -111,6 +111,15 @@ static bool is_provisioned(const struct shoot *shoot)
         "Succeeded");
 }
 
+/* Its connections and code are loaded once, so both readings must follow a pass. */
+static void await_collector_pass(const struct controller_process *controller)
+{
+    const char *passes = "controller_runtime_reconcile_total{controller=\"leftovers\"";
+    const double before = metric_sum(controller, passes);
+    WITHIN(MINUTES(2),
+           context_sleep(&controller->world->ctx, 200) && metric_sum(controller, passes) > before);
+}
+
 /* Each shoot has a new name, so that anything kept by key adds up. */
 static struct usage run_cycles(const struct controller_process *controller, int count)
 {
@@ -129,6 +138,8 @@ static struct usage run_cycles(const struct controller_process *controller, int 
             delete_object(world, (*shoot)->cluster);
         assert_int_equal(mock_count(world->mock, MOCK_IP), 0);
     }
+    if (world->shoot_count == WARM_CYCLES || world->shoot_count == CYCLES)
+        await_collector_pass(controller);
     await_rest(controller);
     return usage_of(controller);
 }
@@ -136,7 +147,8 @@ static struct usage run_cycles(const struct controller_process *controller, int 
 void bench_cycles(struct world *world)
 {
     mock_set_logging(world->mock, false);
-    const struct controller_process *controller = start_measured(world, "");
+    const struct controller_process *controller =
+        start_measured(world, "--collect-interval=5s --collect-window=10s");
     const struct usage warm = run_cycles(controller, WARM_CYCLES);
     struct usage last = warm;
     for (int done = WARM_CYCLES; done < CYCLES; done += WARM_CYCLES) {
