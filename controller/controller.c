@@ -170,6 +170,8 @@ void controller_enqueue_after(struct controller *controller, const char *key, mi
 void controller_start(struct controller *controller, const struct context *ctx)
 {
     controller->parent = *ctx;
+    /* Under a sanitizer the first call sets up glibc's heap, and workers must not race to that. */
+    malloc_trim(0);
     for (; controller->started < controller->workers; controller->started++)
         controller->threads[controller->started] = thread_start(controller->name, work, controller);
 }
