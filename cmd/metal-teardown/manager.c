@@ -123,8 +123,8 @@ bool manager_run(const struct context *ctx, const struct options *options, struc
     manager->readiness.is_ready = is_ready;
     if (!set_up_actuator(arena, options, &manager->actuator, err) ||
         !wire(manager, arena, options, ctx->cancellation, err) ||
-        !probe_server_start(arena, options->health_address, &manager->readiness, err) ||
-        !metrics_server_start(arena, options->metrics_address, err))
+        !metrics_server_start(arena, options->metrics_address, err) ||
+        !probe_server_start(arena, options->health_address, &manager->readiness, err))
         return false;
 
     LOG_INFO("starting", {"version", METAL_TEARDOWN_VERSION},
