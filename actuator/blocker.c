@@ -109,13 +109,6 @@ struct blocker blocker_from_kube_error(struct arena *arena, const char *resource
                               resource, err);
 }
 
-struct blocker blocker_copy(struct arena *arena, const struct blocker *blocker)
-{
-    return (struct blocker){blocker->cause, text_copy(arena, blocker->resource),
-                            text_copy(arena, blocker->holder), text_copy(arena, blocker->message),
-                            blocker->since};
-}
-
 bool blockers_have(struct blockers blockers, enum cause cause)
 {
     FOR_EACH (blocker, blockers)

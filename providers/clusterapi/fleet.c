@@ -152,14 +152,6 @@ bool fleet_has_synced(const struct fleet *fleet, struct error *err)
     return informer_has_synced(fleet->clusters, err) && informer_has_synced(fleet->owners, err);
 }
 
-void fleet_wake_all(const struct fleet *fleet)
-{
-    SCOPED_ARENA(arena);
-    const struct summaries all = informer_all(fleet->clusters, arena);
-    FOR_EACH (entry, all)
-        wake_if_needed(fleet, as_cluster(*entry));
-}
-
 bool fleet_list_clusters(const struct fleet *fleet, struct arena *arena, const char *id,
                          struct clusters *clusters, struct error *err)
 {

@@ -24,8 +24,6 @@ void fleet_init(struct fleet *fleet, struct arena *arena, struct kube_client *ku
 MUST_CHECK bool fleet_discover(struct fleet *fleet, const struct context *ctx,
                                struct kube_client *kube, struct error *err);
 MUST_CHECK bool fleet_has_synced(const struct fleet *fleet, struct error *err);
-/* Starts an attempt on every object that has work to do. */
-void fleet_wake_all(const struct fleet *fleet);
 
 /* See struct provider. `provider` is left NULL. */
 MUST_CHECK bool fleet_list_clusters(const struct fleet *fleet, struct arena *arena, const char *id,
