@@ -33,9 +33,15 @@ struct provider {
     bool (*list_clusters)(struct provider *provider, const struct context *ctx, const char *id,
                           struct clusters *clusters, struct error *err);
     /* Adds the name of each cluster here, other than `target`, that is not being deleted and has
-     * `network` as its node network. Fails rather than guess. */
+     * `network` as its node network. Fails unless the caches are current. */
     bool (*find_network_users)(struct provider *provider, const struct context *ctx,
                                const struct target *target, const struct metal_network *network,
+                               struct strings *users, struct error *err);
+    /* Adds the name of each cluster here, other than `target`, that is not being deleted and names
+     * `address` in its spec, however spelled. Asks only the caches, and fails unless they are
+     * current. May be NULL. */
+    bool (*find_address_users)(struct provider *provider, const struct context *ctx,
+                               const struct target *target, const char *address,
                                struct strings *users, struct error *err);
     /* Reads the source object "namespace/name" and all that it refers to, afresh. ERROR_NOT_FOUND
      * if it is gone; anything else that is missing becomes an obstacle of the subject. */

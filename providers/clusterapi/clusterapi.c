@@ -1,5 +1,6 @@
 #include "providers/clusterapi/clusterapi.h"
 
+#include "base/ip_address.h"
 #include "providers/clusterapi/diagnose.h"
 #include "providers/clusterapi/reconciler.h"
 
@@ -33,6 +34,15 @@ static bool find_network_users(struct provider *provider, const struct context *
 {
     return fleet_find_others(&clusterapi_of(provider)->fleet, ctx->arena, network->id,
                              target->source.uid, users, err);
+}
+
+static bool find_address_users(struct provider *provider, const struct context *ctx,
+                               const struct target *target, const char *address,
+                               struct strings *users, struct error *err)
+{
+    return fleet_find_others(&clusterapi_of(provider)->fleet, ctx->arena,
+                             address_normalize(ctx->arena, address), target->source.uid, users,
+                             err);
 }
 
 static bool resolve(struct provider *provider, const struct context *ctx, const char *key,
@@ -72,6 +82,7 @@ struct clusterapi *clusterapi_new(struct arena *arena, const struct actuator *ac
                 .load = load,
                 .list_clusters = list_clusters,
                 .find_network_users = find_network_users,
+                .find_address_users = find_address_users,
                 .resolve = resolve,
                 .reconcile = reconcile,
                 .diagnose = clusterapi_diagnose,

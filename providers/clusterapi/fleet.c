@@ -1,9 +1,10 @@
 #include "providers/clusterapi/fleet.h"
 
 #include "actuator/digest.h"
+#include "base/ip_address.h"
 #include "kubeclient/discovery.h"
 
-/* Found by its ids, its node network's id and its owner's key. */
+/* Found by its ids, its node network's id, its control plane's addresses and its owner's key. */
 struct cluster_summary {
     struct summary summary;
     struct metal_stack_cluster cluster;
@@ -47,6 +48,10 @@ static struct summary *summarize_cluster(struct arena *arena, const json *object
     strings_add(arena, &entry->summary.terms, entry->owner_key);
     strings_add(arena, &entry->summary.terms,
                 text_copy(arena, json_string(object, "spec.nodeNetworkID")));
+    strings_add(arena, &entry->summary.terms,
+                address_normalize(arena, json_string(object, "spec.controlPlaneIP")));
+    strings_add(arena, &entry->summary.terms,
+                address_normalize(arena, json_string(object, "spec.controlPlaneEndpoint.host")));
     return &entry->summary;
 }
 
@@ -152,9 +157,15 @@ bool fleet_has_synced(const struct fleet *fleet, struct error *err)
     return informer_has_synced(fleet->clusters, err) && informer_has_synced(fleet->owners, err);
 }
 
+static bool is_current(const struct fleet *fleet, struct error *err)
+{
+    return informer_is_current(fleet->clusters, err) && informer_is_current(fleet->owners, err);
+}
+
 bool fleet_list_clusters(const struct fleet *fleet, struct arena *arena, const char *id,
                          struct clusters *clusters, struct error *err)
 {
+    const bool current = is_current(fleet, err);
     const struct summaries found = id != NULL ? informer_find(fleet->clusters, arena, id)
                                               : informer_all(fleet->clusters, arena);
     FOR_EACH (summary, found) {
@@ -170,13 +181,13 @@ bool fleet_list_clusters(const struct fleet *fleet, struct arena *arena, const c
                                          .standing = cluster_standing(&entry->cluster, &owner),
                                          .since = cluster_deletion_began(&entry->cluster, &owner)});
     }
-    return informer_is_current(fleet->clusters, err) && informer_is_current(fleet->owners, err);
+    return current;
 }
 
 bool fleet_find_others(const struct fleet *fleet, struct arena *arena, const char *term,
                        const char *own_uid, struct strings *keys, struct error *err)
 {
-    if (!fleet_has_synced(fleet, err))
+    if (!is_current(fleet, err))
         return WRAP(err, "looking for other clusters with %s", term);
     const struct summaries found = informer_find(fleet->clusters, arena, term);
     FOR_EACH (summary, found) {
