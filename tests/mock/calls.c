@@ -14,7 +14,7 @@ struct call {
     bool reached_fault, applied, finished;
 
     int fault_id;
-    struct mock_fault fault; /* a delay of 0 if there is none */
+    struct mock_fault fault; /* a MOCK_DELAY of 0 if there is none */
 
     /* IP frees. All addresses of a prefix share one versioned record in IPAM, so each free that
      * lands costs every other one in flight an attempt. */
@@ -58,7 +58,9 @@ static void attach_fault(struct mock *mock, struct call *call, const char *metho
         .after = rule->after,
         .status = rule->status == 0 ? 500 : rule->status,
         .body = rule->body == NULL ? NULL : text_copy(call->arena, rule->body),
-        .delay = rule->effect == MOCK_DELAY ? rule->delay : 0,
+        .delay = rule->delay,
+        .retry_after = rule->retry_after,
+        .ipam = rule->ipam,
     };
 }
 
@@ -109,7 +111,8 @@ static struct mock_reply run_handler(struct mock *mock, const struct call *call,
         .body = body,
         .now = now,
         .ignores_filter = call->fault.effect == MOCK_IGNORE_FILTER,
-        .fails_in_ipam =
+        .ipam = now < mock->settings.outage.until ? mock->settings.outage.ipam : MOCK_IPAM_UP,
+        .collides =
             call->fault.effect == MOCK_STRAND || call->collisions >= mock->settings.free_attempts,
     });
 }
@@ -130,9 +133,13 @@ static struct mock_reply answer(struct mock *mock, struct call *call, millis now
     const struct mock_fault *fault = &call->fault;
     if (fault->effect == MOCK_HANG || fault->effect == MOCK_DROP)
         return (struct mock_reply){.delivery = MOCK_DELIVER_NOTHING, .body = ""};
-    if (fault->effect == MOCK_STATUS)
-        return fault->body != NULL ? reply_text(call->arena, fault->status, fault->body)
-                                   : reply_error(call->arena, fault->status, "injected fault");
+    if (fault->effect == MOCK_STATUS) {
+        struct mock_reply reply = fault->body != NULL
+                                      ? reply_text(call->arena, fault->status, fault->body)
+                                      : reply_error(call->arena, fault->status, "injected fault");
+        reply.retry_after = fault->retry_after;
+        return reply;
+    }
     apply(mock, call, now);
     if (fault->effect == MOCK_CUT_OFF)
         call->visible.reply.delivery = MOCK_DELIVER_HALF;
@@ -162,7 +169,12 @@ static bool advance(struct mock *mock, struct call *call, millis now)
             apply(mock, call, now);
         if (armed != NULL)
             armed->hits++;
-        call->ready = visible->due = call->ready + call->fault.delay;
+        millis delay = call->fault.delay;
+        if (call->fault.effect == MOCK_IPAM_OUTAGE)
+            mock->settings.outage =
+                (struct outage){call->fault.ipam, delay == 0 ? MOCK_NEVER : now + delay};
+        if (call->fault.effect == MOCK_DELAY)
+            call->ready = visible->due = call->ready + delay;
         if (now < call->ready)
             return false;
     }

@@ -8,7 +8,7 @@
 static const char *const effect_names[] = {
     [MOCK_STATUS] = "status", [MOCK_DELAY] = "delay",     [MOCK_HANG] = "hang",
     [MOCK_DROP] = "drop",     [MOCK_CUT_OFF] = "cut-off", [MOCK_IGNORE_FILTER] = "ignore-filter",
-    [MOCK_HOLD] = "hold",     [MOCK_STRAND] = "strand",
+    [MOCK_HOLD] = "hold",     [MOCK_STRAND] = "strand",   [MOCK_IPAM_OUTAGE] = "ipam-outage",
 };
 
 static bool read_count(const json *body, const char *name, int *count, struct error *err)
@@ -33,12 +33,13 @@ static bool read_fault(const json *body, struct mock_fault *fault, struct error 
         !json_read_bool(body, "after", &fault->after, err) ||
         !read_count(body, "skip", &fault->skip, err) ||
         !read_count(body, "count", &fault->count, err) ||
+        !read_count(body, "retry_after", &fault->retry_after, err) ||
         !read_count(body, "status", &fault->status, err) ||
         !duration_parse(text_or(delay, "0s"), &fault->delay, err))
         return false;
     JSON_EACH (member, body)
         if (!strings_contain(STRINGS("effect", "method", "path", "body_contains", "body", "delay",
-                                     "after", "skip", "count", "status"),
+                                     "after", "skip", "count", "status", "retry_after", "ipam"),
                              json_name(member)))
             return FAIL(err, ERROR_INVALID, "unknown key %s", json_name(member));
     int index = names_index(effect_names, COUNT_OF(effect_names), effect, -1);
@@ -47,6 +48,8 @@ static bool read_fault(const json *body, struct mock_fault *fault, struct error 
     fault->effect = (enum mock_effect)index;
     if (!json_is_string(json_member(body, "body")))
         fault->body = NULL;
+    if (fault->effect == MOCK_IPAM_OUTAGE)
+        return ipam_parse(json_string(body, "ipam"), &fault->ipam, err);
     return fault->effect != MOCK_STATUS || (fault->status >= 200 && fault->status <= 599) ||
            FAIL(err, ERROR_INVALID, "status must be from 200 to 599");
 }

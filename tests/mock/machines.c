@@ -23,6 +23,32 @@ struct mock_reply machines_find_firewalls(const struct operation *op)
     return find(op, "allocation_role=firewall");
 }
 
+struct mock_reply machines_get(const struct operation *op)
+{
+    const struct record *machine = table_get(&op->mock->tables[MOCK_MACHINE], op->id);
+    return machine == NULL ? reply_not_found(op, "machine", op->id)
+                           : reply_text(op->arena, 200, machine->text);
+}
+
+struct mock_reply machines_set_state(const struct operation *op)
+{
+    const char *value = json_string(op->body, "value");
+    const char *description = json_string(op->body, "description");
+    if (!strings_contain(STRINGS("", "LOCKED", "RESERVED", "TAINTED"), value))
+        return reply_error(op->arena, 400, "unknown MachineState:%s", value);
+    if (!text_is_empty(value) && text_is_empty(description))
+        return reply_error(op->arena, 400, "you must supply a description");
+    if (table_get(&op->mock->tables[MOCK_MACHINE], op->id) == NULL)
+        return reply_not_found(op, "machine", op->id);
+    json *changes = json_new_object(op->arena);
+    json_set_string(changes, "id", op->id);
+    json_set_string(changes, "state.value", value);
+    json_set_string(changes, "state.description", description);
+    struct mock_reply refusal;
+    const struct record *machine = operation_store(op, MOCK_MACHINE, changes, &refusal);
+    return machine == NULL ? refusal : reply_text(op->arena, 200, machine->text);
+}
+
 static void queue_release(const struct operation *op)
 {
     size_t size = strlen(op->id) + 1;

@@ -61,6 +61,17 @@ void mock_set_base_path(struct mock *mock, const char *base_path);
  * flight. The default is 10. */
 void mock_set_free_attempts(struct mock *mock, int attempts);
 
+/* IPAM is a service of its own behind metal-api, with its own database. While either is down, a
+ * free deletes its row and strands the address, and whatever needs a prefix fails. */
+enum mock_ipam {
+    MOCK_IPAM_UP,
+    MOCK_IPAM_DOWN,          /* a free answers 422, and /v1/health 500 */
+    MOCK_IPAM_DATABASE_DOWN, /* a free answers 404, and /v1/health notices nothing */
+};
+
+/* Until it is set again, or a MOCK_IPAM_OUTAGE acts. */
+void mock_set_ipam(struct mock *mock, enum mock_ipam ipam);
+
 /* Faults. */
 
 enum mock_effect {
@@ -72,6 +83,7 @@ enum mock_effect {
     MOCK_IGNORE_FILTER, /* a find returns everything */
     MOCK_HOLD,          /* wait until the fault is removed, then go on as usual */
     MOCK_STRAND,        /* an IP free deletes the row, fails in IPAM and answers 422 */
+    MOCK_IPAM_OUTAGE,   /* IPAM becomes `ipam` for `delay`, or until mock_set_ipam() if that is 0 */
 };
 
 /* Empty fields match anything. Of the faults that are due on a request, the oldest acts. */
@@ -83,10 +95,12 @@ struct mock_fault {
     int count; /* requests to act on; 0 for all */
 
     enum mock_effect effect;
-    bool after; /* the request takes effect before the status, delay, hang, drop or hold */
+    bool after; /* the request takes effect before the status, delay, hang, drop, hold or outage */
     int status;
     const char *body; /* NULL: metal-api's error body */
     millis delay;
+    int retry_after; /* whole seconds, for the Retry-After header of a MOCK_STATUS; 0 for none */
+    enum mock_ipam ipam;
 };
 
 /* Returns the fault's id. */
@@ -144,6 +158,7 @@ struct mock_reply {
     int status;
     const char *body;
     size_t length;
+    int retry_after; /* whole seconds; 0 for no header */
 };
 
 #define MOCK_NEVER INT64_MAX

@@ -17,6 +17,11 @@ struct token {
     enum mock_role role;
 };
 
+struct outage {
+    enum mock_ipam ipam;
+    millis until;
+};
+
 struct settings {
     const char *keys[ROLE_COUNT];
     struct {
@@ -25,6 +30,8 @@ struct settings {
     const char *base_path, *health;
     millis latency, clock_ahead, machine_release_delay;
     int64_t free_attempts;
+    struct outage outage;
+    struct strings projects; /* listed, or ever named by an object */
 };
 
 struct armed_fault {
@@ -108,6 +115,14 @@ char *filter_usage_term(struct arena *arena, const char *network_id, enum family
 /* Of the network that holds a prefix in IPAM. */
 char *filter_holder_term(struct arena *arena, const char *cidr);
 
+/* ipam.c: what IPAM says when it is down. */
+
+MUST_CHECK bool ipam_parse(const char *name, enum mock_ipam *ipam, struct error *err);
+/* Why a prefix cannot be read, or NULL if it can. */
+const char *ipam_read_failure(enum mock_ipam ipam);
+/* Why nothing can be taken from a prefix, or NULL if it can. */
+const char *ipam_acquire_failure(struct arena *arena, enum mock_ipam ipam, const char *cidr);
+
 /* routes.c, and the handlers in ips.c, networks.c and machines.c. */
 
 struct operation {
@@ -116,7 +131,8 @@ struct operation {
     const char *id;   /* from the path */
     const json *body; /* an object, if the route takes one */
     millis now;
-    bool ignores_filter, fails_in_ipam;
+    enum mock_ipam ipam;
+    bool ignores_filter, collides;
 };
 
 struct route {
@@ -147,6 +163,8 @@ MUST_CHECK bool operation_search(const struct operation *op, enum mock_kind kind
 /* Stores `changes` with the operation's time. NULL, with a 400 in *refusal, if they are invalid. */
 struct record *operation_store(const struct operation *op, enum mock_kind kind, json *changes,
                                struct mock_reply *refusal);
+/* Only allocations ask; a find for an unknown project is merely empty. */
+MUST_CHECK bool operation_check_project(const struct operation *op, struct mock_reply *refusal);
 /* Copies those of the body's members that are there and not null. */
 void operation_take(const struct operation *op, json *object, struct strings names);
 
@@ -161,6 +179,8 @@ struct mock_reply networks_allocate(const struct operation *op);
 struct mock_reply networks_free(const struct operation *op);
 struct mock_reply machines_find(const struct operation *op);
 struct mock_reply machines_find_firewalls(const struct operation *op);
+struct mock_reply machines_get(const struct operation *op);
+struct mock_reply machines_set_state(const struct operation *op);
 struct mock_reply machines_free(const struct operation *op);
 void machines_release_due_ips(struct mock *mock, millis now);
 

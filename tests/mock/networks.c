@@ -56,9 +56,12 @@ static bool measure(const struct operation *op, const struct record *network, en
         if (prefix->range.family != family)
             continue;
         const struct record *holder = holder_of(op, network, prefix);
-        if (holder == NULL) {
-            *refusal = reply_error(op->arena, 422, "prefix usage for cidr:%s not found in ipam",
-                                   prefix->range.cidr);
+        const char *cidr = prefix->range.cidr, *why = ipam_read_failure(op->ipam);
+        if (why != NULL || holder == NULL) {
+            *refusal = reply_error(
+                op->arena, 422, "prefix usage for cidr:%s not found %s", cidr,
+                text_or(why,
+                        text_format(op->arena, "not_found: NotFound prefix %s not found", cidr)));
             return false;
         }
         address_number span = prefix->range.last - prefix->range.first;
@@ -151,7 +154,9 @@ static bool release_prefix(const struct operation *op, const struct record *netw
     const struct record *holder = holder_of(op, network, prefix);
     size_t used = holder == NULL ? 0 : addresses_in(op, holder, &prefix->range);
     const char *why = NULL;
-    if (holder == NULL)
+    if (op->ipam != MOCK_IPAM_UP)
+        why = ipam_read_failure(op->ipam);
+    else if (holder == NULL)
         why = text_format(op->arena, "not_found: NotFound prefix:%s not found: no rows", cidr);
     else if (text_is_empty(holder->parent_id))
         why = text_format(op->arena, "invalid_argument: prefix %s is no child prefix", cidr);
@@ -268,12 +273,22 @@ struct mock_reply networks_allocate(const struct operation *op)
     const char *partition = json_string(op->body, "partitionid");
     if (text_is_empty(partition) || text_is_empty(json_string(op->body, "projectid")))
         return reply_error(op->arena, 400, "partitionid and projectid should not be empty");
+    struct mock_reply refusal;
+    if (!operation_check_project(op, &refusal))
+        return refusal;
     struct records parents =
         search(op, MOCK_NETWORK,
                STRINGS("privatesuper=true", filter_term(op->arena, "partitionid", partition)));
     if (parents.count == 0)
         return reply_error(op->arena, 400, "no supernetwork found in partition %s", partition);
     const struct record *parent = parents.items[0];
+    if (op->ipam != MOCK_IPAM_UP && parent->prefixes.count > 0) {
+        const char *pool = parent->prefixes.items[0].range.cidr;
+        return reply_error(op->arena, 422,
+                           "cannot allocate free child prefix in ipam: error creating new prefix "
+                           "from:%s in ipam: %s",
+                           pool, ipam_acquire_failure(op->arena, op->ipam, pool));
+    }
     struct strings cidrs = {0};
     if (!carve_prefixes(op, parent, &cidrs))
         return reply_error(op->arena, 422, "no prefix found in network %s", parent->id);
@@ -291,7 +306,6 @@ struct mock_reply networks_allocate(const struct operation *op)
     json_set_strings(network, "prefixes", cidrs);
     json_set_integer(network, "vrf", (int64_t)op->mock->ids_issued);
     json_set_string(network, "created", time_format(op->arena, op->now));
-    struct mock_reply refusal;
     const struct record *stored = operation_store(op, MOCK_NETWORK, network, &refusal);
     return stored == NULL ? refusal : reply_network(op, 201, stored);
 }

@@ -7,15 +7,29 @@
 
 #include "tests/mock/model.h"
 
+static void set_health(json *object, const char *status, const char *message)
+{
+    json_set_string(object, "status", status);
+    json_set_string(object, "message", message);
+}
+
+/* IPAM is only asked for its version, which it knows without its database. */
 static struct mock_reply report_health(const struct operation *op)
 {
     const char *status = op->mock->settings.health;
-    const char *members = text_format(op->arena, "\"status\":\"%s\",\"message\":\"\"", status);
-    return reply_text(op->arena, text_equal(status, "unhealthy") ? 500 : 200,
-                      text_format(op->arena,
-                                  "{%s,\"services\":{\"rethinkdb\":{%s},\"ipam\":{%s},"
-                                  "\"masterdata-api\":{%s}}}",
-                                  members, members, members, members));
+    bool unhealthy = text_equal(status, "unhealthy");
+    json *body = json_new_object(op->arena);
+    set_health(body, status, "");
+    set_health(json_ensure_object(body, "services.rethinkdb"), status, "");
+    set_health(json_ensure_object(body, "services.ipam"), status, "");
+    set_health(json_ensure_object(body, "services.masterdata-api"), status, "");
+    if (op->ipam == MOCK_IPAM_DOWN) {
+        const char *why = ipam_read_failure(op->ipam);
+        set_health(body, unhealthy ? status : "partial-outage", why);
+        set_health(json_ensure_object(body, "services.ipam"), "unhealthy", why);
+    }
+    return reply_text(op->arena, unhealthy || op->ipam == MOCK_IPAM_DOWN ? 500 : 200,
+                      json_print(op->arena, body));
 }
 
 static struct mock_reply report_version(const struct operation *op)
@@ -42,6 +56,8 @@ static const struct route routes[] = {
     {"POST", "/v1/network/free/{}", networks_free, MOCK_ROLE_EDIT, false},
     {"POST", "/v1/machine/find", machines_find, MOCK_ROLE_VIEW, true},
     {"POST", "/v1/firewall/find", machines_find_firewalls, MOCK_ROLE_VIEW, true},
+    {"GET", "/v1/machine/{}", machines_get, MOCK_ROLE_VIEW, false},
+    {"POST", "/v1/machine/{}/state", machines_set_state, MOCK_ROLE_EDIT, true},
     {"DELETE", "/v1/machine/{}/free", machines_free, MOCK_ROLE_EDIT, false},
     {"GET", "/v1/health", report_health, MOCK_ROLE_NONE, false},
     {"GET", "/v1/version", report_version, MOCK_ROLE_NONE, false},
@@ -89,9 +105,8 @@ const struct route *route_find(struct arena *arena, const char *method, const ch
             return &routes[i];
         path_exists = true;
     }
-    /* The router answers these itself, and not in JSON. */
-    *refusal = path_exists ? reply_text(arena, 405, "405: Method Not Allowed")
-                           : reply_text(arena, 404, "404: Page Not Found");
+    *refusal = path_exists ? reply_error(arena, 405, "405: Method Not Allowed")
+                           : reply_error(arena, 404, "404: Page Not Found");
     return NULL;
 }
 
@@ -117,15 +132,20 @@ struct mock_reply reply_buffer(struct arena *arena, int status, struct buffer *b
 
 struct mock_reply reply_error(struct arena *arena, int status, const char *format, ...)
 {
-    char message[2048];
+    char *message = NULL;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
+    if (vasprintf(&message, format, arguments) < 0)
+        abort();
     va_end(arguments);
     json *body = json_new_object(arena);
     json_set_integer(body, "statuscode", status);
     json_set_string(body, "message", text_printable(arena, message));
-    return reply_text(arena, status, json_print(arena, body));
+    free(message);
+    /* metal-api encodes the object twice. */
+    json *wrapper = json_new_array(arena);
+    json_append_string(wrapper, json_print(arena, body));
+    return reply_text(arena, status, json_print(arena, json_at(wrapper, "[0]")));
 }
 
 struct mock_reply reply_not_found(const struct operation *op, const char *noun, const char *id)
@@ -170,6 +190,18 @@ struct record *operation_store(const struct operation *op, enum mock_kind kind, 
         return object_commit(op->mock, &draft);
     *refusal = reply_error(op->arena, 400, "%s", err.message);
     return NULL;
+}
+
+bool operation_check_project(const struct operation *op, struct mock_reply *refusal)
+{
+    const char *id = json_string(op->body, "projectid");
+    if (strings_contain(op->mock->settings.projects, id))
+        return true;
+    *refusal = reply_error(
+        op->arena, 404,
+        "rpc error: code = NotFound desc = project with id:%s not found sql: no rows in result set",
+        id);
+    return false;
 }
 
 void operation_take(const struct operation *op, json *object, struct strings names)

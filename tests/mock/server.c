@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -81,6 +82,10 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct mock
                                               MHD_RESPMEM_PERSISTENT));
     MHD_add_response_header(response, "Content-Type",
                             reply->body[0] == '<' ? "text/html" : "application/json");
+    char seconds[16];
+    (void)snprintf(seconds, sizeof seconds, "%d", reply->retry_after);
+    if (reply->retry_after > 0)
+        MHD_add_response_header(response, "Retry-After", seconds);
     enum MHD_Result queued = MHD_queue_response(connection, (unsigned)reply->status, response);
     MHD_destroy_response(response);
     return queued;

@@ -93,6 +93,25 @@ static bool read_credentials(struct arena *arena, const json *credentials,
     return true;
 }
 
+static void add_project(struct arena *arena, struct settings *settings, const char *id)
+{
+    if (!text_is_empty(id) && !strings_contain(settings->projects, id))
+        VECTOR_PUSH(arena, settings->projects, text_copy(arena, id));
+}
+
+static bool read_projects(struct arena *arena, const json *list, struct settings *settings,
+                          struct error *err)
+{
+    if (!json_is_array(list))
+        return FAIL(err, ERROR_INVALID, "expected a list");
+    JSON_EACH (id, list) {
+        if (!json_is_string(id))
+            return FAIL(err, ERROR_INVALID, "expected project ids");
+        add_project(arena, settings, json_string(id, ""));
+    }
+    return true;
+}
+
 static bool read_setting(struct arena *arena, const json *value, struct settings *settings,
                          struct error *err)
 {
@@ -109,6 +128,12 @@ static bool read_setting(struct arena *arena, const json *value, struct settings
         settings->free_attempts = json_integer(value, "");
         return settings->free_attempts > 0 || FAIL(err, ERROR_INVALID, "expected 1 or more");
     }
+    if (text_equal(name, "ipam")) {
+        settings->outage.until = MOCK_NEVER;
+        return ipam_parse(text, &settings->outage.ipam, err);
+    }
+    if (text_equal(name, "projects"))
+        return read_projects(arena, value, settings, err);
     if (!text_equal(name, "health"))
         return FAIL(err, ERROR_INVALID, "unknown key");
     settings->health = text_copy(arena, text);
@@ -143,6 +168,12 @@ bool mock_merge(struct mock *mock, const json *state, struct error *err)
         if (kind < 0 ? !read_setting(mock->arena, member, &settings, err)
                      : !read_objects(mock, scratch, (enum mock_kind)kind, member, &drafts, err))
             return WRAP(err, "%s", json_name(member));
+        if (kind < 0)
+            continue;
+        JSON_EACH (object, member)
+            add_project(
+                mock->arena, &settings,
+                json_string(object, kind == MOCK_MACHINE ? "allocation.project" : "projectid"));
     }
     mock->settings = settings;
     FOR_EACH (draft, drafts)

@@ -66,7 +66,8 @@ const json *bench_ask(struct bench *bench, const char *line, const char *body, i
 
 const char *bench_refusal(struct bench *bench, const char *line, const char *body, int status)
 {
-    return json_string(bench_ask(bench, line, body, status), "message");
+    const json *wrapper = bench_ask(bench, line, body, status);
+    return json_string(bench_parse(bench, json_string(wrapper, "")), "message");
 }
 
 const char *bench_find(struct bench *bench, const char *kind, const char *filter)

@@ -6,6 +6,7 @@ void add_super_network(struct world *world)
 {
     merge_metal(world, "networks: [{id: super, partitionid: " TEST_PARTITION ", privatesuper: true,"
                        " prefixes: [10.200.0.0/16], defaultchildprefixlength: {IPv4: 22}}]");
+    merge_metal(world, "projects: [" TEST_PROJECT "]");
 }
 
 static bool last_operation_is(const json *object, const char *type, const char *state)

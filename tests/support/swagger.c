@@ -163,6 +163,11 @@ bool swagger_check_reply(const struct swagger *swagger, const char *method, cons
         response = json_member(responses, "default");
     if (response == NULL)
         return FAIL(err, ERROR_MALFORMED, "%s %s: no reply %d is listed", method, path, status);
+    /* The file describes the object that an error body holds in a string. */
+    json *wrapper = NULL;
+    if (status >= 400 && json_parse(arena, body, strlen(body), &wrapper, err) &&
+        json_is_string(wrapper))
+        body = json_string(wrapper, "");
     return check_body(swagger, json_member(response, "schema"), body, err) ||
            WRAP(err, "reply %d to %s %s", status, method, path);
 }

@@ -81,6 +81,7 @@ static bool settle(struct virtual_net *net, const struct transfer *transfer)
     }
     if (reply->delivery == MOCK_DELIVER_WHOLE) {
         exchange->status = reply->status;
+        exchange->retry_after = SECONDS(reply->retry_after);
         buffer_append(&exchange->reply, reply->body, reply->length);
     } else {
         error_set(&exchange->failure, ERROR_UNREACHABLE, "the connection closed");

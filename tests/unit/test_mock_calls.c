@@ -38,7 +38,7 @@ static void the_signature_covers_key_date_method_and_salt(void **state)
     bad[2].date = "2019-05-29T09:26:40Z";
     bad[3].authorization = "Metal-Edit " KNOWN_MAC;
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_contains(after(b, 0, bad[i]), "403,\"message\":\"Wrong HMAC found");
+        assert_contains(after(b, 0, bad[i]), "403,\\\"message\\\":\\\"Wrong HMAC found");
     mock_set_key(b->mock, MOCK_ROLE_ADMIN, "rotated");
     assert_contains(after(b, 0, good), "Wrong HMAC found");
     assert_contains(after(b, 0, signed_get("/v1/health", good.authorization)), "Wrong HMAC found");
