@@ -36,7 +36,9 @@ static bool check_hmac(const struct settings *settings, struct arena *arena,
         return FAIL(err, ERROR_FORBIDDEN, "unknown timestamp in X-Date header, use RFC3339");
     now += settings->clock_ahead;
     if (now - date > (role == MOCK_ROLE_ADMIN ? SECONDS(90) : SECONDS(30)))
-        return FAIL(err, ERROR_FORBIDDEN, "the timestamp in your header is too old: \"%s\"",
+        return FAIL(err, ERROR_FORBIDDEN,
+                    "the timestamp in your header is too old: \"%s\", please check if you have "
+                    "time synchronization activated",
                     request->date);
     const char *message = text_format(arena, "%s%s%s", time_format(arena, date), request->method,
                                       text_or(request->salt, ""));
@@ -56,10 +58,16 @@ static bool identify(const struct settings *settings, struct arena *arena,
         return true;
     const char *type = text_slice(arena, header, (size_t)(space - header));
     if (text_equal(type, "Bearer")) {
+        const struct token *known = NULL;
         FOR_EACH (token, settings->tokens)
             if (text_equal(token->text, space + 1))
-                *role = token->role;
-        return *role != MOCK_ROLE_NONE || FAIL(err, ERROR_FORBIDDEN, "invalid token");
+                known = token;
+        if (known == NULL)
+            return FAIL(err, ERROR_FORBIDDEN, "invalid token");
+        *role = known->role;
+        return *role != MOCK_ROLE_NONE ||
+               FAIL(err, ERROR_FORBIDDEN,
+                    "oidc: token is expired (Token Expiry: 2020-01-01 00:00:00 +0000 UTC)");
     }
     *role = auth_role_named(type);
     return *role == MOCK_ROLE_NONE ||
@@ -80,6 +88,6 @@ bool auth_admits(const struct settings *settings, struct arena *arena,
         *refusal = reply_text(arena, 403, "\"tenant  not allowed\"");
     else
         *refusal = reply_error(arena, 403, "you are not member in one of [%s]",
-                               "maas-all-all-edit maas-all-all-admin");
+                               "k8s_kaas-edit maas-all-all-edit k8s_kaas-admin maas-all-all-admin");
     return false;
 }

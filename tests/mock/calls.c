@@ -21,6 +21,10 @@ struct call {
     const char *network_id;
     LIST_ENTRY(call) frees;
     int64_t collisions;
+
+    /* Once its client has left. */
+    struct arena *keeper; /* the mock's reference to `arena` */
+    LIST_ENTRY(call) left;
 };
 
 static void join_frees(struct mock *mock, struct call *call)
@@ -71,6 +75,7 @@ struct mock_call *mock_begin(struct mock *mock, struct arena *arena,
     struct mock_reply *refusal = &call->visible.reply;
     call->arena = arena;
     call->body = text_copy(arena, request->body);
+    mock_catch_up(mock, now);
 
     SCOPED_LOCK(mock);
     const char *below = route_below_base(mock, request->path);
@@ -155,13 +160,19 @@ static void finish(struct mock *mock, struct call *call, struct mock_reply reply
     journal_end(&mock->journal, call->log_number, reply.status, now);
 }
 
+static bool is_held(const struct mock *mock, const struct call *call)
+{
+    const struct armed_fault *armed = faults_get(&mock->faults, call->fault_id);
+    return (call->fault.effect == MOCK_HANG || call->fault.effect == MOCK_HOLD) &&
+           call->reached_fault && armed != NULL && !armed->removed;
+}
+
 static bool advance(struct mock *mock, struct call *call, millis now)
 {
     struct mock_call *visible = &call->visible;
     if (call->finished || now < call->ready)
         return call->finished;
 
-    SCOPED_LOCK(mock);
     struct armed_fault *armed = faults_get(&mock->faults, call->fault_id);
     if (!call->reached_fault) {
         call->reached_fault = true;
@@ -179,7 +190,7 @@ static bool advance(struct mock *mock, struct call *call, millis now)
             return false;
     }
     visible->hangs = call->fault.effect == MOCK_HANG;
-    if ((visible->hangs || call->fault.effect == MOCK_HOLD) && armed != NULL && !armed->removed) {
+    if (is_held(mock, call)) {
         visible->due = MOCK_NEVER;
         return false;
     }
@@ -187,8 +198,61 @@ static bool advance(struct mock *mock, struct call *call, millis now)
     return true;
 }
 
+static struct call *next_left(const struct mock *mock, millis now)
+{
+    struct call *next = NULL;
+    for (struct call *call = LIST_FIRST(&mock->left); call; call = LIST_NEXT(call, left))
+        if (call->ready <= now && !is_held(mock, call) &&
+            (next == NULL || call->ready <= next->ready))
+            next = call;
+    return next;
+}
+
+static void drop_left(struct call *call)
+{
+    LIST_REMOVE(call, left);
+    arena_unref(call->keeper);
+}
+
+void calls_drop_left(struct mock *mock)
+{
+    while (!LIST_EMPTY(&mock->left))
+        drop_left(LIST_FIRST(&mock->left));
+}
+
+void mock_catch_up(struct mock *mock, millis now)
+{
+    SCOPED_LOCK(mock);
+    struct call *call = NULL;
+    while ((call = next_left(mock, now)) != NULL)
+        if (advance(mock, call, call->fault.effect == MOCK_HOLD ? now : call->ready))
+            drop_left(call);
+}
+
+static void keep(struct mock *mock, struct call *call)
+{
+    SCOPED_LOCK(mock);
+    if (call->fault.effect == MOCK_HANG)
+        call->fault.effect = MOCK_DROP;
+    call->keeper = arena_new();
+    arena_keep(call->keeper, call->arena);
+    LIST_INSERT_HEAD(&mock->left, call, left);
+}
+
+void mock_leave(struct mock *mock, struct mock_call *call, millis now)
+{
+    if (mock_advance(mock, call, now))
+        return;
+    if (call->hangs)
+        mock_abandon(mock, call, now);
+    else
+        keep(mock, CONTAINER_OF(call, struct call, visible));
+}
+
 bool mock_advance(struct mock *mock, struct mock_call *call, millis now)
 {
+    mock_catch_up(mock, now);
+    SCOPED_LOCK(mock);
     return advance(mock, CONTAINER_OF(call, struct call, visible), now);
 }
 

@@ -52,7 +52,7 @@ enum mock_role {
 };
 
 void mock_set_key(struct mock *mock, enum mock_role role, const char *key);
-/* MOCK_ROLE_NONE revokes the token. */
+/* MOCK_ROLE_NONE makes the token expire. */
 void mock_set_token(struct mock *mock, const char *token, enum mock_role role);
 void mock_set_latency(struct mock *mock, millis latency);
 /* Such as "/metal". */
@@ -164,7 +164,7 @@ struct mock_reply {
 #define MOCK_NEVER INT64_MAX
 
 /* A request in flight. It lives in the arena given to mock_begin(), as its reply does, and must
- * be finished or abandoned before that arena goes. */
+ * be finished, abandoned or left before that arena goes. */
 struct mock_call {
     millis due; /* when to advance it; MOCK_NEVER while it is held or hangs */
     bool hangs;
@@ -178,6 +178,11 @@ struct mock_call *mock_begin(struct mock *mock, struct arena *arena,
 bool mock_advance(struct mock *mock, struct mock_call *call, millis now);
 /* Ends an unfinished call with no answer and no further effect. */
 void mock_abandon(struct mock *mock, struct mock_call *call, millis now);
+/* The client has gone, but metal-api works on: the mock keeps the call and its arena, and the
+ * request takes effect when it is due. One that hangs ends there. */
+void mock_leave(struct mock *mock, struct mock_call *call, millis now);
+/* Carries out the calls that were left and are due. Beginning or advancing any call does so too. */
+void mock_catch_up(struct mock *mock, millis now);
 /* One request from start to end, skipping over its delays. One that is held or hangs is
  * abandoned. */
 struct mock_reply mock_handle(struct mock *mock, struct arena *arena,

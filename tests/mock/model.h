@@ -74,6 +74,7 @@ struct mock {
     struct faults faults;
     struct journal journal;
     LIST_HEAD(, call) frees; /* IP frees in flight */
+    LIST_HEAD(, call) left;  /* in flight, though their client has gone */
     STAILQ_HEAD(, machine_release) machine_releases;
 };
 
@@ -191,6 +192,10 @@ enum mock_role auth_role_named(const char *name);
 MUST_CHECK bool auth_admits(const struct settings *settings, struct arena *arena,
                             const struct mock_request *request, enum mock_role needed, millis now,
                             struct mock_reply *refusal);
+
+/* calls.c */
+
+void calls_drop_left(struct mock *mock);
 
 /* faults.c */
 

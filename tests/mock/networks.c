@@ -83,11 +83,7 @@ static void print_with_usage(struct buffer *out, const struct record *network, c
     buffer_format(out, ",\"usage\":%s,\"consumption\":{",
                   text_or(ipv4, "{\"available_ips\":0,\"used_ips\":0,"
                                 "\"available_prefixes\":0,\"used_prefixes\":0}"));
-    if (ipv4 != NULL)
-        buffer_format(out, "\"ipv4\":%s%s", ipv4, ipv6 == NULL ? "" : ",");
-    if (ipv6 != NULL)
-        buffer_format(out, "\"ipv6\":%s", ipv6);
-    buffer_add(out, "}}");
+    buffer_format(out, "\"ipv4\":%s,\"ipv6\":%s}}", text_or(ipv4, "null"), text_or(ipv6, "null"));
 }
 
 static bool print_network(const struct operation *op, struct buffer *out,

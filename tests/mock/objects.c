@@ -12,8 +12,11 @@ const char *const kind_names[KIND_COUNT] = {
     [MOCK_STRANDED] = "stranded",
 };
 
-#define CREATED "'created':'2020-01-01T00:00:00Z'"
-#define TIMES CREATED ",'changed':'2020-01-01T00:00:00Z'"
+#define TIME "'2020-01-01T00:00:00Z'"
+#define CREATED "'created':" TIME
+#define TIMES CREATED ",'changed':" TIME
+#define NAMES "'name':'','description':''"
+#define NIC "'name':'','mac':'','identifier':''"
 
 static const char defaults_text[] =
     "{'ips':{'name':'','description':'','networkid':'','projectid':'','type':'ephemeral',"
@@ -21,16 +24,27 @@ static const char defaults_text[] =
     " 'stranded':{},"
     " 'networks':{'name':'','description':'','prefixes':[],'destinationprefixes':[],'labels':{},"
     "  'nat':false,'nattype':'','networktype':'','privatesuper':false,'underlay':false,"
-    "  'shared':false," TIMES "},"
-    " 'machines':{'name':'','tags':[],'liveliness':'Alive',"
+    "  'shared':false,'partitionid':'','projectid':'','vrf':0,'vrfshared':null,"
+    "  'defaultchildprefixlength':null," TIMES "},"
+    " 'machines':{" NAMES ",'tags':[],'liveliness':'Alive','rackid':'','allocation':null,"
     "  'bios':{'date':'','vendor':'','version':''},"
-    "  'events':{'crash_loop':false,'failed_machine_reclaim':false,'log':[]},"
-    "  'hardware':{'cpu_cores':8,'memory':34359738368,'disks':[],'nics':[]},"
+    "  'events':{'crash_loop':false,'failed_machine_reclaim':false,'last_event_time':" TIME ","
+    "   'log':[{'event':'Phoned Home','message':'','time':" TIME "}]},"
+    "  'hardware':{'cpu_cores':8,'memory':34359738368,'disks':[{'name':'sda','size':1}],"
+    "   'nics':[{" NIC ",'neighbors':[{" NIC ",'neighbors':[]}]}]},"
+    "  'size':{'id':''," NAMES ",'labels':{},'constraints':[{'type':'cores','min':8,'max':8}],"
+    "   " TIMES "},"
     "  'ledstate':{'value':'LED-OFF','description':''},"
     "  'state':{'value':'','description':'','metal_hammer_version':''}," TIMES "},"
-    " 'partition':{'bootconfig':{}},"
+    " 'partition':{" NAMES ",'mgmtserviceaddress':'','labels':{},"
+    "  'bootconfig':{'imageurl':'','kernelurl':'','commandline':''}," TIMES "},"
     " 'allocation':{'allocationuuid':'','creator':'','name':'','hostname':'','project':'',"
     "  'role':'machine','networks':[],'reinstall':false,'succeeded':true,'ssh_pub_keys':[],"
+    "  'boot_info':null,'vpn':null,"
+    "  'image':{'id':''," NAMES ",'url':'','features':['machine'],'usedby':null,"
+    "   'classification':'supported','expirationDate':" TIME "," TIMES "},"
+    "  'filesystemlayout':{'id':''," NAMES ",'filesystems':null,'disks':null,'raid':null,"
+    "   'volumegroups':null,'logicalvolumes':null,'constraints':{'sizes':[],'images':null}},"
     "  'user_data':'mock-user-data-that-must-not-be-logged'," CREATED "},"
     " 'machine_network':{'asn':0,'vrf':0,'ips':[],'prefixes':[],'destinationprefixes':[],"
     "  'nat':false,'nattypev2':'','networkid':'','networktype':'','networktypev2':'',"
@@ -132,8 +146,10 @@ static void settle_parent(struct arena *arena, json *network)
     if (member_of(network, "parentnetworkid") == NULL && may_be_child)
         json_put_string(network, "parentnetworkid",
                         text_format(arena, "tenant-super-%s", json_string(network, "partitionid")));
-    if (text_is_empty(json_string(network, "parentnetworkid")))
-        json_put_string(network, "parentnetworkid", NULL);
+    if (!text_is_empty(json_string(network, "parentnetworkid")))
+        return;
+    json_put_string(network, "parentnetworkid", NULL);
+    json_ensure_object(network, "defaultchildprefixlength");
 }
 
 static bool draft_network(struct arena *arena, json *object, struct draft *draft, struct error *err)

@@ -22,6 +22,7 @@ void mock_unlock(struct mock **mock)
 static void release_mock(void *resource)
 {
     struct mock *mock = resource;
+    calls_drop_left(mock);
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
         table_done(&mock->tables[kind]);
     while (!STAILQ_EMPTY(&mock->machine_releases)) {
@@ -53,6 +54,7 @@ struct mock *mock_new(struct arena *arena)
         .free_attempts = 10,
     };
     LIST_INIT(&mock->frees);
+    LIST_INIT(&mock->left);
     STAILQ_INIT(&mock->machine_releases);
     arena_adopt(arena, mock, release_mock);
     return mock;

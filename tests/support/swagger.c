@@ -62,10 +62,15 @@ static bool check_value(const struct swagger *swagger, const json *schema, const
 static bool check_object(const struct swagger *swagger, const json *schema, const json *object,
                          struct error *err)
 {
-    JSON_EACH (name, json_member(schema, "required"))
-        if (json_member(object, json_string(name, "")) == NULL)
-            return FAIL(err, ERROR_MALFORMED, "%s is required", json_string(name, ""));
     const json *properties = json_member(schema, "properties");
+    JSON_EACH (required, json_member(schema, "required")) {
+        const char *name = json_string(required, "");
+        const json *member = cJSON_GetObjectItemCaseSensitive(object, name);
+        /* Go writes an unset map as null, even a required one. */
+        bool is_map = json_member(json_member(properties, name), "additionalProperties") != NULL;
+        if (member == NULL || (cJSON_IsNull(member) && !is_map))
+            return FAIL(err, ERROR_MALFORMED, "%s is required", name);
+    }
     JSON_EACH (member, object) {
         const json *inner = properties != NULL ? json_member(properties, json_name(member))
                                                : json_member(schema, "additionalProperties");

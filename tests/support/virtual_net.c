@@ -60,7 +60,7 @@ static void end(struct virtual_net *net, struct http_exchange *exchange)
 static void abort_exchange(struct transport *transport, struct http_exchange *exchange)
 {
     struct virtual_net *net = CONTAINER_OF(transport, struct virtual_net, transport);
-    mock_abandon(net->mock, exchange->transfer->call, net->now);
+    mock_leave(net->mock, exchange->transfer->call, net->now);
     end(net, exchange);
 }
 
@@ -96,6 +96,7 @@ static void run(struct transport *transport, const struct context *ctx, millis t
     struct virtual_net *net = CONTAINER_OF(transport, struct virtual_net, transport);
     const millis until = net->now + timeout;
     for (;;) {
+        mock_catch_up(net->mock, net->now);
         millis next = until;
         for (const struct transfer *one = net->running; one != NULL; one = one->next) {
             if (settle(net, one))

@@ -1,5 +1,6 @@
 /* A transport that hands requests straight to a mock, on a clock that jumps to the next event.
- * Timeouts take no real time, and equal inputs give equal runs. One thread uses it. */
+ * Timeouts take no real time, and equal inputs give equal runs. A request whose client
+ * gives up still takes effect when it is due. One thread uses it. */
 #pragma once
 
 #include "base/http.h"

@@ -186,6 +186,82 @@ static void health_and_version_have_the_real_shapes(void **state)
     bench_ask(b, "GET /v1/health", "", 500);
 }
 
+static void written_tags_are_sorted_and_not_repeated(void **state)
+{
+    struct bench *b = populated(state);
+    const char *body =
+        "{'ipaddress':'203.0.113.1','networkid':'internet','projectid':'p','tags':['b','a','b']}";
+    assert_string_equal(
+        json_print(b->arena, json_at(bench_ask(b, "POST /v1/ip", body, 200), "tags")),
+        "[\"a\",\"b\"]");
+    assert_string_equal(
+        json_print(b->arena, json_at(bench_ask(b, "POST /v1/ip/allocate", body, 201), "tags")),
+        "[\"a\",\"b\"]");
+}
+
+static void only_a_known_project_can_allocate(void **state)
+{
+    struct bench *b = populated(state);
+    const char *body = "{'networkid':'internet','partitionid':'a','projectid':'new'}";
+    assert_contains(bench_refusal(b, "POST /v1/ip/allocate", body, 404), "project with id:new");
+    assert_contains(bench_refusal(b, "POST /v1/network/allocate", body, 404),
+                    "project with id:new");
+    assert_string_equal(bench_find(b, "ip", "{'projectid':'new'}"), "");
+    bench_merge(b, "{'projects':['new']}");
+    bench_ask(b, "POST /v1/ip/allocate", body, 201);
+    bench_ask(b, "POST /v1/network/allocate", body, 201);
+}
+
+static void a_machine_can_be_read_locked_and_unlocked(void **state)
+{
+    struct bench *b = populated(state);
+    const char *line = "POST /v1/machine/m/state";
+    bench_ask(b, line, "{'value':'LOCKED'}", 400);
+    bench_ask(b, line, "{'value':'SHUT','description':'mine'}", 400);
+    bench_ask(b, line, "{'value':'LOCKED','description':'mine'}", 200);
+    assert_string_equal(json_string(bench_ask(b, "GET /v1/machine/m", "", 200), "state.value"),
+                        "LOCKED");
+    bench_ask(b, "DELETE /v1/machine/m/free", "", 422);
+    bench_ask(b, line, "{'value':''}", 200);
+    bench_ask(b, "DELETE /v1/machine/m/free", "", 200);
+    bench_ask(b, "GET /v1/machine/none", "", 404);
+    bench_ask(b, "POST /v1/machine/none/state", "{'value':''}", 404);
+}
+
+static void without_ipam_the_rows_work_and_a_free_strands(void **state)
+{
+    struct bench *b = populated(state);
+    const struct {
+        enum mock_ipam ipam;
+        const char *address, *cause;
+        int free_status, health_status;
+    } cases[] = {
+        {MOCK_IPAM_DOWN, "203.0.113.1", "unavailable: dial tcp", 422, 500},
+        {MOCK_IPAM_DATABASE_DOWN, "203.0.113.2", "unable to read prefix", 404, 200},
+    };
+    const char *lines[] = {"GET /v1/network/dual",         "POST /v1/network/find",
+                           "DELETE /v1/network/free/dual", "POST /v1/network/allocate",
+                           "POST /v1/ip/allocate",         "POST /v1/ip/allocate/10.0.0.7"};
+    const char *body = "{'networkid':'dual','partitionid':'a','projectid':'p'}";
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        mock_set_ipam(b->mock, cases[i].ipam);
+        const char *before = mock_dump(b->mock, b->arena);
+        for (size_t j = 0; j < COUNT_OF(lines); j++)
+            assert_contains(bench_refusal(b, lines[j], body, 422), cases[i].cause);
+        assert_string_equal(mock_dump(b->mock, b->arena), before);
+        assert_string_equal(bench_find(b, "network", "{'projectid':'none'}"), "");
+        bench_ask(b, "GET /v1/health", "", cases[i].health_status);
+
+        const char *line = text_format(b->arena, "DELETE /v1/ip/free/%s", cases[i].address);
+        assert_contains(bench_refusal(b, line, "", cases[i].free_status), "cannot release IP {");
+        assert_contains(bench_refusal(b, line, "", 404), "no ip with id");
+        assert_int_equal(mock_count(b->mock, MOCK_STRANDED), i + 1);
+    }
+    bench_merge(b, "{'ipam':'up'}");
+    bench_ask(b, "POST /v1/ip/allocate/203.0.113.1", "{'networkid':'internet','projectid':'p'}",
+              409);
+}
+
 static void equal_states_give_equal_dumps_that_load_again(void **state)
 {
     struct bench *b = populated(state);
@@ -259,6 +335,10 @@ int main(void)
         BENCH_TEST(networks_are_carved_from_the_partitions_super_network),
         BENCH_TEST(a_freed_machines_ips_go_later),
         BENCH_TEST(health_and_version_have_the_real_shapes),
+        BENCH_TEST(written_tags_are_sorted_and_not_repeated),
+        BENCH_TEST(only_a_known_project_can_allocate),
+        BENCH_TEST(a_machine_can_be_read_locked_and_unlocked),
+        BENCH_TEST(without_ipam_the_rows_work_and_a_free_strands),
         BENCH_TEST(equal_states_give_equal_dumps_that_load_again),
         BENCH_TEST(a_bad_state_names_its_fault_and_changes_nothing),
         BENCH_TEST(the_checker_refuses_what_the_swagger_file_does_not_allow),

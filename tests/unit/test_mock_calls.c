@@ -1,5 +1,6 @@
 /* What happens around the mock's handlers: credentials, time, collisions, faults and the log. */
 #include "tests/support/mock_bench.h"
+#include "tests/support/virtual_net.h"
 
 #define FREE_FIRST "DELETE /v1/ip/free/10.0.0.1"
 /* The known answer from metal-stack's own security library. */
@@ -197,6 +198,78 @@ static void a_held_read_sees_a_change_only_if_held_before_it_looked(void **state
     assert_int_equal(mock_read_stats(b->mock).in_flight, 0);
 }
 
+static void an_outage_begins_at_its_request_and_lasts_its_delay(void **state)
+{
+    struct bench *b = *state;
+    add_ips(b, "n", 0, 5);
+    struct mock_fault outage = {
+        .count = 1, .effect = MOCK_IPAM_OUTAGE, .ipam = MOCK_IPAM_DOWN, .delay = SECONDS(4)};
+    mock_add_fault(b->mock, &outage);
+    bench_ask(b, FREE_FIRST, "", 422);
+    assert_int_equal(mock_read_log(b->mock, b->arena).items[0].ended, b->now);
+    b->now += SECONDS(4) - 1;
+    bench_ask(b, "DELETE /v1/ip/free/10.0.0.2", "", 422);
+    b->now++;
+    outage.after = true;
+    outage.delay = 0;
+    mock_add_fault(b->mock, &outage);
+    bench_ask(b, "DELETE /v1/ip/free/10.0.0.3", "", 200);
+    b->now += HOURS(1);
+    bench_ask(b, "DELETE /v1/ip/free/10.0.0.4", "", 422);
+    mock_set_ipam(b->mock, MOCK_IPAM_UP);
+    bench_ask(b, "DELETE /v1/ip/free/10.0.0.5", "", 200);
+    assert_int_equal(mock_count(b->mock, MOCK_STRANDED), 3);
+}
+
+static struct http_exchange *send_free(struct bench *b, struct virtual_net *net,
+                                       struct mock_fault fault)
+{
+    add_ips(b, "n", 0, 1);
+    mock_clear_faults(b->mock);
+    mock_add_fault(b->mock, &fault);
+    struct http_exchange *exchange = http_start(
+        &net->ctx, &(struct http_request){
+                       .method = HTTP_DELETE,
+                       .url = VIRTUAL_ENDPOINT "/v1/ip/free/10.0.0.1",
+                       .headers = strings_copy(b->arena, STRINGS("Authorization: Bearer editor")),
+                       .timeout = SECONDS(1),
+                   });
+    http_wait(&net->ctx, exchange);
+    return exchange;
+}
+
+static void the_virtual_net_passes_retry_after_on(void **state)
+{
+    struct bench *b = *state;
+    struct virtual_net net;
+    virtual_net_init(&net, b->arena, b->mock, b->now);
+    assert_int_equal(
+        send_free(b, &net, (struct mock_fault){.status = 429, .retry_after = 7})->retry_after,
+        SECONDS(7));
+}
+
+static void a_slow_free_lands_after_its_client_timed_out_and_a_hanging_one_never(void **state)
+{
+    struct bench *b = *state;
+    struct virtual_net net;
+    virtual_net_init(&net, b->arena, b->mock, b->now);
+    const enum mock_effect effects[] = {MOCK_DELAY, MOCK_HOLD, MOCK_HANG};
+    for (size_t i = 0; i < COUNT_OF(effects); i++) {
+        const struct mock_fault fault = {.effect = effects[i], .delay = SECONDS(3)};
+        assert_int_equal(send_free(b, &net, fault)->failure.kind, ERROR_UNREACHABLE);
+        http_run(&net.ctx, SECONDS(2) - 1);
+        assert_true(bench_has(b, MOCK_IP, "10.0.0.1"));
+        mock_clear_faults(b->mock);
+        http_run(&net.ctx, 1);
+        assert_int_equal(bench_has(b, MOCK_IP, "10.0.0.1"), effects[i] == MOCK_HANG);
+        assert_int_equal(mock_read_stats(b->mock).in_flight, 0);
+    }
+    /* A later client sees it too. */
+    send_free(b, &net, (struct mock_fault){.count = 1, .effect = MOCK_DELAY, .delay = SECONDS(3)});
+    b->now = net.now + SECONDS(2);
+    assert_string_equal(bench_find(b, "ip", "{}"), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +283,9 @@ int main(void)
         BENCH_TEST(each_effect_decides_the_answer_and_whether_the_write_lands),
         BENCH_TEST(a_find_can_be_made_to_ignore_its_filter),
         BENCH_TEST(a_held_read_sees_a_change_only_if_held_before_it_looked),
+        BENCH_TEST(an_outage_begins_at_its_request_and_lasts_its_delay),
+        BENCH_TEST(the_virtual_net_passes_retry_after_on),
+        BENCH_TEST(a_slow_free_lands_after_its_client_timed_out_and_a_hanging_one_never),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -129,6 +129,33 @@ static void a_hanging_request_ends_with_its_client_or_the_server(void **state)
     assert_int_equal(patient->failure.kind, ERROR_UNREACHABLE);
 }
 
+static void control_routes_set_outages_and_retry_after(void **state)
+{
+    struct client c = serve(state, (struct mock_server_options){0});
+    ask(&c, HTTP_POST, "/mock/state", "{'ipam':'away'}", 400);
+    ask(&c, HTTP_POST, "/mock/faults", "{'effect':'ipam-outage'}", 400);
+    ask(&c, HTTP_POST, "/mock/faults", "{'effect':'ipam-outage','ipam':'down','count':1}", 200);
+    assert_string_equal(
+        json_string(ask(&c, HTTP_GET, "/v1/health", NULL, 500), "services.ipam.status"),
+        "unhealthy");
+    ask(&c, HTTP_POST, "/mock/faults", "{'effect':'status','status':429,'retry_after':7}", 200);
+    struct http_exchange *exchange = start(&c, HTTP_GET, "/v1/ip", NULL);
+    http_wait(&c.ctx, exchange);
+    assert_int_equal(exchange->retry_after, SECONDS(7));
+}
+
+static void a_slow_free_lands_after_its_client_has_gone(void **state)
+{
+    struct client c = serve(state, (struct mock_server_options){0});
+    bench_merge(c.bench, "{'ips':[{'ipaddress':'10.0.0.1'}]}");
+    mock_add_fault(c.bench->mock, &(struct mock_fault){.effect = MOCK_DELAY, .delay = 300});
+    struct http_exchange *exchange = start(&c, HTTP_DELETE, "/v1/ip/free/10.0.0.1", NULL);
+    EVENTUALLY(in_flight(&c) == 1 || exchange->finished);
+    if (!exchange->finished)
+        http_abort(exchange, ERROR_CANCELLED, "gave up");
+    EVENTUALLY(!bench_has(c.bench, MOCK_IP, "10.0.0.1"));
+}
+
 static const char *drain(struct arena *arena, BIO *bio)
 {
     char *bytes = NULL;
@@ -228,6 +255,8 @@ int main(void)
         BENCH_TEST(fifty_requests_wait_side_by_side),
         BENCH_TEST(dropped_and_cut_off_replies_break_the_connection),
         BENCH_TEST(a_hanging_request_ends_with_its_client_or_the_server),
+        BENCH_TEST(control_routes_set_outages_and_retry_after),
+        BENCH_TEST(a_slow_free_lands_after_its_client_has_gone),
         BENCH_TEST(it_serves_https),
         BENCH_TEST(the_program_serves_its_state_file_until_told_to_stop),
         BENCH_TEST(the_program_stops_by_itself_and_explains_bad_flags),
