@@ -71,7 +71,8 @@ static void read_networks(struct reading *reading, struct metal_call *call, bool
         /* Once we know that ours are labelled, a broken one that only shares a CIDR is not ours. */
         else if (by_label || !(inventory->saw_own_network || reading->target->saw_own_network))
             strings_add(arena, &inventory->lost_prefixes, lost);
-        inventory->saw_own_network |= by_label && lost != NULL;
+        /* An error has no label to check: a server that ignores the filter fails on anyone's. */
+        inventory->may_have_own_network |= by_label && lost != NULL;
     }
     FOR_EACH (network, found) {
         VECTOR_PUSH(arena, reading->seen, *network);

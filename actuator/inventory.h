@@ -28,7 +28,8 @@ struct inventory {
     struct inventory_networks networks; /* with our label or a node CIDR */
     struct metal_ips ips;               /* with a claim of ours, or in one of those networks */
     struct strings lost_prefixes;       /* of half-freed networks, which cannot be read */
-    bool saw_own_network;               /* also if that network cannot be read */
+    bool saw_own_network;               /* read one with our label; the record remembers that */
+    bool may_have_own_network;          /* the search by label met a half-freed one */
     struct error errors[SOURCE_COUNT];  /* ERROR_NONE where the source was read */
 };
 

@@ -21,6 +21,7 @@ void inventory_encode(const struct inventory *inventory, json *object)
         metal_ip_encode(ip, json_append_object(ips));
     json_set_strings(object, "lostPrefixes", inventory->lost_prefixes);
     json_set_bool(object, "sawOwnNetwork", inventory->saw_own_network);
+    json_set_bool(object, "mayHaveOwnNetwork", inventory->may_have_own_network);
     for (size_t source = 0; source < SOURCE_COUNT; source++) {
         const struct error *err = &inventory->errors[source];
         if (err->kind == ERROR_NONE)
@@ -58,6 +59,7 @@ bool inventory_decode(struct arena *arena, const json *object, struct inventory 
         !json_read_object(object, "errors", JSON_OPTIONAL, &errors, err) ||
         !json_read_strings(arena, object, "lostPrefixes", &inventory->lost_prefixes, err) ||
         !json_read_bool(object, "sawOwnNetwork", &inventory->saw_own_network, err) ||
+        !json_read_bool(object, "mayHaveOwnNetwork", &inventory->may_have_own_network, err) ||
         !decode_networks(arena, networks, inventory, err))
         return false;
     JSON_EACH (item, machines) {

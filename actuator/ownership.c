@@ -59,7 +59,7 @@ static struct verdict ip_rules(struct arena *arena, const struct target *target,
     if (!text_equal(ip->project_id, target->project_id))
         return NOT_OURS;
     if (!marks.ours && !marks.foreign && !ip->is_static && marks.machine_id == NULL &&
-        !marks.keep && is_in_own_doomed_network(target, inventory, ip))
+        marks.keep == NULL && is_in_own_doomed_network(target, inventory, ip))
         return (struct verdict){
             ACTION_FREE, REASON_UNCLAIMED_IN_OWN_NETWORK,
             text_format(arena, "ephemeral and unclaimed, in the cluster's own network %s",
@@ -68,8 +68,10 @@ static struct verdict ip_rules(struct arena *arena, const struct target *target,
         return NOT_OURS;
     if (ip->is_static)
         return untag(REASON_STATIC, "static, so only this cluster's tags go");
-    if (marks.keep)
-        return untag(REASON_KEEP_MARK, "has the keep mark, so only this cluster's tags go");
+    if (marks.keep != NULL)
+        return untag(REASON_KEEP_MARK,
+                     text_format(arena, "has the keep mark %s, so only this cluster's tags go",
+                                 tag_key(arena, marks.keep)));
     if (marks.foreign)
         return untag(REASON_SHARED_WITH_CLUSTER,
                      text_format(arena, "also used by cluster %.*s",
@@ -110,6 +112,9 @@ static struct verdict unlabelled_network_rules(const struct target *target,
     if (target->saw_own_network || inventory->saw_own_network)
         return keep(REASON_HAD_OWN_NETWORK,
                     "has the node CIDR, but the cluster's own network bore its label");
+    if (inventory->may_have_own_network)
+        return keep(REASON_HAD_OWN_NETWORK,
+                    "has the node CIDR, but a half-freed network may be the cluster's own");
     return (struct verdict){ACTION_RELEASE, REASON_NODE_NETWORK, "the cluster's node network"};
 }
 
@@ -127,8 +132,9 @@ static struct verdict network_rules(struct arena *arena, const struct target *ta
     if (!text_equal(network->partition_id, target->partition_id))
         return keep(REASON_OTHER_PARTITION, text_format(arena, "in another partition, %s",
                                                         text_or(network->partition_id, "(none)")));
-    if (metal_network_label(network, KEEP_KEY) != NULL)
-        return keep(REASON_KEEP_MARK, "has the keep mark");
+    FOR_EACH (mark, network->labels)
+        if (is_keep_mark(mark->key))
+            return keep(REASON_KEEP_MARK, text_format(arena, "has the keep mark %s", mark->key));
     if (label != NULL && !ours)
         return keep(REASON_OTHER_CLUSTER, text_format(arena, "labelled for cluster %s", label));
     if (entry->users.count > 0)

@@ -78,9 +78,12 @@ static struct blocker describe_holder(const struct planning *planning,
     } else if (marks.foreign) {
         why = text_format(arena, "which cluster %.*s claims", (int)marks.first_foreign.length,
                           marks.first_foreign.id);
-    } else if (marks.keep || target_skip(planning->target, ip->address) != NULL) {
+    } else if (marks.keep != NULL) {
         cause = CAUSE_KEPT_ADDRESS;
-        why = marks.keep ? "which has the keep mark" : "which an operator skipped";
+        why = text_format(arena, "which has the keep mark %s", tag_key(arena, marks.keep));
+    } else if (target_skip(planning->target, ip->address) != NULL) {
+        cause = CAUSE_KEPT_ADDRESS;
+        why = "which an operator skipped";
     } else if (ip->is_static) {
         cause = CAUSE_STATIC_ADDRESS;
         why = "which is static";

@@ -15,6 +15,16 @@ static bool has_key(const char *tag, const char *key)
     return text_has_prefix(tag, key) && strcspn(tag, "=") == strlen(key);
 }
 
+const char *tag_key(struct arena *arena, const char *tag)
+{
+    return text_slice(arena, tag, strcspn(tag, "="));
+}
+
+bool is_keep_mark(const char *tag)
+{
+    return text_has_prefix(tag, KEEP_PREFIX);
+}
+
 bool tag_read_claim(const char *tag, struct claim *claim)
 {
     if (!has_key(tag, CLUSTER_ID_KEY) && !text_has_prefix(tag, CLUSTER_ID_KEY "/"))
@@ -37,8 +47,8 @@ struct ip_marks ip_marks_of(const struct target *target, const struct metal_ip *
             marks.ours = true;
         else if (!marks.foreign && tag_read_claim(*tag, &marks.first_foreign))
             marks.foreign = true;
-        else if (has_key(*tag, KEEP_KEY))
-            marks.keep = true;
+        else if (is_keep_mark(*tag))
+            marks.keep = *tag;
         else if (text_has_prefix(*tag, MACHINE_KEY)) /* a prefix, as metal-api itself tests it */
             marks.machine_id = value_of(*tag);
     }

@@ -7,7 +7,13 @@
 #define CLUSTER_ID_KEY "cluster.metal-stack.io/id"
 #define EGRESS_KEY CLUSTER_ID_KEY "/egress"
 #define CLUSTER_RESOURCE_KEY "metal-stack.infrastructure.cluster.x-k8s.io/cluster-resource"
-#define KEEP_KEY "metal-teardown.dev/keep"
+#define KEEP_PREFIX "metal-teardown.dev/"
+#define KEEP_KEY KEEP_PREFIX "keep"
+
+const char *tag_key(struct arena *arena, const char *tag);
+/* Of a tag or a label's key. Any key under our prefix counts, so a slip of the pen loses nothing.
+ */
+bool is_keep_mark(const char *tag);
 
 /* The cluster that a tag claims for. It points into the tag and is not terminated. */
 struct claim {
@@ -21,7 +27,7 @@ bool tag_read_claim(const char *tag, struct claim *claim);
 struct ip_marks {
     bool ours, foreign; /* has a claim of ours; of another cluster */
     struct claim first_foreign;
-    bool keep;
+    const char *keep;       /* the tag that is a keep mark, or NULL */
     const char *machine_id; /* NULL without a machine tag */
 };
 

@@ -43,7 +43,7 @@ fi
 
 rules=actuator/ownership.c
 sabotage "a static address stays" $rules 'if (ip->is_static)' 'if (false)'
-sabotage "a marked address stays" $rules 'if (marks.keep)' 'if (false)'
+sabotage "a marked address stays" $rules 'if (marks.keep != NULL)' 'if (false)'
 sabotage "a shared address stays" $rules 'if (marks.foreign)' 'if (false)'
 sabotage "another project's address stays" $rules \
     '!text_equal(ip->project_id, target->project_id)' false

@@ -41,7 +41,7 @@ static bool check_usable(const struct provisioning *provisioning, const struct m
     if (!ip->is_static)
         return FAIL(err, ERROR_INVALID, "egress IP %s is not static", ip->address);
     FOR_EACH (tag, ip->tags)
-        if (!text_equal(*tag, KEEP_KEY) && !text_has_prefix(*tag, KEEP_KEY "="))
+        if (!is_keep_mark(*tag))
             return FAIL(err, ERROR_INVALID, "egress IP %s is already in use: it has the tag %s",
                         ip->address, *tag);
     return true;

@@ -60,7 +60,6 @@ struct sim_ip {
 struct sim_cluster {
     const char *id;
     bool has_machine, had_labelled_network;
-    bool label_filter_ignored; /* in a search for its networks */
     bool running, finished;
     const json *record;
 };

@@ -180,18 +180,6 @@ static bool is_stuck(const struct sim *sim, const struct sim_network *network)
     return network->half_freed;
 }
 
-/* A search by label that ignores its filter fails on anyone's half-freed network. That error
- * cannot be checked, so the teardown must assume that it had a labelled network of its own. */
-static bool is_in_doubt(const struct sim *sim, int cluster, const struct sim_network *network)
-{
-    if (network->label != SIM_NOBODY || !sim->clusters[cluster].label_filter_ignored)
-        return false;
-    for (int i = 0; i < SIM_NETWORKS; i++)
-        if (sim->networks[i].half_freed)
-            return true;
-    return false;
-}
-
 void sim_check_remains(struct sim *sim, int cluster, bool blocked)
 {
     const char *name = sim->clusters[cluster].id;
@@ -205,11 +193,7 @@ void sim_check_remains(struct sim *sim, int cluster, bool blocked)
         if (!network->exists || !may_release(sim, cluster, network))
             continue;
         has_cause = true;
-        if (blocked && is_stuck(sim, network))
-            continue;
-        if (is_in_doubt(sim, cluster, network))
-            sim->totals->of[SIM_KEPT_IN_DOUBT]++;
-        else
+        if (!blocked || !is_stuck(sim, network))
             SIM_FAIL(sim, "%s left %s behind", name, network->id);
     }
     if (blocked && !has_cause)

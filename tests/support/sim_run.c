@@ -59,7 +59,6 @@ static const char *const count_names[SIM_COUNTS] = {
     [SIM_WINDOW_ADDRESSES] = "admitted: addresses harmed between read and write",
     [SIM_WINDOW_NETWORKS] = "admitted: networks half freed between read and write",
     [SIM_STRANDED_IN_CRASH] = "admitted: stranded addresses whose report a crash lost",
-    [SIM_KEPT_IN_DOUBT] = "admitted: unlabelled networks kept in doubt",
 };
 
 const char *sim_count_name(enum sim_count count)
@@ -67,7 +66,7 @@ const char *sim_count_name(enum sim_count count)
     return count_names[count];
 }
 
-static void inject_fault(struct sim *sim, int cluster, const struct http_request *request)
+static void inject_fault(struct sim *sim, const struct http_request *request)
 {
     static const int statuses[] = {401, 403, 409, 422, 429, 500, 503};
     static const char *const shapes[] = {"{}", "", "[1]", "<html>"};
@@ -97,7 +96,6 @@ static void inject_fault(struct sim *sim, int cluster, const struct http_request
         fault = (struct mock_fault){.count = 1, .effect = MOCK_STRAND};
     } else if (text_has_suffix(request->url, "/find") && sim_chance(sim, 30)) {
         count = SIM_FILTER_IGNORED;
-        sim->clusters[cluster].label_filter_ignored |= text_contains(request->body, "labels");
         fault = (struct mock_fault){.count = 1, .effect = MOCK_IGNORE_FILTER};
     } else if (!request->writes && sim_chance(sim, 10)) {
         count = SIM_WRONG_SHAPE;
@@ -192,7 +190,7 @@ static void before_request(struct virtual_net *net, const struct http_request *r
     }
     show_to_oracle(attempt, request, subject);
     if (sim_chance(sim, run->fault_percent * (request->writes ? 3 : 1)))
-        inject_fault(sim, attempt->cluster, request);
+        inject_fault(sim, request);
 }
 
 static void store_record(struct attempt *attempt, const struct teardown_state *state)

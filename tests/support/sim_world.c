@@ -96,11 +96,11 @@ static void name_clusters(struct sim *sim)
         *text++ = text_format(sim->arena, ID_KEY "%s=%s", sim_chance(sim, 70) ? "/egress" : "", id);
     }
     *text++ = KEEP_MARK;
-    *text++ = KEEP_MARK "=true";
+    *text++ = "metal-teardown.dev/kep=true";
     *text++ = "machine.metal-stack.io/id=elsewhere";
     *text++ = text_format(sim->arena, ID_KEY "entity=%s", sim->clusters[0].id);
     *text++ = text_format(sim->arena, "note=" ID_KEY "=%s", sim->clusters[1].id);
-    *text = KEEP_MARK "er=true";
+    *text = "metal-teardown.devil/keep=true";
 }
 
 static unsigned one_of(struct sim *sim, unsigned bits)

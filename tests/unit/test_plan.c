@@ -94,6 +94,15 @@ static const char *verdict_on(const char *id)
 
 #define assert_verdict(id, expected) assert_string_equal(verdict_on(id), (expected))
 
+static const char *message_on(const char *id)
+{
+    plan = plan_make(arena, &target, &inventory);
+    FOR_EACH (item, plan.items)
+        if (text_equal(item->id, id))
+            return item->verdict.message;
+    return "";
+}
+
 /* "Cause:holder" of each blocker. */
 static const char *blockers(void)
 {
@@ -179,9 +188,23 @@ TEST(an_address_that_must_stay_only_loses_our_claims)
     assert_string_equal(strings_join(arena, left, " "), "a=b " THEIRS " owner=ns.a");
 }
 
+TEST(any_key_under_our_prefix_keeps_and_is_named)
+{
+    label(network("marked", "ns.a"), "metal-teardown.dev/Keep", "");
+    network("n", "ns.a");
+    ip("1", "internet", OURS " metal-teardown.dev/kep=yes");
+    ip("2", "n", "metal-teardown.dev/hold");
+    assert_verdict("1", "untag KeepMark");
+    assert_contains(message_on("1"), "metal-teardown.dev/kep,");
+    assert_verdict("marked", "keep KeepMark");
+    assert_contains(message_on("marked"), "metal-teardown.dev/Keep");
+    assert_string_equal(blockers(), "KeptAddress:2");
+    assert_contains(message_on("n"), "metal-teardown.dev/hold");
+}
+
 TEST(an_ephemeral_address_that_only_we_claim_is_freed)
 {
-    ip("once", "internet", CLUSTER_ID_KEY "=ns.a " KEEP_KEY "er=x");
+    ip("once", "internet", CLUSTER_ID_KEY "=ns.a metal-teardown.devil/keep note=" KEEP_KEY);
     ip("twice", "internet", OURS " " SERVICE "ns.a/default/mail note=x");
     assert_verdict("once", "free OnlyOurs");
     assert_verdict("twice", "free OnlyOurs");
@@ -323,6 +346,7 @@ int main(void)
         CASE(nor_if_the_network_is_shared_unlabelled_or_staying),
         CASE(an_address_without_a_claim_of_ours_is_not_in_the_plan),
         CASE(an_address_that_must_stay_only_loses_our_claims),
+        CASE(any_key_under_our_prefix_keeps_and_is_named),
         CASE(an_ephemeral_address_that_only_we_claim_is_freed),
         CASE(networks_that_are_not_ours_to_release_are_kept),
         CASE(a_live_neighbours_node_network_is_kept),

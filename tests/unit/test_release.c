@@ -313,6 +313,19 @@ TEST(a_network_whose_prefix_went_to_a_newer_one_is_not_released)
     assert_int_equal(mock_read_stats(mock).writes, 0);
 }
 
+TEST(a_neighbours_half_freed_network_is_not_remembered_as_ours)
+{
+    merge("{'networks':[{'id':'n','projectid':'p','partitionid':'here','parentnetworkid':'s',"
+          "'prefixes':['10.0.0.0/22'],'created':'2020-01-01T00:00:00Z'},"
+          "{'id':'broken','projectid':'p','partitionid':'here','parentnetworkid':'s',"
+          "'prefixes':['10.4.0.0/22'],'released_prefixes':['10.4.0.0/22']}]}");
+    FAULT(.path = "/v1/network/find", .count = 1, .effect = MOCK_IGNORE_FILTER);
+    assert_contains(attempt(), "HalfFreedNetwork");
+    assert_true(exists(MOCK_NETWORK, "n"));
+    assert_string_equal(attempt(), "");
+    assert_false(exists(MOCK_NETWORK, "n"));
+}
+
 TEST(a_server_that_ignores_filters_costs_nobody_anything)
 {
     merge("{'networks':[{'id':'x','projectid':'other','partitionid':'here','parentnetworkid':'s',"
@@ -393,6 +406,7 @@ int main(void)
         CASE(a_network_that_filled_after_the_inventory_is_never_probed_with_a_free),
         CASE(a_network_that_was_marked_after_the_inventory_is_kept),
         CASE(a_network_whose_prefix_went_to_a_newer_one_is_not_released),
+        CASE(a_neighbours_half_freed_network_is_not_remembered_as_ours),
         CASE(a_server_that_ignores_filters_costs_nobody_anything),
         CASE(an_endpoint_that_falls_silent_is_not_waited_for_once_an_address),
         CASE(a_silent_endpoint_gets_one_client_at_a_time_until_it_answers),
