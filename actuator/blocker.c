@@ -31,6 +31,7 @@ static const struct {
     [CAUSE_STEP_FAILED] = {"StepFailed", false},
     [CAUSE_MISSING_RIGHT] = {"MissingRight", false},
     [CAUSE_KUBERNETES_ERROR] = {"KubernetesError", true},
+    [CAUSE_AMBIGUOUS_ID] = {"AmbiguousID", false},
     [CAUSE_INTERRUPTED] = {"Interrupted", true},
     [CAUSE_NO_OWN_CREDENTIALS] = {"NoOwnCredentials", false},
     [CAUSE_MIGRATING] = {"Migrating", true},

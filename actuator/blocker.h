@@ -31,7 +31,8 @@ enum cause {
     CAUSE_STEP_FAILED,
     CAUSE_MISSING_RIGHT,
     CAUSE_KUBERNETES_ERROR,
-    CAUSE_INTERRUPTED, /* by shutdown or a write gate; never reported as a failure */
+    CAUSE_AMBIGUOUS_ID, /* a cluster elsewhere may have the same id */
+    CAUSE_INTERRUPTED,  /* by shutdown or a write gate; never reported as a failure */
     /* Only the plugin finds these: they hold a deletion up before or after our part. */
     CAUSE_NO_OWN_CREDENTIALS, /* the operator's, which says nothing about the controller */
     CAUSE_MIGRATING,

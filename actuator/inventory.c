@@ -31,6 +31,14 @@ const struct metal_ip *inventory_ip(const struct inventory *inventory, const cha
     return NULL;
 }
 
+struct strings inventory_address_users(const struct inventory *inventory, const char *address)
+{
+    FOR_EACH (named, inventory->named)
+        if (text_equal(named->address, address))
+            return named->users;
+    return (struct strings){0};
+}
+
 static void note_error(struct inventory *inventory, enum inventory_source source,
                        const struct error *err)
 {
@@ -46,7 +54,8 @@ static bool has_machine(const struct inventory *inventory, const char *id)
     return false;
 }
 
-static void read_machines(const struct reading *reading, struct metal_call *call)
+/* Returns all that the reply held. */
+static struct metal_machines read_machines(const struct reading *reading, struct metal_call *call)
 {
     struct metal_machines found = {0};
     struct error err;
@@ -56,6 +65,7 @@ static void read_machines(const struct reading *reading, struct metal_call *call
         if (machine_is_ours(reading->target, machine) &&
             !has_machine(reading->inventory, machine->id))
             VECTOR_PUSH(reading->ctx->arena, reading->inventory->machines, *machine);
+    return found;
 }
 
 static void read_networks(struct reading *reading, struct metal_call *call, bool by_label)
@@ -144,38 +154,53 @@ static void read_holders(const struct reading *reading, const struct metal_netwo
             VECTOR_PUSH(reading->ctx->arena, inventory->ips, *ip);
 }
 
-/* Tells the address of a running machine from one whose machine is gone. */
-static void read_network_machines(const struct reading *reading, struct inventory_network *entry)
+/* `call` is NULL where they do not matter. */
+static void read_network_machines(const struct reading *reading, struct inventory_network *entry,
+                                  struct metal_call *call)
 {
-    bool needed = false;
-    FOR_EACH (ip, reading->inventory->ips) {
-        const char *machine_id = ip_marks_of(reading->target, ip).machine_id;
-        needed |= machine_id != NULL && text_equal(ip->network_id, entry->network.id) &&
-                  !has_machine(reading->inventory, machine_id);
-    }
-    struct metal_machines found = {0};
-    struct error err;
-    if (needed && !metal_read_machines(
-                      metal_find_network_machines(reading->sources->metal, entry->network.id),
-                      reading->ctx->arena, &found, &err))
-        note_error(reading->inventory, SOURCE_MACHINES, &err);
-    FOR_EACH (machine, found)
+    if (call == NULL)
+        return;
+    const struct metal_machines found = read_machines(reading, call);
+    FOR_EACH (machine, found) {
+        if (!strings_contain(machine->network_ids, entry->network.id))
+            continue;
         strings_add(reading->ctx->arena, &entry->machine_ids, machine->id);
+        if (!machine_is_ours(reading->target, machine))
+            VECTOR_PUSH(reading->ctx->arena, entry->strangers, *machine);
+    }
 }
 
-static void look_closer(struct reading *reading, struct inventory_network *entry)
+static void read_network_users(const struct reading *reading, struct inventory_network *entry)
 {
     struct error err;
     FOR_EACH (provider, reading->sources->providers)
         if (!(*provider)->find_network_users(*provider, reading->ctx, reading->target,
                                              &entry->network, &entry->users, &err))
             note_error(reading->inventory, SOURCE_NEIGHBOURS, &err);
+}
+
+static void read_address_users(const struct reading *reading)
+{
+    struct error err;
+    FOR_EACH (ip, reading->inventory->ips) {
+        struct named_address named = {.address = ip->address};
+        FOR_EACH (provider, reading->sources->providers)
+            if ((*provider)->find_address_users != NULL &&
+                !(*provider)->find_address_users(*provider, reading->ctx, reading->target,
+                                                 ip->address, &named.users, &err))
+                note_error(reading->inventory, SOURCE_NEIGHBOURS, &err);
+        if (named.users.count > 0)
+            VECTOR_PUSH(reading->ctx->arena, reading->inventory->named, named);
+    }
+}
+
+static void look_closer(struct reading *reading, struct inventory_network *entry)
+{
     if (reading->inventory->errors[SOURCE_IPS].kind != ERROR_NONE ||
         !network_is_doomed(reading->target, reading->inventory, entry))
         return;
     find_successor(reading, entry);
     read_holders(reading, &entry->network);
-    read_network_machines(reading, entry);
 }
 
 struct inventory *inventory_take(const struct context *ctx, const struct inventory_sources *sources,
@@ -190,7 +215,7 @@ struct inventory *inventory_take(const struct context *ctx, const struct invento
 
     struct metal_call *ips =
         sources->project_ips == NULL ? metal_find_project_ips(metal, target->project_id) : NULL;
-    struct calls machines = {0}, labelled = {0}, by_prefix = {0};
+    struct calls machines = {0}, labelled = {0}, by_prefix = {0}, by_network = {0};
     const struct strings tags = target_machine_tags(arena, target), ids = target_ids(arena, target);
     FOR_EACH (tag, tags)
         VECTOR_PUSH(arena, machines, metal_find_tagged_machines(metal, target->project_id, *tag));
@@ -208,8 +233,18 @@ struct inventory *inventory_take(const struct context *ctx, const struct invento
         read_networks(&reading, *call, true);
     FOR_EACH (call, by_prefix)
         read_networks(&reading, *call, false);
+    FOR_EACH (entry, inventory->networks) {
+        read_network_users(&reading, entry);
+        VECTOR_PUSH(arena, by_network,
+                    network_machines_matter(target, inventory, entry)
+                        ? metal_find_network_machines(metal, entry->network.id)
+                        : NULL);
+    }
     read_project_ips(&reading, ips);
     FOR_EACH (entry, inventory->networks)
         look_closer(&reading, entry);
+    read_address_users(&reading);
+    for (size_t i = 0; i < by_network.count; i++)
+        read_network_machines(&reading, &inventory->networks.items[i], by_network.items[i]);
     return inventory;
 }

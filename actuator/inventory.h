@@ -14,9 +14,21 @@ enum inventory_source {
 
 struct inventory_network {
     struct metal_network network;
-    struct strings users;       /* other live clusters here whose node network it is */
-    const char *successor;      /* a newer network that was given one of its prefixes */
-    struct strings machine_ids; /* read only if it holds a machine's address */
+    struct strings users;  /* other live clusters here whose node network it is */
+    const char *successor; /* a newer network that was given one of its prefixes */
+    /* These two are read only if network_machines_matter(). */
+    struct strings machine_ids;      /* of all machines in it */
+    struct metal_machines strangers; /* those of them without our tag */
+};
+
+/* An address that other live clusters here name in their specs, which no tag shows. */
+struct named_address {
+    const char *address;
+    struct strings users;
+};
+
+struct named_addresses {
+    VECTOR_OF(struct named_address);
 };
 
 struct inventory_networks {
@@ -27,6 +39,7 @@ struct inventory {
     struct metal_machines machines;
     struct inventory_networks networks; /* with our label or a node CIDR */
     struct metal_ips ips;               /* with a claim of ours, or in one of those networks */
+    struct named_addresses named;       /* some of `ips` */
     struct strings lost_prefixes;       /* of half-freed networks, which cannot be read */
     bool saw_own_network;               /* read one with our label; the record remembers that */
     bool may_have_own_network;          /* the search by label met a half-freed one */
@@ -48,6 +61,8 @@ struct inventory *inventory_take(const struct context *ctx, const struct invento
 const struct inventory_network *inventory_network(const struct inventory *inventory,
                                                   const char *id);
 const struct metal_ip *inventory_ip(const struct inventory *inventory, const char *address);
+
+struct strings inventory_address_users(const struct inventory *inventory, const char *address);
 
 void inventory_encode(const struct inventory *inventory, json *object);
 MUST_CHECK bool inventory_decode(struct arena *arena, const json *object,

@@ -1,5 +1,7 @@
 #include "actuator/ownership.h"
 
+#include "actuator/namesake.h"
+
 #define NOT_OURS ((struct verdict){ACTION_NONE, REASON_NOT_OURS, "not this cluster's"})
 
 static struct verdict keep(enum reason reason, const char *message)
@@ -28,7 +30,7 @@ static bool is_newer(millis created, millis limit)
 static struct verdict with_exceptions(struct arena *arena, const struct target *target,
                                       const char *id, millis created, struct verdict verdict)
 {
-    if (!action_writes_metal(verdict.action) && verdict.reason != REASON_LEFT_TO_COLLECTOR)
+    if (!verdict_leaves_ours(verdict))
         return verdict;
     if (target->created_before != 0 && is_newer(created, target->created_before))
         return keep(REASON_CREATED_LATER, "created after the cluster ended, so it may belong to a "
@@ -83,11 +85,35 @@ static struct verdict ip_rules(struct arena *arena, const struct target *target,
                             "ephemeral, and claimed only by this cluster"};
 }
 
+/* Exceptions for use that the address's tags do not show. */
+static struct verdict with_unseen_use(struct arena *arena, const struct target *target,
+                                      const struct inventory *inventory, const struct metal_ip *ip,
+                                      struct verdict verdict)
+{
+    if (!action_writes_metal(verdict.action))
+        return verdict;
+    const struct inventory_network *theirs = namesake_skipped_network(target, inventory);
+    const struct inventory_network *home = inventory_network(inventory, ip->network_id);
+    if (theirs != NULL && (home == NULL || !network_is_doomed(target, inventory, home)))
+        return keep(REASON_AMBIGUOUS_ID,
+                    text_format(arena,
+                                "may belong to the cluster in the skipped network %s, which has "
+                                "the same id",
+                                theirs->network.id));
+    const struct strings users = inventory_address_users(inventory, ip->address);
+    if (verdict.action == ACTION_FREE && users.count > 0)
+        return keep(REASON_LEFT_TO_COLLECTOR,
+                    text_format(arena, "still the control plane address of %s",
+                                strings_join(arena, users, ", ")));
+    return verdict;
+}
+
 struct verdict ip_verdict(struct arena *arena, const struct target *target,
                           const struct inventory *inventory, const struct metal_ip *ip)
 {
+    const struct verdict by_tags = ip_rules(arena, target, inventory, ip);
     return with_exceptions(arena, target, ip->address, ip->created,
-                           ip_rules(arena, target, inventory, ip));
+                           with_unseen_use(arena, target, inventory, ip, by_tags));
 }
 
 bool network_concerns(const struct target *target, const struct metal_network *network)
@@ -160,6 +186,37 @@ bool network_is_doomed(const struct target *target, const struct inventory *inve
     SCOPED_ARENA(arena);
     const struct verdict verdict = network_verdict(arena, target, inventory, entry);
     return verdict.action == ACTION_RELEASE || verdict.reason == REASON_HELD_BY_PROVIDER;
+}
+
+/* Ours alone, whether it goes or an operator has it stay. */
+static bool is_own_unshared_network(const struct target *target, const struct inventory *inventory,
+                                    const struct inventory_network *entry)
+{
+    SCOPED_ARENA(arena);
+    const struct verdict verdict = network_verdict(arena, target, inventory, entry);
+    return !entry->network.shared && entry->users.count == 0 &&
+           (verdict_leaves_ours(verdict) ||
+            (verdict.reason == REASON_KEEP_MARK && network_has_our_label(target, &entry->network)));
+}
+
+bool network_machines_matter(const struct target *target, const struct inventory *inventory,
+                             const struct inventory_network *entry)
+{
+    return network_is_doomed(target, inventory, entry) ||
+           is_own_unshared_network(target, inventory, entry) || namesake_may_own(target, entry);
+}
+
+bool stranger_may_be_ours(const struct target *target, const struct inventory *inventory,
+                          const struct inventory_network *entry,
+                          const struct metal_machine *machine)
+{
+    SCOPED_ARENA(arena);
+    if (!is_own_unshared_network(target, inventory, entry) || namesake_was_given(target, entry))
+        return false;
+    /* Leaving the network behind says nothing about whose the machine is. */
+    return network_is_doomed(target, inventory, entry) ||
+           (machine_claimants(arena, machine).count == 0 &&
+            target_skip(target, machine->id) == NULL);
 }
 
 struct verdict webhook_verdict(struct arena *arena, const struct target *target, const char *id)

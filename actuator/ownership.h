@@ -21,4 +21,12 @@ struct verdict network_verdict(struct arena *arena, const struct target *target,
 bool network_is_doomed(const struct target *target, const struct inventory *inventory,
                        const struct inventory_network *entry);
 
+/* Whether the plan depends on the machines in it. Needs only the networks and their users. */
+bool network_machines_matter(const struct target *target, const struct inventory *inventory,
+                             const struct inventory_network *entry);
+/* Whether a machine without our tag in this network may still announce the cluster's addresses. */
+bool stranger_may_be_ours(const struct target *target, const struct inventory *inventory,
+                          const struct inventory_network *entry,
+                          const struct metal_machine *machine);
+
 struct verdict webhook_verdict(struct arena *arena, const struct target *target, const char *id);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "actuator/namesake.h"
 #include "actuator/ownership.h"
 
 struct planning {
@@ -9,6 +10,7 @@ struct planning {
     const struct target *target;
     const struct inventory *inventory;
     struct plan plan;
+    struct blockers machines; /* one for each that may still announce the cluster's addresses */
 };
 
 size_t plan_write_count(const struct plan *plan)
@@ -39,16 +41,39 @@ static const char *describe_machine(struct arena *arena, const struct metal_mach
                        text_or(machine->name, "unnamed"), machine->is_locked ? " and locked" : "");
 }
 
-static void plan_machine(struct planning *planning, const struct metal_machine *machine)
+/* `network_id` is set if only its network, and no tag, ties the machine to the cluster. Such a
+ * machine does not go with the cluster, so a preview waits for it too. */
+static void plan_machine(struct planning *planning, const struct metal_machine *machine,
+                         const char *network_id)
 {
-    struct verdict verdict = {ACTION_BLOCKED, REASON_MACHINE_ALLOCATED,
-                              describe_machine(planning->arena, machine)};
-    if (planning->target->mode == MODE_PREVIEW)
+    struct arena *arena = planning->arena;
+    const char *message = describe_machine(arena, machine);
+    if (network_id != NULL)
+        message = text_format(arena, "%s in the cluster's network %s, without the cluster's tag",
+                              message, network_id);
+    struct verdict verdict = {ACTION_BLOCKED, REASON_MACHINE_ALLOCATED, message};
+    if (planning->target->mode == MODE_PREVIEW && network_id == NULL)
         verdict.action = ACTION_KEEP;
-    else if (target_skip(planning->target, machine->id) != NULL)
-        verdict = (struct verdict){ACTION_KEEP, REASON_SKIPPED, verdict.message};
+    else
+        VECTOR_PUSH(arena, planning->machines,
+                    (struct blocker){CAUSE_MACHINE_ALLOCATED, network_id, machine->id, message, 0});
+    if (target_skip(planning->target, machine->id) != NULL)
+        verdict = (struct verdict){ACTION_KEEP, REASON_SKIPPED, message};
     add_item(planning,
              (struct plan_item){.kind = ITEM_MACHINE, .id = machine->id, .verdict = verdict});
+}
+
+static void plan_machines(struct planning *planning)
+{
+    const struct target *target = planning->target;
+    const struct inventory *inventory = planning->inventory;
+    FOR_EACH (machine, inventory->machines)
+        if (!namesake_has_machine(target, inventory, machine->id))
+            plan_machine(planning, machine, NULL);
+    FOR_EACH (entry, inventory->networks)
+        FOR_EACH (machine, entry->strangers)
+            if (stranger_may_be_ours(target, inventory, entry, machine))
+                plan_machine(planning, machine, entry->network.id);
 }
 
 /* metal-api frees a machine's ephemeral addresses together with the machine. */
@@ -68,6 +93,7 @@ static struct blocker describe_holder(const struct planning *planning,
 {
     struct arena *arena = planning->arena;
     const struct ip_marks marks = ip_marks_of(planning->target, ip);
+    const struct strings users = inventory_address_users(planning->inventory, ip->address);
     enum cause cause = CAUSE_FOREIGN_ADDRESS;
     const char *why = "which this cluster does not claim";
     if (!text_equal(ip->project_id, planning->target->project_id)) {
@@ -78,6 +104,9 @@ static struct blocker describe_holder(const struct planning *planning,
     } else if (marks.foreign) {
         why = text_format(arena, "which cluster %.*s claims", (int)marks.first_foreign.length,
                           marks.first_foreign.id);
+    } else if (users.count > 0) {
+        why =
+            text_format(arena, "the control plane address of %s", strings_join(arena, users, ", "));
     } else if (marks.keep != NULL) {
         cause = CAUSE_KEPT_ADDRESS;
         why = text_format(arena, "which has the keep mark %s", tag_key(arena, marks.keep));
@@ -183,19 +212,30 @@ static void hold_back_writes(struct planning *planning, enum reason reason, cons
  * addresses. */
 static void put_machines_first(struct planning *planning)
 {
-    const struct target *target = planning->target;
-    if (target->mode == MODE_PREVIEW || planning->inventory->machines.count == 0)
+    if (planning->machines.count == 0)
         return;
     const struct blockers later = planning->plan.blockers;
     const bool has_writes = plan_write_count(&planning->plan) > 0;
     planning->plan.blockers = (struct blockers){0};
-    FOR_EACH (machine, planning->inventory->machines)
-        if (has_writes || target_skip(target, machine->id) == NULL)
-            add_blocker(planning, CAUSE_MACHINE_ALLOCATED, NULL, machine->id,
-                        describe_machine(planning->arena, machine));
+    FOR_EACH (machine, planning->machines)
+        if (has_writes || target_skip(planning->target, machine->holder) == NULL)
+            VECTOR_PUSH(planning->arena, planning->plan.blockers, *machine);
     FOR_EACH (blocker, later)
         VECTOR_PUSH(planning->arena, planning->plan.blockers, *blocker);
     hold_back_writes(planning, REASON_MACHINES_FIRST, "the cluster's machines are gone");
+}
+
+/* These come before all other blockers, which may be about the other cluster's resources. */
+static void block_on_namesakes(struct planning *planning)
+{
+    struct blockers blockers =
+        namesake_blockers(planning->arena, planning->target, planning->inventory);
+    if (blockers.count == 0)
+        return;
+    FOR_EACH (blocker, planning->plan.blockers)
+        VECTOR_PUSH(planning->arena, blockers, *blocker);
+    planning->plan.blockers = blockers;
+    hold_back_writes(planning, REASON_AMBIGUOUS_ID, "it is known whose it is");
 }
 
 static void block_on_unread_sources(struct planning *planning)
@@ -227,8 +267,7 @@ struct plan plan_make(struct arena *arena, const struct target *target,
         add_blocker(&planning, CAUSE_INVALID_CONFIG, NULL, NULL, text_copy(arena, err.message));
         return planning.plan;
     }
-    FOR_EACH (machine, inventory->machines)
-        plan_machine(&planning, machine);
+    plan_machines(&planning);
     FOR_EACH (ip, inventory->ips)
         add_item(&planning, (struct plan_item){ITEM_IP, ip->address,
                                                ip_verdict(arena, target, inventory, ip), ip, NULL});
@@ -237,6 +276,7 @@ struct plan plan_make(struct arena *arena, const struct target *target,
     FOR_EACH (prefix, inventory->lost_prefixes)
         plan_half_freed(&planning, *prefix);
     put_machines_first(&planning);
+    block_on_namesakes(&planning);
     block_on_unread_sources(&planning);
     if (!text_is_empty(target->provider_hold))
         add_blocker(&planning, CAUSE_PROVIDER_HOLD, NULL, NULL,

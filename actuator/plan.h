@@ -1,8 +1,8 @@
 /* The plan: a pure function of a target and its inventory, shared by the controller, the CLI and
  * the collector.
  *
- * While a machine of the cluster is allocated, or a source could not be read, no item has an
- * action that writes. */
+ * While a machine of the cluster or in its network is allocated, its id is ambiguous, or a source
+ * could not be read, no item has an action that writes. */
 #pragma once
 
 #include "actuator/blocker.h"

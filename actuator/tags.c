@@ -81,6 +81,30 @@ bool network_has_our_label(const struct target *target, const struct metal_netwo
     return id != NULL && target_has_id(target, id, strlen(id));
 }
 
+static bool names_a_machines_cluster(const char *tag)
+{
+    return has_key(tag, CLUSTER_ID_KEY) || has_key(tag, CLUSTER_RESOURCE_KEY);
+}
+
+struct strings machine_claimants(struct arena *arena, const struct metal_machine *machine)
+{
+    struct strings ids = {0};
+    FOR_EACH (tag, machine->tags)
+        if (names_a_machines_cluster(*tag) &&
+            !strings_contain(machine->network_ids, value_of(*tag)))
+            strings_add(arena, &ids, value_of(*tag));
+    return ids;
+}
+
+struct strings ip_machine_ids(struct arena *arena, const struct metal_ip *ip)
+{
+    struct strings ids = {0};
+    FOR_EACH (tag, ip->tags)
+        if (has_key(*tag, MACHINE_KEY))
+            strings_add(arena, &ids, value_of(*tag));
+    return ids;
+}
+
 struct strings target_machine_tags(struct arena *arena, const struct target *target)
 {
     struct strings tags = {0};
@@ -97,7 +121,7 @@ bool machine_is_ours(const struct target *target, const struct metal_machine *ma
     if (!text_equal(machine->project_id, target->project_id))
         return false;
     FOR_EACH (tag, machine->tags)
-        if ((has_key(*tag, CLUSTER_ID_KEY) || has_key(*tag, CLUSTER_RESOURCE_KEY)) &&
+        if (names_a_machines_cluster(*tag) &&
             target_has_id(target, value_of(*tag), strlen(value_of(*tag))))
             return true;
     return false;

@@ -39,6 +39,11 @@ struct strings tags_without_our_claims(struct arena *arena, const struct target 
 struct strings tags_claimants(struct arena *arena, struct strings tags);
 
 bool network_has_our_label(const struct target *target, const struct metal_network *network);
+/* The clusters that a machine's tags name. Cluster API puts the node network's id where a cluster's
+ * belongs, and that is left out. */
+struct strings machine_claimants(struct arena *arena, const struct metal_machine *machine);
+/* The machines that an address is tagged for. */
+struct strings ip_machine_ids(struct arena *arena, const struct metal_ip *ip);
 /* The tags of which any one makes a machine or firewall the target's. */
 struct strings target_machine_tags(struct arena *arena, const struct target *target);
 /* Allocated in the target's project, with one of those tags. */

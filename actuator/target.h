@@ -30,6 +30,7 @@ struct target {
     struct strings aliases; /* further ids under which the same cluster claims */
     const char *project_id, *partition_id, *endpoint;
     struct strings node_cidrs;
+    const char *node_network_id;   /* as the source object names it; empty if that is not known */
     const char *webhook_namespace; /* empty if the cluster has no webhook configurations */
     enum teardown_mode mode;
     millis deletion_began;

@@ -41,6 +41,7 @@ static const char *const reason_names[REASON_COUNT] = {
     [REASON_OWN_WEBHOOK] = "OwnWebhook",
     [REASON_POLICY_STEP] = "PolicyStep",
     [REASON_STEP_ENDED] = "StepEnded",
+    [REASON_AMBIGUOUS_ID] = "AmbiguousID",
 };
 
 const char *item_kind_name(enum item_kind kind)
@@ -83,5 +84,5 @@ bool verdict_leaves_ours(struct verdict verdict)
     if (verdict.action != ACTION_KEEP)
         return verdict.action != ACTION_NONE;
     return verdict.reason == REASON_SKIPPED || verdict.reason == REASON_LEFT_TO_COLLECTOR ||
-           verdict.reason == REASON_HELD_BY_PROVIDER;
+           verdict.reason == REASON_HELD_BY_PROVIDER || verdict.reason == REASON_AMBIGUOUS_ID;
 }

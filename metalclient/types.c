@@ -149,6 +149,20 @@ bool metal_network_addresses_in_use(const struct metal_network *network, int64_t
            network->used_ipv6 >= empty_ipv6;
 }
 
+static bool read_network_ids(struct arena *arena, const json *value, struct strings *ids,
+                             struct error *err)
+{
+    if (!json_read_array(value, "allocation.networks", JSON_OPTIONAL, &value, err))
+        return false;
+    JSON_EACH (network, value) {
+        const char *id = NULL;
+        if (!read_text(arena, network, "networkid", JSON_REQUIRED, &id, err))
+            return false;
+        strings_add(arena, ids, id);
+    }
+    return true;
+}
+
 bool metal_machine_decode(struct arena *arena, const json *value, struct metal_machine *machine,
                           struct error *err)
 {
@@ -162,7 +176,8 @@ bool metal_machine_decode(struct arena *arena, const json *value, struct metal_m
     if (!read_text(arena, value, "id", JSON_REQUIRED, &machine->id, err))
         return false;
     return (read_text(arena, value, "allocation.project", project, &machine->project_id, err) &&
-            json_read_strings(arena, value, "tags", &machine->tags, err)) ||
+            json_read_strings(arena, value, "tags", &machine->tags, err) &&
+            read_network_ids(arena, value, &machine->network_ids, err)) ||
            WRAP(err, "machine %s", machine->id);
 }
 
@@ -176,4 +191,7 @@ void metal_machine_encode(const struct metal_machine *machine, json *object)
     json_set_string(object, "allocation.name", machine->name);
     json_set_string(object, "allocation.project", machine->project_id);
     json_set_string(object, "allocation.role", machine->is_firewall ? "firewall" : "machine");
+    FOR_EACH (id, machine->network_ids)
+        json_set_string(json_append_object(json_ensure_array(object, "allocation.networks")),
+                        "networkid", *id);
 }

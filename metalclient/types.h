@@ -39,6 +39,7 @@ struct metal_machine {
     const char *project_id; /* empty unless allocated */
     bool is_firewall, is_locked;
     struct strings tags;
+    struct strings network_ids;
 };
 
 struct metal_ips {

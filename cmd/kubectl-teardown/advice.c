@@ -59,6 +59,7 @@ static bool expand(struct filling *filling, const char *word)
         {"{cluster}", scope->cluster},
         {"{resource}", blocker->resource},
         {"{holder}", blocker->holder},
+        {"{freeable}", scope->holder_has_machine_tag ? NULL : blocker->holder},
         {"{machine}", scope->machine},
         {"{health}", health_url(filling->arena, scope->target->endpoint)},
         {"{namespace}", source->namespace},
@@ -96,14 +97,20 @@ static const char *fill(struct filling filling, const char *command)
     return shell_command(filling.arena, filling.words);
 }
 
+static bool applies(const struct step_template *step, const struct advice_scope *scope)
+{
+    const bool may_be_in_use = scope->is_live || scope->id_is_ambiguous;
+    return ((step->traits & STEP_IN_OUR_TURN) == 0 || scope->is_our_turn) &&
+           ((step->traits & STEP_DESTROYS) == 0 || !may_be_in_use) &&
+           ((step->traits & STEP_IF_LOCKED) == 0 || (scope->machine_is_locked && !may_be_in_use));
+}
+
 static struct next_steps fill_steps(struct filling filling, const struct advice_template *template)
 {
     struct next_steps steps = {0};
     for (size_t i = 0; i < MOST_STEPS && template->steps[i].command != NULL; i++) {
         const struct step_template *step = &template->steps[i];
-        if (((step->traits & STEP_IN_OUR_TURN) != 0 && !filling.scope->is_our_turn) ||
-            ((step->traits & STEP_DESTROYS) != 0 && filling.scope->is_live) ||
-            ((step->traits & STEP_IF_LOCKED) != 0 && !filling.scope->machine_is_locked))
+        if (!applies(step, filling.scope))
             continue;
         const char *command = fill(filling, step->command);
         if (command != NULL)
@@ -121,6 +128,8 @@ struct advice advice_for_blocker(struct arena *arena, const struct advice_scope 
         advice_template_for_cause(scope->dialect, blocker->cause);
     const struct filling filling = {.arena = arena, .scope = scope, .blocker = blocker};
     struct strings rules = {0};
+    if (blocker->cause == CAUSE_MACHINE_ALLOCATED && !text_is_empty(blocker->resource))
+        template = advice_template_for_stranger();
     if (scope->step != NULL && blocker->cause == CAUSE_MISSING_RIGHT) {
         const bool in_workload = step_is_in_workload(scope->step);
         template = advice_template_for_denied_step(in_workload);

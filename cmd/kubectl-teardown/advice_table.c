@@ -23,18 +23,18 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
     [CAUSE_STATIC_ADDRESS] = {"someone reserved it, and static addresses are never freed",
                               {DESCRIBE_ADDRESS,
                                DESTROY("If its owner agrees, free it. They lose it for good:",
-                                       "metalctl network ip delete {holder}"),
+                                       "metalctl network ip delete {freeable}"),
                                SKIP_NETWORK}},
     [CAUSE_FOREIGN_ADDRESS] =
         {"the address is not this cluster's, so only its owner can give it up",
          {LOOK("See who claims it, and whether they are live:", "teardown whois {holder}"),
           DESTROY("Only if its owner agrees, free it. This takes it from a neighbour for good:",
-                  "metalctl network ip delete {holder}"),
+                  "metalctl network ip delete {freeable}"),
           SKIP_NETWORK}},
     [CAUSE_KEPT_ADDRESS] = {"someone chose to keep this address, which keeps its network too",
                             {DESCRIBE_ADDRESS,
                              DESTROY("If whoever kept it agrees, free it. They lose it for good:",
-                                     "metalctl network ip delete {holder}"),
+                                     "metalctl network ip delete {freeable}"),
                              SKIP_NETWORK}},
     [CAUSE_MACHINE_ADDRESS] = {"the machine is not this cluster's, so nothing here will free it",
                                {LOOK("See whose machine it is, and ask them:",
@@ -96,6 +96,12 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
     [CAUSE_KUBERNETES_ERROR] = {"if the API server recovers; the controller keeps trying",
                                 {LOOK("Ask it how it is:", "kubectl get --raw /readyz?verbose"),
                                  RETRY}},
+    [CAUSE_AMBIGUOUS_ID] =
+        {"tags do not tell two clusters with one id apart, so nothing is released until you decide",
+         {LOOK("See what is in the network, and ask whose it is:",
+               "metalctl network ip list --network {resource}"),
+          OURS("If it is another cluster's, leave it, and every address that may be theirs:",
+               "teardown skip {cluster} {resource} --reason {reason}")}},
     [CAUSE_INTERRUPTED] = {"the next attempt resumes where this one stopped",
                            {OURS("Start it now:", "teardown retry {cluster} --wait")}},
     [CAUSE_NO_OWN_CREDENTIALS] = {"the plugin needs credentials of your own for the cluster's "
@@ -143,6 +149,19 @@ const struct advice_template *advice_template_for_denied_step(bool in_workload)
         "the user of the workload cluster's kubeconfig needs the right, in that cluster",
         {RETRY, SKIP_STEP}};
     return in_workload ? &workload : &management;
+}
+
+const struct advice_template *advice_template_for_stranger(void)
+{
+    static const struct advice_template stranger = {
+        "only if its owner is removing it. It may announce the cluster's addresses, so nothing is "
+        "released meanwhile",
+        {LOOK("See whose machine it is, and ask them:", "metalctl machine describe {machine}"),
+         OURS("If it is to stay, leave the network allocated:",
+              "teardown skip {cluster} {resource} --reason {reason}"),
+         OURS("And confirm that it uses none of the cluster's addresses, which are then freed:",
+              "teardown skip {cluster} {machine} --reason {reason}")}};
+    return &stranger;
 }
 
 const struct advice_template *advice_template_for_leftover(enum item_kind kind)

@@ -8,4 +8,6 @@
 const struct advice_template *advice_template_for_cause(const struct dialect *dialect,
                                                         enum cause cause);
 const struct advice_template *advice_template_for_denied_step(bool in_workload);
+/* For a machine that is in the cluster's network without its tag. */
+const struct advice_template *advice_template_for_stranger(void);
 const struct advice_template *advice_template_for_leftover(enum item_kind kind);

@@ -117,6 +117,46 @@ static void add_address(struct search *search, const char *endpoint, const struc
     VECTOR_PUSH(search->arena, search->found.matches, match);
 }
 
+/* A node's address has only a machine tag. The machine's tags name the cluster, or else the node
+ * network, whose label does. */
+static void add_machine(struct search *search, struct metal_client *client, struct match *match,
+                        const struct metal_machine *machine)
+{
+    struct arena *arena = search->arena;
+    const struct strings ids = machine_claimants(arena, machine);
+    VECTOR_PUSH(arena, match->machines, *machine);
+    FOR_EACH (id, ids)
+        add_claimant(search, match, *id, "machine");
+    if (ids.count > 0)
+        return;
+    const struct strings network_ids = tags_claimants(arena, machine->tags);
+    FOR_EACH (id, network_ids) {
+        struct metal_network network;
+        struct error err;
+        if (metal_read_network(metal_get_network(client, *id), arena, &network, &err))
+            add_claimant(search, match, metal_network_label(&network, CLUSTER_ID_KEY), "machine");
+        else
+            note_unread(search, "the machine's network", err.message);
+    }
+}
+
+static void add_machines(struct search *search, struct metal_client *client, struct match *match)
+{
+    struct metal_machines found = {0};
+    struct error err;
+    match->machine_ids = ip_machine_ids(search->arena, match->ip);
+    match->machines_are_unread =
+        match->machine_ids.count > 0 &&
+        !metal_read_machines(metal_find_network_machines(client, match->ip->network_id),
+                             search->arena, &found, &err);
+    if (match->machines_are_unread)
+        note_unread(search, "the address's machine", err.message);
+    FOR_EACH (machine, found)
+        if (strings_contain(match->machine_ids, machine->id) &&
+            strings_contain(machine->network_ids, match->ip->network_id))
+            add_machine(search, client, match, machine);
+}
+
 static void add_network(struct search *search, const char *endpoint,
                         const struct metal_network *network)
 {
@@ -200,6 +240,7 @@ static bool ask(struct search *search, struct metal_access access, struct error 
         if (!metal_read_ip(metal_get_ip(client, text), arena, ip, err))
             return err->kind == ERROR_NOT_FOUND;
         add_address(search, access.endpoint, ip);
+        add_machines(search, client, &search->found.matches.items[search->found.matches.count - 1]);
     } else if (search->query.kind == QUERY_NETWORK_ID) {
         struct metal_network *network = ARENA_NEW(arena, struct metal_network);
         if (!metal_read_network(metal_get_network(client, text), arena, network, err))

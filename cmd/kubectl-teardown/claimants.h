@@ -21,7 +21,7 @@ MUST_CHECK bool query_parse(struct arena *arena, const char *text, struct query 
 
 struct claimant {
     const char *id;
-    const char *by;                   /* "tag", "label" or "node CIDR" */
+    const char *by;                   /* "tag", "machine", "label" or "node CIDR" */
     const struct roster_entry *entry; /* NULL if it is unknown here */
 };
 
@@ -35,6 +35,9 @@ struct match {
     struct {
         VECTOR_OF(struct claimant);
     } claimants;
+    struct strings machine_ids;     /* that an address is tagged for */
+    struct metal_machines machines; /* those of them that are in its network */
+    bool machines_are_unread;
 };
 
 struct lookup {

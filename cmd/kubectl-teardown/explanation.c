@@ -65,6 +65,7 @@ static struct explanation_node *place_address(struct growth *growth, const struc
     node->detail = ip->name;
     node->created = ip->created;
     const struct ip_marks marks = ip_marks_of(growth->scope.target, ip);
+    growth->scope.holder_has_machine_tag = marks.machine_id != NULL;
     if (blocker->cause == CAUSE_MACHINE_ADDRESS || blocker->cause == CAUSE_STALE_MACHINE_ADDRESS)
         return place_machine(growth, node, marks.machine_id);
     if (blocker->cause != CAUSE_FOREIGN_ADDRESS)
@@ -108,7 +109,11 @@ static struct explanation_node *place(struct growth *growth, const struct blocke
     }
     switch (blocker->cause) {
     case CAUSE_MACHINE_ALLOCATED:
-        return place_machine(growth, growth->root, blocker->holder);
+        return place_machine(growth,
+                             text_is_empty(blocker->resource)
+                                 ? growth->root
+                                 : network_branch(growth, blocker->resource),
+                             blocker->holder);
     case CAUSE_STATIC_ADDRESS:
     case CAUSE_FOREIGN_ADDRESS:
     case CAUSE_KEPT_ADDRESS:
@@ -118,6 +123,7 @@ static struct explanation_node *place(struct growth *growth, const struct blocke
     case CAUSE_STRANDED_ADDRESS:
         return add_node(growth, network_branch(growth, blocker->resource), "IPAM", NULL);
     case CAUSE_HALF_FREED_NETWORK:
+    case CAUSE_AMBIGUOUS_ID:
         return add_node(growth, growth->root, "network", blocker->resource);
     case CAUSE_KEY_REFUSED:
     case CAUSE_ROLE_TOO_WEAK:
@@ -215,6 +221,8 @@ struct explanation explanation_make(struct arena *arena, const struct invocation
     };
     const struct obstructions obstructions =
         obstructions_collect(arena, dossier, &plan, &explanation.unread);
+    FOR_EACH (obstruction, obstructions)
+        growth.scope.id_is_ambiguous |= obstruction->blocker.cause == CAUSE_AMBIGUOUS_ID;
     FOR_EACH (obstruction, obstructions)
         add_obstruction(growth, obstruction);
     if (record != NULL && record->state.phase == PHASE_ABANDONED)

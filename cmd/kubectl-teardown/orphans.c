@@ -132,8 +132,9 @@ static enum exit_status list_orphans(const struct invocation *invocation, struct
     struct session *session = NULL;
     if (!session_open(invocation, &session, err))
         return EXIT_ERROR;
-    const struct lookup lookup = lookup_run(session, roster_take(session),
-                                            (struct query){QUERY_PROJECT, invocation->project});
+    const struct roster roster = roster_take(session);
+    const struct lookup lookup =
+        lookup_run(session, roster, (struct query){QUERY_PROJECT, invocation->project});
     print_warnings(session->unread);
     if (!lookup.is_complete) {
         error_set(err, ERROR_UNREACHABLE, "cannot list project %s", invocation->project);
@@ -141,7 +142,7 @@ static enum exit_status list_orphans(const struct invocation *invocation, struct
     }
     /* After metal-api, so that a shoot created in between is not called absent. */
     struct garden garden;
-    const bool is_checked = garden_list(invocation, &garden, err);
+    const bool is_checked = garden_list(invocation, roster, &garden, err);
     const struct groups groups = group_by_id(invocation->ctx.arena, &lookup);
     FOR_EACH (group, groups)
         if (invocation->garden_kubeconfig != NULL)

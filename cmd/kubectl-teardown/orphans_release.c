@@ -34,6 +34,7 @@ static bool heed_record(struct orphan *orphan, const struct record *record, stru
         return FAIL(err, ERROR_INVALID, "record %s does not say when it ended", record->name);
     if (record->target.id_is_reusable && state->ended_at > target->created_before)
         target->created_before = state->ended_at;
+    target->node_network_id = text_or(record->target.node_network_id, target->node_network_id);
     orphan->is_known_to_be_gone |= !state->cluster_may_live && !record->target.id_is_reusable;
     const struct strings ids = target_ids(orphan->arena, &record->target);
     FOR_EACH (id, ids)
@@ -80,7 +81,7 @@ static bool check_clusters(const struct orphan *orphan, struct error *err)
 static bool check_garden(struct orphan *orphan, struct error *err)
 {
     struct garden garden;
-    if (!garden_list(orphan->session->invocation, &garden, err))
+    if (!garden_list(orphan->session->invocation, orphan->roster, &garden, err))
         return false;
     const enum garden_answer answer = garden_ask(&garden, orphan->target.cluster_id);
     orphan->is_known_to_be_gone |= answer == GARDEN_ABSENT;
@@ -169,7 +170,8 @@ static bool make_plan(struct orphan *orphan, struct error *err)
         if (inventory->networks.count > 0)
             inventory = inventory_take(ctx, &sources, &target);
         const struct plan plan = plan_make(orphan->arena, &target, inventory);
-        if (!plan.is_complete || inventory->machines.count > 0)
+        if (!plan.is_complete || inventory->machines.count > 0 ||
+            blockers_have(plan.blockers, CAUSE_MACHINE_ALLOCATED))
             return FAIL(err, ERROR_CONFLICT, "%s: %s",
                         plan.is_complete ? "it still has machines" : "cannot check it",
                         blockers_summary(orphan->arena, plan.blockers));
@@ -183,7 +185,8 @@ static bool examine(const struct invocation *invocation, struct orphan *orphan, 
     *orphan = (struct orphan){.arena = invocation->ctx.arena,
                               .target = {.cluster_id = invocation->release,
                                          .project_id = invocation->project,
-                                         .partition_id = ""}};
+                                         .partition_id = "",
+                                         .id_is_reusable = !is_shoot_uid(invocation->release)}};
     if (!session_open(invocation, &orphan->session, err))
         return false;
     orphan->roster = roster_take(orphan->session);

@@ -17,6 +17,7 @@ static bool names_resources(enum cause cause)
     case CAUSE_STALE_MACHINE_ADDRESS:
     case CAUSE_STRANDED_ADDRESS:
     case CAUSE_HALF_FREED_NETWORK:
+    case CAUSE_AMBIGUOUS_ID:
         return true;
     default:
         return false;
@@ -125,9 +126,11 @@ static void print_what_remains(const struct deletion *deletion, struct survey su
                    "Machines come first: while one is allocated, skipped or not, no address or "
                    "network is given back.");
     FOR_EACH (blocker, plan.blockers)
-        if (text_equal(blocker->holder, skip.id) && !text_is_empty(blocker->resource))
+        if (text_equal(blocker->holder, skip.id) && !text_is_empty(blocker->resource) &&
+            blocker->cause != CAUSE_AMBIGUOUS_ID)
             print_line(stdout, COLOUR_NONE,
-                       "A skipped address still blocks its network. To leave that behind too: %s",
+                       "A skipped %s still blocks its network. To leave that behind too: %s",
+                       blocker->cause == CAUSE_MACHINE_ALLOCATED ? "machine" : "address",
                        plugin_command(invocation, STRINGS("skip", deletion->key, blocker->resource,
                                                           "--reason", skip.reason)));
 }

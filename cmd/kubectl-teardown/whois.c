@@ -38,6 +38,25 @@ static struct mentions find_mentions(struct arena *arena, struct roster roster, 
     return mentions;
 }
 
+/* NULL if it has left the address's network, or could not be read. */
+static const struct metal_machine *machine_of(const struct match *match, const char *id)
+{
+    FOR_EACH (machine, match->machines)
+        if (text_equal(machine->id, id))
+            return machine;
+    return NULL;
+}
+
+static void encode_machine(const struct match *match, const char *id, json *object)
+{
+    const struct metal_machine *machine = machine_of(match, id);
+    json_set_string(object, "id", id);
+    if (machine == NULL)
+        return;
+    json_set_nonempty(object, "name", machine->name);
+    json_set_string(object, "role", machine->is_firewall ? "firewall" : "machine");
+}
+
 static void encode_match(const struct match *match, json *object)
 {
     const struct metal_ip *ip = match->ip;
@@ -54,6 +73,8 @@ static void encode_match(const struct match *match, json *object)
     } else {
         json_set_strings(object, "prefixes", network->prefixes);
     }
+    FOR_EACH (id, match->machine_ids)
+        encode_machine(match, *id, json_append_object(json_ensure_array(object, "machines")));
     json *claims = json_ensure_array(object, "claims");
     FOR_EACH (claimant, match->claimants) {
         json *claim = json_append_object(claims);
@@ -118,10 +139,28 @@ static void print_heading(struct arena *arena, const struct match *match, bool i
             print_line(stdout, COLOUR_NONE, "  label: %s=%s", label->key, label->value);
 }
 
+static void print_machines(const struct match *match)
+{
+    FOR_EACH (id, match->machine_ids) {
+        const struct metal_machine *machine = machine_of(match, *id);
+        if (machine != NULL)
+            print_line(stdout, COLOUR_NONE, "Used by %s %s (%s).",
+                       machine->is_firewall ? "firewall" : "machine", *id,
+                       text_or(machine->name, "unnamed"));
+        else
+            print_line(stdout, COLOUR_NONE, "Tagged for machine %s, which %s.", *id,
+                       match->machines_are_unread ? "could not be read"
+                                                  : "is no longer in this network");
+    }
+}
+
 static void print_claimants(struct arena *arena, const struct match *match)
 {
     if (match->claimants.count == 0) {
-        print_line(stdout, COLOUR_NONE, "No cluster claims it.");
+        print_line(stdout, COLOUR_NONE, "%s",
+                   match->machines_are_unread  ? "Its cluster is not known."
+                   : match->machines.count > 0 ? "No tag of that machine names a cluster."
+                                               : "No cluster claims it.");
         return;
     }
     struct table *table = table_new(arena, STRINGS("CLUSTER-ID", "CLUSTER", "STATE", "BY"));
@@ -162,6 +201,7 @@ static void print_text(const struct invocation *invocation, struct query query,
         if (match != lookup->matches.items)
             putchar('\n');
         print_heading(arena, match, invocation->output == OUTPUT_WIDE);
+        print_machines(match);
         print_claimants(arena, match);
     }
     if (mentions.count == 0)

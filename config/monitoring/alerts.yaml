@@ -5,7 +5,7 @@ groups:
       - alert: MetalTeardownNeedsOperator
         expr: |
           max without (instance, pod) (metal_teardown_oldest_blocked_seconds{
-            cause=~"StaticAddress|ForeignAddress|KeptAddress|MachineAddress|StrandedAddress|HalfFreedNetwork|KeyRefused|RoleTooWeak|InvalidConfig|MissingCredentials|UnknownPartition|ShootFailed|Paused|StepFailed|MissingRight"
+            cause=~"StaticAddress|ForeignAddress|KeptAddress|MachineAddress|StrandedAddress|HalfFreedNetwork|AmbiguousID|KeyRefused|RoleTooWeak|InvalidConfig|MissingCredentials|UnknownPartition|ShootFailed|Paused|StepFailed|MissingRight"
           }) > 900
         labels: {severity: warning}
         annotations:
@@ -13,7 +13,7 @@ groups:
       - alert: MetalTeardownBlocked
         expr: |
           max without (instance, pod) (metal_teardown_oldest_blocked_seconds{
-            cause!~"StaticAddress|ForeignAddress|KeptAddress|MachineAddress|StrandedAddress|HalfFreedNetwork|KeyRefused|RoleTooWeak|InvalidConfig|MissingCredentials|UnknownPartition|ShootFailed|Paused|StepFailed|MissingRight"
+            cause!~"StaticAddress|ForeignAddress|KeptAddress|MachineAddress|StrandedAddress|HalfFreedNetwork|AmbiguousID|KeyRefused|RoleTooWeak|InvalidConfig|MissingCredentials|UnknownPartition|ShootFailed|Paused|StepFailed|MissingRight"
           }) > 3600
         labels: {severity: warning}
         annotations:

@@ -218,7 +218,8 @@ static void the_garden_speaks_only_for_shoot_uids_and_only_if_it_was_listed(stru
         " metadata: {name: shoots.core.gardener.cloud}, spec: {group: core.gardener.cloud,"
         " scope: Namespaced, names: {kind: Shoot, plural: shoots}, versions: [{name: v1beta1,"
         " served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}");
-    EVENTUALLY(orphans(world, garden).status == 0);
+    EVENTUALLY(text_contains(orphans(world, garden).errors, "no Shoot at all"));
+    assert_refused(world, release(world, TEXT(world, LOST " %s", garden)), "no Shoot at all");
     apply_objects(world, "{apiVersion: core.gardener.cloud/v1beta1, kind: Shoot, metadata: "
                          "{namespace: default, name: far}}");
     const char *uid =
@@ -231,6 +232,13 @@ static void the_garden_speaks_only_for_shoot_uids_and_only_if_it_was_listed(stru
     assert_string_equal(listed(world, outcome, "org.web", "garden"), "NotAShootUID");
     assert_refused(world, release(world, TEXT(world, "%s %s", uid, garden)),
                    "a Shoot in the garden");
+
+    struct shoot *live = NEW_SHOOT(world, "live");
+    assert_refused(world, release(world, TEXT(world, LOST " %s", garden)), live->namespace);
+    assert_string_equal(
+        listed(world, orphans(world, TEXT(world, "%s -o json", garden)), LOST, "garden"),
+        "Unchecked");
+    delete_shoot(live);
     assert_status(release(world, TEXT(world, LOST " %s", garden)), 0);
     assert_false(has_ip(world, address));
     assert_true(has_ip(world, far));

@@ -289,6 +289,8 @@ static void run_attempt(struct run *run, int cluster)
     state.blockers = release_once(&attempt, &state);
     subject->running = false;
     sim->now = attempt.net.now;
+    /* A write that was given up may yet land, and must be judged while its writer is known. */
+    mock_catch_up(sim->mock, sim->now + TIMEOUT + SECONDS(1));
     sim_see_attempt_end(sim, cluster, attempt.crashed);
     sim->totals->of[SIM_ATTEMPTS]++;
     sim->totals->of[SIM_NESTED_ATTEMPTS] += is_nested;

@@ -76,6 +76,24 @@ static void our_machine(const char *id)
     VECTOR_PUSH(arena, inventory.machines, (struct metal_machine){.id = id, .project_id = "p"});
 }
 
+/* Allocated in the network, without our tag. */
+static void stranger(struct inventory_network *entry, const char *id, const char *tags)
+{
+    strings_add(arena, &entry->machine_ids, id);
+    VECTOR_PUSH(
+        arena, entry->strangers,
+        (struct metal_machine){.id = id,
+                               .project_id = "p",
+                               .tags = text_split(arena, tags, ' '),
+                               .network_ids = strings_copy(arena, STRINGS(entry->network.id))});
+}
+
+static void named_by(const char *address, const char *user)
+{
+    VECTOR_PUSH(arena, inventory.named,
+                (struct named_address){address, strings_copy(arena, STRINGS(user))});
+}
+
 static void skip_id(const char *id)
 {
     VECTOR_PUSH(arena, target.skips, (struct skip){id, "because"});
@@ -284,6 +302,106 @@ TEST(nothing_is_written_while_a_machine_is_allocated)
     assert_string_equal(blockers(), "");
 }
 
+TEST(a_machine_without_our_tag_in_our_network_holds_back_all_writes)
+{
+    stranger(network("n", "ns.a"), "m", CLUSTER_ID_KEY "=n");
+    ip("1", "internet", OURS);
+    assert_string_equal(blockers(), "MachineAllocated:m");
+    assert_verdict("1", "blocked MachinesFirst");
+    assert_verdict("n", "blocked MachinesFirst");
+    target.mode = MODE_PREVIEW;
+    assert_string_equal(blockers(), "MachineAllocated:m");
+    target.mode = MODE_DELETE;
+    skip_id("m");
+    assert_verdict("1", "blocked MachinesFirst");
+    target.skips.count = 0;
+    skip_id("n");
+    assert_verdict("1", "blocked MachinesFirst");
+    skip_id("m");
+    assert_verdict("1", "free OnlyOurs");
+    assert_string_equal(blockers(), "");
+}
+
+TEST(a_neighbours_machine_holds_only_a_network_that_is_ours_alone_and_going)
+{
+    struct inventory_network *shared = network("shared", "ns.a");
+    shared->network.shared = true;
+    stranger(shared, "m1", "");
+    struct inventory_network *used = network("used", "ns.a");
+    strings_add(arena, &used->users, "neighbour");
+    stranger(used, "m2", "");
+    stranger(network("n", "ns.a"), "m3", CLUSTER_RESOURCE_KEY "=ns.b");
+    ip("1", "internet", OURS);
+    assert_string_equal(blockers(), "MachineAllocated:m3");
+    skip_id("n");
+    assert_verdict("1", "free OnlyOurs");
+}
+
+TEST(an_address_that_a_live_cluster_names_is_kept)
+{
+    network("n", "ns.a");
+    ip("1", "internet", OURS);
+    ip("2", "n", "");
+    ip("3", "internet", OURS)->is_static = true;
+    named_by("1", "ns/green");
+    named_by("2", "ns/green");
+    named_by("3", "ns/green");
+    assert_verdict("1", "keep LeftToCollector");
+    assert_contains(message_on("1"), "ns/green");
+    assert_verdict("2", "keep LeftToCollector");
+    assert_contains(message_on("n"), "ns/green");
+    assert_verdict("3", "untag Static");
+}
+
+TEST(a_second_network_in_use_makes_a_reusable_id_ambiguous_until_it_is_skipped)
+{
+    target.id_is_reusable = true;
+    network("ours", "ns.a");
+    strings_add(arena, &network("theirs", "ns.a")->machine_ids, "firewall");
+    our_machine("firewall");
+    ip("outside", "internet", OURS);
+    ip("static", "internet", OURS)->is_static = true;
+    assert_string_equal(blockers(), "AmbiguousID:ours MachineAllocated:firewall");
+    assert_contains(plan.blockers.items[0].message, "network theirs");
+    assert_contains(plan.blockers.items[0].message, "network ours");
+    ip("in-ours", "ours", OURS);
+    ip("in-theirs", "theirs", OURS);
+    skip_id("theirs");
+    assert_string_equal(blockers(), "");
+    assert_verdict("in-ours", "free OnlyOurs");
+    assert_verdict("ours", "release OwnNetwork");
+    assert_int_equal(plan_write_count(&plan), 2);
+    assert_verdict("outside", "keep AmbiguousID");
+    assert_verdict("firewall", "none");
+}
+
+TEST(a_known_node_network_tells_a_namesakes_from_an_empty_stray)
+{
+    target.id_is_reusable = true;
+    target.node_network_id = "ours";
+    network("other", "ns.a");
+    network("ours", "ns.a");
+    ip("1", "ours", OURS);
+    ip("2", "internet", OURS);
+    assert_verdict("other", "release OwnNetwork");
+    assert_string_equal(blockers(), "");
+    ip("3", "other", "");
+    inventory.networks.count = 1; /* the provider has freed ours */
+    assert_string_equal(blockers(), "AmbiguousID:ours");
+    assert_verdict("2", "blocked AmbiguousID");
+    assert_int_equal(plan_write_count(&plan), 0);
+}
+
+TEST(two_networks_in_use_are_both_ours_if_the_id_is_not_reusable)
+{
+    network("one", "ns.a");
+    network("two", "ns.a");
+    ip("1", "one", OURS);
+    ip("2", "two", OURS);
+    assert_string_equal(blockers(), "");
+    assert_int_equal(plan_write_count(&plan), 4);
+}
+
 TEST(a_machine_is_ours_by_either_tag_and_only_in_our_project)
 {
     struct metal_machine machine = {.project_id = "p", .tags = STRINGS(CLUSTER_ID_KEY "=ns.a")};
@@ -324,15 +442,20 @@ TEST(an_inventory_read_back_from_json_gives_the_same_plan)
     ip("1", "n", OURS)->is_static = true;
     ip("2", "n", MACHINE);
     our_machine("m2");
+    stranger(&inventory.networks.items[1], "m3", "");
+    ip("3", "internet", OURS);
+    named_by("3", "ns/green");
     strings_add(arena, &inventory.lost_prefixes, "10.4.0.0/22");
     error_set(&inventory.errors[SOURCE_IPS], ERROR_CLOCK_SKEW, "too old");
-    const char *expected = "MachineAllocated:m2 StaticAddress:1 MachineAddress:2 "
-                           "HalfFreedNetwork: ClockSkew:";
+    const char *expected =
+        "MachineAllocated:m2 MachineAllocated:m3 StaticAddress:1 MachineAddress:2 "
+        "HalfFreedNetwork: ClockSkew:";
     assert_string_equal(blockers(), expected);
     json *object = json_new_object(arena);
     inventory_encode(&inventory, object);
     MUST(inventory_decode(arena, object, &inventory, &err));
     assert_string_equal(blockers(), expected);
+    assert_verdict("3", "keep LeftToCollector");
     assert_verdict("used", "keep LeftToCollector");
 }
 
@@ -353,6 +476,12 @@ int main(void)
         CASE(an_unlabelled_node_network_goes_only_if_nothing_speaks_against_it),
         CASE(a_network_is_released_only_if_every_family_will_be_empty),
         CASE(nothing_is_written_while_a_machine_is_allocated),
+        CASE(a_machine_without_our_tag_in_our_network_holds_back_all_writes),
+        CASE(a_neighbours_machine_holds_only_a_network_that_is_ours_alone_and_going),
+        CASE(an_address_that_a_live_cluster_names_is_kept),
+        CASE(a_second_network_in_use_makes_a_reusable_id_ambiguous_until_it_is_skipped),
+        CASE(a_known_node_network_tells_a_namesakes_from_an_empty_stray),
+        CASE(two_networks_in_use_are_both_ours_if_the_id_is_not_reusable),
         CASE(a_machine_is_ours_by_either_tag_and_only_in_our_project),
         CASE(nothing_is_written_while_a_source_is_unread),
         CASE(an_empty_id_or_project_plans_nothing),
