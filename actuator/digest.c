@@ -18,7 +18,8 @@ uint64_t digest_outside_metadata(const json *object, const char *own_finalizer,
                                            "metadata.deletionTimestamp"));
     JSON_EACH (entry, json_at(object, "metadata.annotations"))
         if (!text_equal(json_name(entry), own_annotation) &&
-            !text_equal(json_name(entry), STATE_ANNOTATION))
+            !text_equal(json_name(entry), STATE_ANNOTATION) &&
+            !text_equal(json_name(entry), SKIPS_ANNOTATION))
             digest = text_hash(text_hash(digest, json_name(entry)), json_string(entry, ""));
     JSON_EACH (entry, json_at(object, "metadata.finalizers"))
         if (!text_equal(json_string(entry, ""), own_finalizer))

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "actuator/record.h"
+#include "actuator/skips.h"
 #include "actuator/subject.h"
 
 /* On the source object. Writing it must not wake the controller. */
@@ -13,19 +14,20 @@
 
 struct journal;
 
-/* Only reads. Loads `state`, and gives the subject's target the record's skips and mode. */
+/* Only reads. Loads `state`, and gives the subject's target the record's skips and mode. If the
+ * record is of a target that the cluster has since left, `state` starts over, but for its steps. */
 MUST_CHECK bool journal_open(const struct context *ctx, struct kube_client *kube,
                              struct subject *subject, struct teardown_state *state,
                              struct journal **journal, struct error *err);
-/* Writes only if something has changed. */
+/* Writes only if something has changed. A target that the cluster has left gets an Abandoned
+ * record of its own. */
 MUST_CHECK bool journal_save(struct journal *journal, const struct context *ctx,
                              const struct teardown_state *state, struct error *err);
+/* Needs a record. ERROR_CONFLICT if that has changed since the last load or save. */
+MUST_CHECK bool journal_add_skip(struct journal *journal, const struct context *ctx,
+                                 struct skip skip, struct error *err);
 /* Whether the last save found that an operator has skipped something since the journal was opened.
  */
 bool journal_has_new_skips(const struct journal *journal);
 /* Whether the state is in a record, as of the last load or save. */
 bool journal_has_record(const struct journal *journal);
-
-/* For a deletion that turned out to be a move. */
-MUST_CHECK bool journal_discard(const struct context *ctx, struct kube_client *kube,
-                                const struct source_object *source, struct error *err);

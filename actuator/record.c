@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "actuator/skips.h"
 #include "kubeclient/object.h"
 
 #define MESSAGE_LIMIT 2048
@@ -69,9 +70,7 @@ struct target target_decode(struct arena *arena, const json *spec)
         .deletion_began = time_or_zero(json_string(spec, "deletionBegan")),
         .id_is_reusable = json_is_true(spec, "reusableID"),
     };
-    JSON_EACH (skip, json_at(spec, "skips"))
-        VECTOR_PUSH(arena, target.skips,
-                    (struct skip){copy_of(arena, skip, "id"), copy_of(arena, skip, "reason")});
+    target.skips = skips_decode(arena, json_at(spec, "skips"));
     return target;
 }
 
@@ -94,11 +93,8 @@ void target_encode(const struct target *target, json *spec)
     json_set_string(spec, "mode", target->mode == MODE_FORCE_DELETE ? "ForceDelete" : "Delete");
     set_time(spec, "deletionBegan", target->deletion_began);
     json_set_bool(spec, "reusableID", target->id_is_reusable);
-    FOR_EACH (skip, target->skips) {
-        json *entry = json_append_object(json_ensure_array(spec, "skips"));
-        json_set_string(entry, "id", skip->id);
-        json_set_string(entry, "reason", skip->reason);
-    }
+    if (target->skips.count > 0)
+        skips_encode(target->skips, json_ensure_array(spec, "skips"));
 }
 
 struct blockers blockers_decode(struct arena *arena, const json *list)
@@ -193,6 +189,7 @@ void state_encode(const struct teardown_state *state, json *status)
     json_set_null(status, "collectingUntil");
     set_time(status, "collectingUntil", state->collecting_until);
     json_set_bool(status, "clusterMayLive", state->cluster_may_live);
+    json_set_bool(status, "turnCame", state->turn_came);
     json_set_bool(status, "sawOwnNetwork", state->saw_own_network);
     json_set_bool(status, "inventoryComplete", state->could_look);
     blockers_encode(blockers, json_ensure_array(status, "blockers"));
@@ -217,6 +214,7 @@ struct record record_decode(struct arena *arena, const json *object)
                   .blocked_retry = copy_of(arena, status, "blockedRetry"),
                   .collecting_until = time_or_zero(json_string(status, "collectingUntil")),
                   .cluster_may_live = json_is_true(status, "clusterMayLive"),
+                  .turn_came = json_is_true(status, "turnCame"),
                   .saw_own_network = json_is_true(status, "sawOwnNetwork"),
                   .could_look = json_is_true(status, "inventoryComplete"),
                   .is_truncated = json_is_true(status, "truncated"),

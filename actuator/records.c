@@ -31,9 +31,23 @@ bool record_update(const struct context *ctx, struct kube_client *kube, struct r
     return true;
 }
 
+bool records_discard(const struct context *ctx, struct kube_client *kube,
+                     const struct source_object *source, struct error *err)
+{
+    struct records records = {0};
+    if (!records_list(ctx, kube, source, &records, err))
+        return false;
+    FOR_EACH (record, records)
+        if (text_equal(record->target.source.uid, source->uid) &&
+            !kube_delete(ctx, kube, KUBE_REF(&teardown_records, NULL, record->name),
+                         (struct kube_delete_options){0}, err) &&
+            err->kind != ERROR_NOT_FOUND)
+            return false;
+    return true;
+}
+
 bool record_close_if_stripped(const struct context *ctx, struct kube_client *kube,
-                              const struct provider *provider, struct record *record,
-                              struct error *err)
+                              struct provider *provider, struct record *record, struct error *err)
 {
     const struct source_object *source = &record->target.source;
     struct kube_ref ref = KUBE_REF(provider->resource, source->namespace, source->name);
@@ -43,9 +57,23 @@ bool record_close_if_stripped(const struct context *ctx, struct kube_client *kub
         return true;
     if (!kube_find(ctx, kube, ref, &object, err))
         return false;
-    if (text_equal(kube_uid(object), source->uid) &&
-        kube_has_finalizer(object, provider->finalizer))
-        return true;
+    if (text_equal(kube_uid(object), source->uid)) {
+        struct subject subject;
+        if (kube_has_finalizer(object, provider->finalizer))
+            return true;
+        if (!provider->resolve(provider, ctx, target_key(ctx->arena, &record->target), &subject,
+                               err))
+            return false;
+        if (!text_equal(kube_uid(subject.object), source->uid))
+            return FAIL(err, ERROR_CONFLICT, "%s was replaced meanwhile", source->name);
+        if (subject.standing == STANDING_MOVING)
+            return records_discard(ctx, kube, source, err);
+        /* An obstacle may hide the move. */
+        record->state.turn_came |= subject.deleted_at != 0 && subject.obstacles.count == 0;
+    }
+    /* A move that we did not see also takes the finalizer off. */
+    record->state.cluster_may_live |=
+        record->state.phase == PHASE_PRE_DELETE && !record->state.turn_came;
     record->state.phase = PHASE_ABANDONED;
     record->state.ended_at = context_wall(ctx);
     record->state.message = "someone else removed the finalizer before the teardown had finished";
@@ -58,7 +86,7 @@ bool record_close_if_stripped(const struct context *ctx, struct kube_client *kub
 }
 
 bool records_close_stripped(const struct context *ctx, struct kube_client *kube,
-                            const struct provider *provider, const char *key, struct error *err)
+                            struct provider *provider, const char *key, struct error *err)
 {
     const struct kube_ref ref = kube_ref_from_key(ctx->arena, provider->resource, key);
     const struct source_object source = {

@@ -18,11 +18,16 @@ MUST_CHECK bool records_list(const struct context *ctx, struct kube_client *kube
 MUST_CHECK bool record_update(const struct context *ctx, struct kube_client *kube,
                               struct record *record, struct error *err);
 
-/* Ends an unfinished record as Abandoned if its source object no longer has our finalizer. */
+/* Deletes the records of this very object, whose deletion turned out to be a move. */
+MUST_CHECK bool records_discard(const struct context *ctx, struct kube_client *kube,
+                                const struct source_object *source, struct error *err);
+
+/* Ends an unfinished record as Abandoned if its source object no longer has our finalizer, or
+ * discards it if the cluster is moving. */
 MUST_CHECK bool record_close_if_stripped(const struct context *ctx, struct kube_client *kube,
-                                         const struct provider *provider, struct record *record,
+                                         struct provider *provider, struct record *record,
                                          struct error *err);
 /* The same for each record of the source object with this key. */
 MUST_CHECK bool records_close_stripped(const struct context *ctx, struct kube_client *kube,
-                                       const struct provider *provider, const char *key,
+                                       struct provider *provider, const char *key,
                                        struct error *err);

@@ -40,6 +40,7 @@ struct teardown_state {
     millis ended_at;
     const char *blocked_retry; /* the RETRY_ANNOTATION that the last blocked attempt began with */
     bool cluster_may_live;     /* only its source object was seen being deleted */
+    bool turn_came;            /* its source object was seen being deleted, and not for a move */
     millis collecting_until;   /* the collector looks after it at least until then */
     bool saw_own_network;
     bool could_look;   /* the latest inventory was complete */

@@ -185,6 +185,17 @@ static bool begin(struct teardown *teardown, const struct context *ctx)
     return false;
 }
 
+/* The finalizer is there, so an end that is on record did not let go, or was called off. */
+static void reopen(struct teardown_state *state)
+{
+    if (!phase_has_ended(state->phase))
+        return;
+    state->phase = PHASE_PRE_DELETE;
+    state->message = NULL;
+    state->ended_at = 0;
+    state->collecting_until = 0;
+}
+
 static void conclude(struct teardown *teardown, const struct context *ctx, struct blockers blockers)
 {
     struct teardown_state *state = &teardown->state;
@@ -213,8 +224,10 @@ struct teardown teardown_advance(const struct actuator *actuator, const struct c
                                  struct subject *subject)
 {
     struct teardown teardown = {.actuator = actuator, .subject = subject};
-    if (begin(&teardown, ctx))
+    if (begin(&teardown, ctx)) {
+        reopen(&teardown.state);
         conclude(&teardown, ctx, run_phases(&teardown, ctx));
+    }
     return teardown;
 }
 
@@ -226,6 +239,9 @@ struct blockers teardown_hold(const struct actuator *actuator, const struct cont
     FOR_EACH (blocker, why)
         VECTOR_PUSH(ctx->arena, blockers, *blocker);
     if (begin(&teardown, ctx)) {
+        /* Without a hold, `why` is what kept an attempt that has just ended from letting go. */
+        if (subject->holds.count > 0)
+            reopen(&teardown.state);
         /* If this fails, the first attempt that runs tries again and reports it. */
         steps_freeze(ctx, actuator->kube, subject, &teardown.state);
         conclude(&teardown, ctx, blockers);

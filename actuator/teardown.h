@@ -49,8 +49,8 @@ bool actuator_lend_access(const struct actuator *actuator, struct arena *arena,
                           struct subject *subject);
 
 /* Goes as far as it can now, which is past the pre-delete steps only once the source object is
- * deleting. Afterwards either the phase has ended and the finalizer may go, or `state.blockers`
- * says what it waits for. A forced teardown ends whatever metal-api does. */
+ * deleting. Afterwards either this very attempt has ended it and the finalizer may go, or
+ * `state.blockers` says what it waits for. A forced teardown ends whatever metal-api does. */
 struct teardown teardown_advance(const struct actuator *actuator, const struct context *ctx,
                                  struct subject *subject);
 /* Records why the teardown cannot advance or end, and nothing else. Returns those blockers, dated,

@@ -7,8 +7,7 @@ static bool tend(const struct actuator *actuator, const struct context *parent, 
 {
     SCOPED_CONTEXT(ctx, parent);
     struct record record = record_decode(ctx.arena, object);
-    const struct provider *provider =
-        providers_find(actuator->providers, record.target.source.kind);
+    struct provider *provider = providers_find(actuator->providers, record.target.source.kind);
     if (record.state.phase != PHASE_DONE)
         return provider == NULL ||
                record_close_if_stripped(&ctx, actuator->kube, provider, &record, err);

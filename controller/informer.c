@@ -12,6 +12,9 @@ enum {
     LIST_ONCE_ATTEMPTS = 3
 };
 
+/* The server does not say when a resumed watch has caught up, and may yet refuse its version. */
+#define CATCH_UP SECONDS(1)
+
 struct informer {
     struct reflector_store store;
     struct kube_client *client;
@@ -26,6 +29,7 @@ struct informer {
     struct cache cache;
     bool synced;
     struct error trouble;
+    millis trouble_ends; /* monotonic; 0 until a watch has resumed */
 };
 
 static void notify(struct informer *informer, const struct cache_entry *former,
@@ -94,7 +98,12 @@ static void set_trouble(struct reflector_store *store, const struct error *troub
 {
     struct informer *informer = CONTAINER_OF(store, struct informer, store);
     pthread_mutex_lock(&informer->lock);
-    informer->trouble = trouble != NULL ? *trouble : (struct error){0};
+    if (trouble != NULL) {
+        informer->trouble = *trouble;
+        informer->trouble_ends = 0;
+    } else if (informer->trouble_ends == 0) {
+        informer->trouble_ends = context_monotonic(&informer->parent) + CATCH_UP;
+    }
     pthread_mutex_unlock(&informer->lock);
 }
 
@@ -167,7 +176,9 @@ bool informer_list_once(struct informer *informer, const struct context *ctx, st
 static bool check(struct informer *informer, bool must_be_current, struct error *err)
 {
     pthread_mutex_lock(&informer->lock);
-    bool troubled = informer->trouble.kind != ERROR_NONE;
+    bool troubled = informer->trouble.kind != ERROR_NONE &&
+                    (informer->trouble_ends == 0 ||
+                     context_monotonic(&informer->parent) < informer->trouble_ends);
     bool good = informer->synced && !(must_be_current && troubled);
     if (!good && troubled)
         *err = informer->trouble;

@@ -43,9 +43,11 @@ void informer_stop(struct informer *informer);
 MUST_CHECK bool informer_list_once(struct informer *informer, const struct context *ctx,
                                    struct error *err);
 
-/* Whether a complete list has arrived. If not, `err` says what is in the way. */
+/* Whether a complete list has arrived. If not, `err` says what is in the way. Enough to start
+ * work, but not to believe that something is absent. */
 bool informer_has_synced(struct informer *informer, struct error *err);
-/* Synced, and its latest list or watch did not fail. */
+/* Synced, and its latest list or watch did not fail. A watch that resumes after a failure first
+ * gets a second to deliver what was missed. Ask before reading the cache. */
 bool informer_is_current(struct informer *informer, struct error *err);
 
 /* NULL if absent. */

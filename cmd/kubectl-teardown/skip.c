@@ -65,7 +65,7 @@ static bool check_is_timely(const struct deletion *deletion, const struct frozen
                                            step->id, step_state_name(step->state));
 }
 
-static bool ensure_record(const struct deletion *deletion, struct error *err)
+static bool add_skip(const struct deletion *deletion, struct skip skip, struct error *err)
 {
     const struct session *session = deletion->session;
     struct subject subject = deletion->subject;
@@ -74,33 +74,12 @@ static bool ensure_record(const struct deletion *deletion, struct error *err)
     if (!journal_open(session->ctx, session->actuator.kube, &subject, &state, &journal, err) ||
         (!journal_has_record(journal) && !journal_save(journal, session->ctx, &state, err)))
         return false;
-    return journal_has_record(journal) ||
-           FAIL(err, ERROR_INVALID,
-                "skips are kept in the Teardown record, and the CRD teardowns.metal-teardown.dev "
-                "is not installed; install it, or use `abandon`");
-}
-
-/* A merge patch replaces the whole list, so it is made conditional on the version that was read. */
-static bool add_skip(const struct deletion *deletion, struct skip skip, struct error *err)
-{
-    const struct context *ctx = deletion->session->ctx;
-    struct kube_client *kube = deletion->session->actuator.kube;
-    const struct kube_ref ref = KUBE_REF(&teardown_records, NULL,
-                                         record_name(ctx->arena, &deletion->subject.target.source));
-    const json *stored = NULL;
-    if (!ensure_record(deletion, err) || !kube_get(ctx, kube, ref, &stored, err))
-        return false;
-    json *patch = json_new_object(ctx->arena);
-    json *skips = json_ensure_array(patch, "spec.skips");
-    json_set_string(patch, "metadata.resourceVersion",
-                    json_string(stored, "metadata.resourceVersion"));
-    JSON_EACH (other, json_at(stored, "spec.skips"))
-        if (!text_equal(json_string(other, "id"), skip.id))
-            json_append_copy(skips, other);
-    json *entry = json_append_object(skips);
-    json_set_string(entry, "id", skip.id);
-    json_set_string(entry, "reason", skip.reason);
-    return kube_merge_patch(ctx, kube, ref, patch, NULL, err);
+    if (!journal_has_record(journal))
+        return FAIL(
+            err, ERROR_INVALID,
+            "skips are kept in the Teardown record, and the CRD teardowns.metal-teardown.dev "
+            "is not installed; install it, or use `abandon`");
+    return journal_add_skip(journal, session->ctx, skip, err);
 }
 
 static bool record_skip(const struct deletion *deletion, struct skip skip, struct error *err)

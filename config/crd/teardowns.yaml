@@ -134,6 +134,10 @@ spec:
                   Only the source object was seen being deleted, not the cluster. Such a record is
                   no evidence that the cluster is gone.
                 type: boolean
+              turnCame:
+                description: >-
+                  The source object was seen being deleted. Until then the cluster may yet move.
+                type: boolean
               sawOwnNetwork:
                 description: A network with the cluster's label has been seen.
                 type: boolean

@@ -4,6 +4,7 @@
 #include "kubeclient/list.h"
 #include "providers/clusterapi/clusterapi.h"
 #include "providers/clusterapi/hold_rules.h"
+#include "providers/clusterapi/resolve.h"
 
 #define INFRASTRUCTURE "infrastructure.cluster.x-k8s.io/v1alpha1"
 #define HOOK_PREFIX "pre-terminate.delete.hook.machine.cluster.x-k8s.io"
@@ -133,6 +134,13 @@ void clusterapi_diagnose(struct provider *provider, const struct context *ctx,
     if (object == NULL)
         return;
     const char *owner_name = metal_stack_cluster_read(arena, object).owner_name;
+    if (text_is_empty(owner_name)) {
+        const json *owner = NULL;
+        struct error err;
+        if (!find_owner(ctx, diagnosis.kube, &clusterapi->fleet, object, &owner, &err))
+            strings_add(arena, unread, text_copy(arena, err.message));
+        owner_name = kube_name(owner);
+    }
     const struct kube_resource machines = {clusterapi->fleet.owner_kind.api_version, "Machine",
                                            "machines", true};
     /* Cluster API deletes the MetalStackCluster only after the machines. */

@@ -13,9 +13,11 @@ struct cluster_summary {
     uint64_t digest;
 };
 
+/* Found by its id and by the key of the MetalStackCluster that it refers to. */
 struct owner_summary {
     struct summary summary;
-    struct lifecycle life;
+    struct owner_cluster owner;
+    const char *infrastructure_key; /* NULL if there is none */
     uint64_t digest;
 };
 
@@ -58,7 +60,13 @@ static struct summary *summarize_cluster(struct arena *arena, const json *object
 static struct summary *summarize_owner(struct arena *arena, const json *object)
 {
     struct owner_summary *entry = ARENA_NEW(arena, struct owner_summary);
-    entry->life = lifecycle_read(object);
+    const char *namespace = kube_namespace(object);
+    entry->owner = owner_cluster_read(arena, object);
+    if (!text_is_empty(entry->owner.infrastructure_name))
+        entry->infrastructure_key =
+            text_format(arena, "%s/%s", namespace, entry->owner.infrastructure_name);
+    strings_add(arena, &entry->summary.terms, entry->infrastructure_key);
+    strings_add(arena, &entry->summary.terms, cluster_api_id(arena, namespace, kube_name(object)));
     entry->digest = digest_outside_metadata(object, NULL, NULL);
     return &entry->summary;
 }
@@ -66,18 +74,50 @@ static struct summary *summarize_owner(struct arena *arena, const json *object)
 static struct owner_cluster owner_of(const struct fleet *fleet, struct arena *arena,
                                      const struct cluster_summary *entry)
 {
-    const struct summary *owner =
-        entry->owner_key != NULL ? informer_get(fleet->owners, arena, entry->owner_key) : NULL;
-    if (owner == NULL || !text_equal(owner->uid, entry->cluster.owner_uid))
-        return (struct owner_cluster){.presence = OWNER_ABSENT};
-    return (struct owner_cluster){OWNER_PRESENT, as_owner(owner)->life};
+    struct owner_cluster best = {.presence = OWNER_ABSENT};
+    struct summaries candidates = {0};
+    if (entry->owner_key == NULL)
+        candidates = informer_find(fleet->owners, arena, entry->summary.key);
+    else
+        VECTOR_PUSH(arena, candidates, informer_get(fleet->owners, arena, entry->owner_key));
+    FOR_EACH (candidate, candidates) {
+        const struct owner_summary *found = as_owner(*candidate);
+        if (found != NULL && owner_fits(&found->owner, &entry->cluster) &&
+            owner_outranks(&found->owner, &best))
+            best = found->owner;
+    }
+    return best;
+}
+
+/* The MetalStackCluster without an owner reference that `owner` refers to. Either may be NULL. */
+static const struct cluster_summary *referent_of(const struct fleet *fleet, struct arena *arena,
+                                                 const struct summary *owner)
+{
+    const char *key = owner != NULL ? as_owner(owner)->infrastructure_key : NULL;
+    const struct cluster_summary *entry =
+        key != NULL ? as_cluster(informer_get(fleet->clusters, arena, key)) : NULL;
+    return entry != NULL && entry->owner_key == NULL ? entry : NULL;
+}
+
+/* Without an owner reference, a MetalStackCluster's second id is known only to its Cluster. */
+static struct summaries find(const struct fleet *fleet, struct arena *arena, const char *term)
+{
+    struct summaries found = informer_find(fleet->clusters, arena, term);
+    const struct summaries owners = informer_find(fleet->owners, arena, term);
+    FOR_EACH (owner, owners) {
+        const struct cluster_summary *entry = referent_of(fleet, arena, *owner);
+        if (entry != NULL && !strings_contain(entry->summary.terms, term))
+            VECTOR_PUSH(arena, found, &entry->summary);
+    }
+    return found;
 }
 
 static void wake_if_needed(const struct fleet *fleet, const struct cluster_summary *entry)
 {
     SCOPED_ARENA(arena);
     const struct owner_cluster owner = owner_of(fleet, arena, entry);
-    if (fleet->controller != NULL && cluster_decide(&entry->cluster, &owner) != CLUSTER_LEAVE)
+    if (fleet->controller != NULL && (cluster_decide(&entry->cluster, &owner) != CLUSTER_LEAVE ||
+                                      move_follows_deletion(&entry->cluster, &owner)))
         controller_enqueue(fleet->controller, entry->summary.key);
 }
 
@@ -106,6 +146,12 @@ static void owner_changed(struct informer_handler *handler, const struct summary
     const struct summaries owned = informer_find(fleet->clusters, arena, owner->key);
     FOR_EACH (entry, owned)
         wake_if_needed(fleet, as_cluster(*entry));
+    const struct cluster_summary *former = referent_of(fleet, arena, before);
+    const struct cluster_summary *current = referent_of(fleet, arena, after);
+    if (former != NULL && former != current)
+        wake_if_needed(fleet, former);
+    if (current != NULL)
+        wake_if_needed(fleet, current);
 }
 
 void fleet_init(struct fleet *fleet, struct arena *arena, struct kube_client *kube,
@@ -166,16 +212,19 @@ bool fleet_list_clusters(const struct fleet *fleet, struct arena *arena, const c
                          struct clusters *clusters, struct error *err)
 {
     const bool current = is_current(fleet, err);
-    const struct summaries found = id != NULL ? informer_find(fleet->clusters, arena, id)
-                                              : informer_all(fleet->clusters, arena);
+    const struct summaries found =
+        id != NULL ? find(fleet, arena, id) : informer_all(fleet->clusters, arena);
     FOR_EACH (summary, found) {
         const struct cluster_summary *entry = as_cluster(*summary);
         const struct owner_cluster owner = owner_of(fleet, arena, entry);
-        if (id == NULL || strings_contain(entry->ids, id))
+        struct strings ids = strings_copy(arena, entry->ids);
+        if (owner.presence == OWNER_PRESENT)
+            strings_add(arena, &ids, cluster_api_id(arena, entry->namespace, owner.name));
+        if (id == NULL || strings_contain(ids, id))
             VECTOR_PUSH(arena, *clusters,
                         (struct cluster){.namespace = entry->namespace,
                                          .name = entry->name,
-                                         .ids = entry->ids,
+                                         .ids = ids,
                                          .provider_hold = entry->cluster.provider_hold,
                                          .held_addresses = entry->cluster.held_addresses,
                                          .standing = cluster_standing(&entry->cluster, &owner),
@@ -189,7 +238,7 @@ bool fleet_find_others(const struct fleet *fleet, struct arena *arena, const cha
 {
     if (!is_current(fleet, err))
         return WRAP(err, "looking for other clusters with %s", term);
-    const struct summaries found = informer_find(fleet->clusters, arena, term);
+    const struct summaries found = find(fleet, arena, term);
     FOR_EACH (summary, found) {
         const struct owner_cluster owner = owner_of(fleet, arena, as_cluster(*summary));
         if (!text_equal((*summary)->uid, own_uid) &&

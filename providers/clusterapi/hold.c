@@ -49,7 +49,7 @@ static bool may_need_work(const struct hold_watch *watch, struct arena *arena, c
 {
     const struct hold_summary *owner =
         hold_summary_of(informer_get(watch->owners.informer, arena, key));
-    const struct summaries clusters = informer_find(watch->clusters.informer, arena, key);
+    const struct summaries clusters = hold_watch_find_clusters(watch, arena, key);
     bool is_wanted = false;
     FOR_EACH (cluster, clusters)
         is_wanted |= hold_summary_of(*cluster)->has_finalizer &&
@@ -91,10 +91,10 @@ static bool read_facts(const struct hold *hold, const struct context *ctx, const
                    err))
         return false;
     *facts = (struct hold_facts){
-        .owner = {owner != NULL ? OWNER_PRESENT : OWNER_ABSENT, lifecycle_read(owner)},
+        .owner = owner_cluster_read(ctx->arena, owner),
         .is_wanted = hold_watch_is_wanted(watch, key, json_at(owner, "metadata.labels")),
     };
-    const struct summaries clusters = informer_find(watch->clusters.informer, ctx->arena, key);
+    const struct summaries clusters = hold_watch_find_clusters(watch, ctx->arena, key);
     FOR_EACH (entry, clusters) {
         const json *object = NULL;
         if (!kube_find(ctx, hold->kube,
@@ -102,7 +102,7 @@ static bool read_facts(const struct hold *hold, const struct context *ctx, const
                        err))
             return false;
         const struct metal_stack_cluster cluster = metal_stack_cluster_read(ctx->arena, object);
-        if (object == NULL || (owner != NULL && !text_equal(cluster.owner_uid, kube_uid(owner))))
+        if (object == NULL || (owner != NULL && !owner_fits(&facts->owner, &cluster)))
             continue;
         facts->cluster = cluster;
         if (hold_awaits_steps(facts))
@@ -134,11 +134,11 @@ static bool set_hook(const struct hold *hold, const struct context *parent,
     return true;
 }
 
-/* An empty cache must not pass for "no cluster" or "no policy". */
+/* An empty or old cache must not pass for "no cluster" or "no policy". */
 static bool is_usable(const struct hold_source *source)
 {
     struct error err;
-    return informer_has_synced(source->informer, &err) || err.kind == ERROR_NOT_FOUND;
+    return informer_is_current(source->informer, &err) || err.kind == ERROR_NOT_FOUND;
 }
 
 static bool reconcile(struct reconciler *reconciler, const struct context *ctx, const char *key,
@@ -148,10 +148,10 @@ static bool reconcile(struct reconciler *reconciler, const struct context *ctx, 
     const struct hold_watch *watch = &hold->watch;
     /* Machines first: if one is being deleted with its Cluster, the later read shows that. */
     const struct summaries machines = informer_find(watch->machines.informer, ctx->arena, key);
-    if (machines.count > 0 && (!is_usable(&watch->clusters) || !is_usable(&watch->policies))) {
+    const bool is_current =
+        is_usable(&watch->clusters) && is_usable(&watch->owners) && is_usable(&watch->policies);
+    if (machines.count > 0 && !is_current)
         *again_after = HOLD_POLL;
-        return true;
-    }
     if (!may_need_work(watch, ctx->arena, key, machines)) {
         time_stall(hold, key, false, 0);
         return true;
@@ -159,6 +159,9 @@ static bool reconcile(struct reconciler *reconciler, const struct context *ctx, 
     struct hold_facts facts;
     if (!read_facts(hold, ctx, key, &facts, err))
         return false;
+    /* Only a deletion whose objects were both read afresh needs no cache to be decided. */
+    if (!is_current && (facts.owner.life.deleted_at == 0 || facts.cluster.name == NULL))
+        return true;
     const bool awaits_steps = hold_awaits_steps(&facts);
     facts.stalled_for = time_stall(hold, key, awaits_steps && facts.progress == HOLD_STEPS_STALLED,
                                    context_monotonic(ctx));

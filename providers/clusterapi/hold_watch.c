@@ -27,8 +27,8 @@ static struct hold_summary *summarize(struct arena *arena, const json *object,
                                       const char *cluster_name)
 {
     struct hold_summary *entry = ARENA_NEW(arena, struct hold_summary);
-    entry->cluster_key =
-        text_format(arena, "%s/%s", kube_namespace(object), text_or(cluster_name, ""));
+    if (!text_is_empty(cluster_name))
+        entry->cluster_key = text_format(arena, "%s/%s", kube_namespace(object), cluster_name);
     entry->state =
         (struct held_machine){lifecycle_read(object), kube_has_annotation(object, HOLD_ANNOTATION)};
     entry->has_finalizer = kube_has_finalizer(object, CLUSTER_FINALIZER);
@@ -48,13 +48,18 @@ static struct summary *summarize_owner(struct arena *arena, const json *object)
     struct hold_summary *entry = summarize(arena, object, kube_name(object));
     const json *labels = json_at(object, "metadata.labels");
     entry->labels = labels != NULL ? json_copy(arena, labels) : NULL;
+    const char *name = owner_cluster_read(arena, object).infrastructure_name;
+    if (!text_is_empty(name))
+        entry->infrastructure_key = text_format(arena, "%s/%s", kube_namespace(object), name);
+    entry->summary.terms = (struct strings){0};
+    strings_add(arena, &entry->summary.terms, entry->infrastructure_key);
     return &entry->summary;
 }
 
 static struct summary *summarize_cluster(struct arena *arena, const json *object)
 {
     const char *name = metal_stack_cluster_read(arena, object).owner_name;
-    return text_is_empty(name) ? NULL : &summarize(arena, object, name)->summary;
+    return &summarize(arena, object, name)->summary;
 }
 
 static struct summary *summarize_policy(struct arena *arena, const json *object)
@@ -71,6 +76,19 @@ static struct summary *summarize_policy(struct arena *arena, const json *object)
     return &entry->summary;
 }
 
+static void wake(const struct hold_watch *watch, const struct hold_summary *entry)
+{
+    if (entry->cluster_key != NULL) {
+        controller_enqueue(watch->controller, entry->cluster_key);
+        return;
+    }
+    SCOPED_ARENA(arena);
+    const struct summaries owners =
+        informer_find(watch->owners.informer, arena, entry->summary.key);
+    FOR_EACH (owner, owners)
+        controller_enqueue(watch->controller, (*owner)->key);
+}
+
 static void object_changed(struct informer_handler *handler, const struct summary *before,
                            const struct summary *after)
 {
@@ -79,9 +97,9 @@ static void object_changed(struct informer_handler *handler, const struct summar
     if (old != NULL && new != NULL && old->digest == new->digest)
         return;
     if (old != NULL)
-        controller_enqueue(watch->controller, old->cluster_key);
+        wake(watch, old);
     if (new != NULL)
-        controller_enqueue(watch->controller, new->cluster_key);
+        wake(watch, new);
 }
 
 static void policy_changed(struct informer_handler *handler, const struct summary *before,
@@ -100,10 +118,11 @@ static void source_init(struct hold_source *source, struct arena *arena, struct 
                         const struct kube_resource *resource)
 {
     const bool is_policy = resource == &teardown_policies;
+    const bool needs_spec = is_policy || source == &source->watch->owners;
     source->handler.changed = is_policy ? policy_changed : object_changed;
     source->handler.kind_is_optional = true;
     source->informer = informer_new(
-        arena, kube, (struct kube_query){.resource = resource, .metadata_only = !is_policy},
+        arena, kube, (struct kube_query){.resource = resource, .metadata_only = !needs_spec},
         &source->handler);
 }
 
@@ -139,6 +158,21 @@ void hold_watch_stop(struct hold_watch *watch)
     informer_stop(watch->owners.informer);
     informer_stop(watch->clusters.informer);
     informer_stop(watch->policies.informer);
+}
+
+struct summaries hold_watch_find_clusters(const struct hold_watch *watch, struct arena *arena,
+                                          const char *key)
+{
+    struct summaries found = informer_find(watch->clusters.informer, arena, key);
+    const struct hold_summary *owner =
+        hold_summary_of(informer_get(watch->owners.informer, arena, key));
+    if (owner == NULL || owner->infrastructure_key == NULL)
+        return found;
+    const struct summary *referent =
+        informer_get(watch->clusters.informer, arena, owner->infrastructure_key);
+    if (referent != NULL && hold_summary_of(referent)->cluster_key == NULL)
+        VECTOR_PUSH(arena, found, referent);
+    return found;
 }
 
 bool hold_watch_is_wanted(const struct hold_watch *watch, const char *key, const json *labels)

@@ -6,10 +6,12 @@
 #include "controller/informer.h"
 #include "providers/clusterapi/hold_rules.h"
 
-/* Of a Machine, a Cluster or a MetalStackCluster. Found by its Cluster's key. */
+/* Of a Machine, a Cluster or a MetalStackCluster. Found by its Cluster's key, except that a
+ * Cluster is found by its infrastructure_key. */
 struct hold_summary {
     struct summary summary;
-    const char *cluster_key;
+    const char *cluster_key;        /* NULL for a MetalStackCluster without an owner reference */
+    const char *infrastructure_key; /* of the MetalStackCluster that a Cluster refers to, or NULL */
     struct held_machine state;
     bool has_finalizer;
     const json *labels;
@@ -37,6 +39,9 @@ void hold_watch_start(struct hold_watch *watch, const struct context *ctx);
 void hold_watch_stop(struct hold_watch *watch);
 
 const struct hold_summary *hold_summary_of(const struct summary *summary);
+/* The MetalStackClusters of the Cluster with this key. */
+struct summaries hold_watch_find_clusters(const struct hold_watch *watch, struct arena *arena,
+                                          const char *key);
 /* Of all in the metadata that a decision rests on. */
 uint64_t hold_digest(const json *object);
 /* Whether a policy with holdMachines applies to the Cluster with this key and these labels. */

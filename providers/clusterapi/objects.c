@@ -17,6 +17,7 @@ struct lifecycle lifecycle_read(const json *object)
 struct metal_stack_cluster metal_stack_cluster_read(struct arena *arena, const json *object)
 {
     struct metal_stack_cluster cluster = {
+        .name = text_copy(arena, kube_name(object)),
         .life = lifecycle_read(object),
         .has_finalizer = kube_has_finalizer(object, CLUSTER_FINALIZER),
         .is_external = kube_has_annotation(object, "cluster.x-k8s.io/managed-by"),
@@ -34,6 +35,46 @@ struct metal_stack_cluster metal_stack_cluster_read(struct arena *arena, const j
                     text_copy(arena, json_string(object, "spec.controlPlaneIP")));
     }
     return cluster;
+}
+
+struct owner_cluster owner_cluster_read(struct arena *arena, const json *object)
+{
+    const json *ref = json_at(object, "spec.infrastructureRef");
+    const bool is_metal = text_equal(json_string(ref, "kind"), metal_stack_clusters.kind);
+    return (struct owner_cluster){
+        .presence = object != NULL ? OWNER_PRESENT : OWNER_ABSENT,
+        .life = lifecycle_read(object),
+        .name = text_copy(arena, kube_name(object)),
+        .uid = text_copy(arena, kube_uid(object)),
+        .infrastructure_name = text_copy(arena, is_metal ? json_string(ref, "name") : ""),
+    };
+}
+
+bool owner_fits(const struct owner_cluster *owner, const struct metal_stack_cluster *cluster)
+{
+    const bool refers_to_it = text_equal(owner->infrastructure_name, cluster->name);
+    if (owner->presence != OWNER_PRESENT)
+        return false;
+    if (text_is_empty(cluster->owner_name))
+        return refers_to_it;
+    return text_equal(owner->name, cluster->owner_name) &&
+           (refers_to_it || text_equal(owner->uid, cluster->owner_uid));
+}
+
+static int rank_of(const struct owner_cluster *owner)
+{
+    if (owner->presence != OWNER_PRESENT)
+        return 0;
+    if (owner->life.is_moving)
+        return 4;
+    if (owner->life.is_paused)
+        return 3;
+    return owner->life.deleted_at == 0 ? 2 : 1;
+}
+
+bool owner_outranks(const struct owner_cluster *owner, const struct owner_cluster *other)
+{
+    return rank_of(owner) > rank_of(other);
 }
 
 char *cluster_api_id(struct arena *arena, const char *namespace, const char *name)
@@ -68,6 +109,13 @@ enum cluster_decision cluster_decide(const struct metal_stack_cluster *cluster,
     if (standing == STANDING_DELETING)
         return CLUSTER_TEAR_DOWN;
     return standing == STANDING_AWAITED ? CLUSTER_RUN_AHEAD : CLUSTER_LEAVE;
+}
+
+bool move_follows_deletion(const struct metal_stack_cluster *cluster,
+                           const struct owner_cluster *owner)
+{
+    return cluster_standing(cluster, owner) == STANDING_MOVING &&
+           cluster_deletion_began(cluster, owner) != 0;
 }
 
 millis cluster_deletion_began(const struct metal_stack_cluster *cluster,

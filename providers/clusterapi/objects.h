@@ -19,10 +19,11 @@ struct lifecycle {
 };
 
 struct metal_stack_cluster {
+    const char *name;
     struct lifecycle life;
     bool has_finalizer;
     bool is_external;       /* managed by something else than the provider */
-    const char *owner_name; /* empty without an owning Cluster */
+    const char *owner_name; /* empty without an owner reference */
     const char *owner_uid;
     const char *provider_hold; /* these two as in struct target */
     struct strings held_addresses;
@@ -37,6 +38,9 @@ enum owner_presence {
 struct owner_cluster {
     enum owner_presence presence;
     struct lifecycle life;
+    const char *name, *uid;
+    const char
+        *infrastructure_name; /* empty unless spec.infrastructureRef is a MetalStackCluster */
 };
 
 enum cluster_decision {
@@ -51,6 +55,13 @@ enum cluster_decision {
 struct lifecycle lifecycle_read(const json *object);
 /* The strings are copied into `arena`. */
 struct metal_stack_cluster metal_stack_cluster_read(struct arena *arena, const json *object);
+/* Likewise. `object` is a Cluster, or NULL for one that is absent. */
+struct owner_cluster owner_cluster_read(struct arena *arena, const json *object);
+/* Whether a Cluster of its namespace is this MetalStackCluster's. A restore drops the owner
+ * reference or outdates its UID, and then the Cluster's infrastructureRef decides. */
+bool owner_fits(const struct owner_cluster *owner, const struct metal_stack_cluster *cluster);
+/* Of two Clusters that both fit, the one that forbids more counts. */
+bool owner_outranks(const struct owner_cluster *owner, const struct owner_cluster *other);
 /* The id under which the provider, or metal-ccm, claims for an object with this name. */
 char *cluster_api_id(struct arena *arena, const char *namespace, const char *name);
 
@@ -58,6 +69,9 @@ enum standing cluster_standing(const struct metal_stack_cluster *cluster,
                                const struct owner_cluster *owner);
 enum cluster_decision cluster_decide(const struct metal_stack_cluster *cluster,
                                      const struct owner_cluster *owner);
+/* Then the deletion may have a record, which must go. */
+bool move_follows_deletion(const struct metal_stack_cluster *cluster,
+                           const struct owner_cluster *owner);
 /* The earlier of the two deletion timestamps, or 0. */
 millis cluster_deletion_began(const struct metal_stack_cluster *cluster,
                               const struct owner_cluster *owner);

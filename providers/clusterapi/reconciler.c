@@ -63,6 +63,9 @@ static bool act(const struct actuator *actuator, const struct context *ctx,
     struct subject *subject = &resolved->subject;
     const char *key = target_key(ctx->arena, &subject->target);
     const enum cluster_decision decision = cluster_decide(&resolved->cluster, &resolved->owner);
+    if (move_follows_deletion(&resolved->cluster, &resolved->owner) && !actuator->dry_run &&
+        !records_discard(ctx, actuator->kube, &subject->target.source, err))
+        return false;
     /* The Cluster might be paused, and then nothing may be written. */
     if (resolved->owner.presence == OWNER_UNKNOWN && decision != CLUSTER_LET_GO) {
         if (subject->deleted_at != 0)

@@ -7,23 +7,45 @@ static void add_blocker(struct arena *arena, struct blockers *blockers, enum cau
                 (struct blocker){.cause = cause, .holder = holder, .message = message});
 }
 
-/* NULL unless the owner is there. One of its name but with another UID is a later cluster. */
+bool find_owner(const struct context *ctx, struct kube_client *kube, const struct fleet *fleet,
+                const json *object, const json **owner, struct error *err)
+{
+    const struct metal_stack_cluster cluster = metal_stack_cluster_read(ctx->arena, object);
+    const char *namespace = kube_namespace(object);
+    struct owner_cluster best = {.presence = OWNER_ABSENT};
+    *owner = NULL;
+    if (!text_is_empty(cluster.owner_name)) {
+        if (!kube_find(ctx, kube, KUBE_REF(&fleet->owner_kind, namespace, cluster.owner_name),
+                       owner, err))
+            return false;
+        best = owner_cluster_read(ctx->arena, *owner);
+        *owner = owner_fits(&best, &cluster) ? *owner : NULL;
+        return true;
+    }
+    struct kube_listing *listing = kube_list(
+        ctx, kube, (struct kube_query){.resource = &fleet->owner_kind, .namespace = namespace});
+    for (const json *item; (item = kube_list_next(listing)) != NULL;) {
+        const struct owner_cluster candidate = owner_cluster_read(ctx->arena, item);
+        if (owner_fits(&candidate, &cluster) && owner_outranks(&candidate, &best)) {
+            best = candidate;
+            *owner = json_copy(ctx->arena, item);
+        }
+    }
+    return kube_list_finish(listing, err);
+}
+
+/* NULL unless the owner is there. */
 static const json *read_owner(const struct context *ctx, struct kube_client *kube,
                               const struct fleet *fleet, struct resolved_cluster *resolved)
 {
-    const struct kube_ref ref = KUBE_REF(
-        &fleet->owner_kind, kube_namespace(resolved->subject.object), resolved->cluster.owner_name);
     const json *owner = NULL;
-    if (!text_is_empty(ref.name) && !kube_find(ctx, kube, ref, &owner, &resolved->owner_trouble)) {
+    if (!find_owner(ctx, kube, fleet, resolved->subject.object, &owner, &resolved->owner_trouble)) {
         VECTOR_PUSH(ctx->arena, resolved->subject.obstacles,
                     blocker_from_kube_error(ctx->arena, NULL, &resolved->owner_trouble));
         return NULL;
     }
-    if (owner == NULL || !text_equal(kube_uid(owner), resolved->cluster.owner_uid)) {
-        resolved->owner.presence = OWNER_ABSENT;
-        return NULL;
-    }
-    resolved->owner = (struct owner_cluster){OWNER_PRESENT, lifecycle_read(owner)};
+    resolved->owner = owner_cluster_read(ctx->arena, owner);
+    resolved->cluster.owner_name = text_or(resolved->cluster.owner_name, resolved->owner.name);
     return owner;
 }
 

@@ -12,6 +12,10 @@ struct resolved_cluster {
     struct error owner_trouble; /* for OWNER_UNKNOWN */
 };
 
+/* Reads the Cluster of the MetalStackCluster `object`. *owner is NULL if it has none. */
+MUST_CHECK bool find_owner(const struct context *ctx, struct kube_client *kube,
+                           const struct fleet *fleet, const json *object, const json **owner,
+                           struct error *err);
 /* What goes wrong becomes an obstacle of the subject. */
 struct resolved_cluster resolve_cluster(const struct context *ctx, const struct actuator *actuator,
                                         const struct fleet *fleet, const json *object);

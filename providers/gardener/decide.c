@@ -2,9 +2,11 @@
 
 bool is_migrating(const struct infrastructure *infrastructure, const struct shoot *shoot)
 {
+    /* A shoot that is deleted just after its seed changed still migrates first. */
     return infrastructure->request == REQUEST_MIGRATE ||
            infrastructure->last.type == OPERATION_MIGRATE ||
-           (shoot->deleted_at == 0 && shoot->last.type == OPERATION_MIGRATE);
+           (shoot->last.type == OPERATION_MIGRATE &&
+            (shoot->deleted_at == 0 || shoot->last.state != STATE_SUCCEEDED));
 }
 
 enum standing standing_of(const struct infrastructure *infrastructure, const struct shoot *shoot)

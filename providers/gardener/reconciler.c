@@ -177,14 +177,6 @@ static void report_held(struct attempt *attempt)
     LOG_WARNING("waiting", {"object", attempt->key}, {"detail", reported.message});
 }
 
-/* An earlier attempt that could not read the Cluster may have taken the move for a deletion. */
-static bool forget_deletion(struct attempt *attempt, struct error *err)
-{
-    const struct subject *subject = &attempt->resolved.subject;
-    return subject->deleted_at == 0 ||
-           journal_discard(attempt->ctx, attempt->actuator->kube, &subject->target.source, err);
-}
-
 static bool act(struct attempt *attempt, enum decision decision, struct error *err)
 {
     switch (decision) {
@@ -194,8 +186,7 @@ static bool act(struct attempt *attempt, enum decision decision, struct error *e
     case DECIDE_LET_GO:
         LOG_INFO("the shoot is migrating; releasing nothing", {"object", attempt->key});
         return attempt->actuator->dry_run ||
-               (forget_deletion(attempt, err) &&
-                (decision == DECIDE_MIGRATE ? migrate(attempt, err) : let_go(attempt, err)));
+               (decision == DECIDE_MIGRATE ? migrate(attempt, err) : let_go(attempt, err));
     case DECIDE_FORCE_DELETE:
     case DECIDE_DELETE:
         return tear_down(attempt, err);
@@ -240,6 +231,11 @@ static bool run(struct attempt *attempt, struct reconcile_policy policy, struct 
         const bool is_going =
             infrastructure->deleted_at != 0 || attempt->resolved.shoot.deleted_at != 0;
         const enum decision decision = decide(infrastructure, &attempt->resolved.shoot, policy);
+        const struct subject *subject = &attempt->resolved.subject;
+        if (subject->standing == STANDING_MOVING && !actuator->dry_run &&
+            (is_going || !attempt->resolved.shoot.is_known) &&
+            !records_discard(ctx, actuator->kube, &subject->target.source, err))
+            return false;
         if (infrastructure->is_ours && is_going && infrastructure->has_finalizer &&
             decision == DECIDE_NOTHING && attempt->resolved.subject.holds.count > 0) {
             report_held(attempt);

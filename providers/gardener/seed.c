@@ -165,6 +165,12 @@ bool seed_has_synced(const struct seed *seed, struct error *err)
            informer_has_synced(seed->clusters, err);
 }
 
+static bool is_current(const struct seed *seed, struct error *err)
+{
+    return informer_is_current(seed->infrastructures, err) &&
+           informer_is_current(seed->clusters, err);
+}
+
 /* Whether the shoot in `namespace` lives on, here or on another seed, in this partition. */
 static bool is_live_in(const struct seed *seed, struct arena *arena, const char *namespace,
                        const char *partition_id)
@@ -186,7 +192,7 @@ bool seed_find_network_users(const struct seed *seed, struct arena *arena,
                              const struct target *target, const struct metal_network *network,
                              struct strings *users, struct error *err)
 {
-    if (!seed_has_synced(seed, err))
+    if (!is_current(seed, err))
         return WRAP(err, "looking for other shoots in network %s", network->id);
     struct strings namespaces = {0};
     FOR_EACH (prefix, network->prefixes) {
@@ -235,8 +241,7 @@ static struct cluster describe(struct arena *arena, const struct infrastructure_
 bool seed_list_clusters(const struct seed *seed, struct arena *arena, const char *id,
                         struct clusters *clusters, struct error *err)
 {
-    const bool current =
-        informer_is_current(seed->infrastructures, err) && informer_is_current(seed->clusters, err);
+    const bool current = is_current(seed, err);
     const struct summaries shoots =
         id != NULL ? informer_find(seed->clusters, arena, id) : informer_all(seed->clusters, arena);
     FOR_EACH (shoot, shoots) {

@@ -106,6 +106,49 @@ static void begin_deletion(struct capi_cluster *cluster)
     EVENTUALLY(kube_is_deleting(get_object(cluster->world, STUBBORN_LEASE)));
 }
 
+static void machines_are_held_without_an_owner_reference(struct world *world)
+{
+    struct capi_cluster *cluster = prepare(world, "1h");
+    refer_to_capi_infrastructure(cluster);
+    patch_object(world, cluster->infrastructure, "metadata: {ownerReferences: null}");
+    start_capi_controller_as_is(world, QUICK_RETRY);
+    EVENTUALLY(is_held(world, "one"));
+    begin_deletion(cluster);
+    assert_true(is_held(world, "one"));
+    patch_object(world, STUBBORN_LEASE, "{metadata: {finalizers: null}}");
+    EVENTUALLY(!is_held(world, "one"));
+}
+
+static void a_cluster_that_an_old_cache_lacks_keeps_its_hooks(struct world *world)
+{
+    static const struct kube_resource roles = {"rbac.authorization.k8s.io/v1", "ClusterRole",
+                                               "clusterroles", false};
+    const struct kube_ref role = KUBE_REF(&roles, NULL, "metal-teardown");
+    struct capi_cluster *cluster = prepare(world, "1h");
+    struct controller_process *controller = launch_controller(
+        world, "--controllers=metalstackcluster " QUICK_RETRY,
+        STRINGS(TEXT(world, "METAL_API_URL=%s", world->metal_url), "METAL_API_HMAC=" MOCK_ADMIN_KEY,
+                "METAL_TEARDOWN_WATCH_TIMEOUT=1s"));
+    EVENTUALLY(is_held(world, "one"));
+    json *rules = json_copy(world->arena, json_at(get_object(world, role), "rules"));
+    assert_string_equal(json_string(rules->child, "resources[0]"), "metalstackclusters");
+    json_set_strings(rules->child, "verbs", STRINGS("get", "patch"));
+    patch_object(world, role, TEXT(world, "rules: %s", json_print(world->arena, rules)));
+    /* The fleet and the hold each have a watch. */
+    const char *first = NULL, *refusal = "cannot watch, and";
+    EVENTUALLY((first = strstr(controller_log(controller), refusal)) != NULL &&
+               text_contains(first + 1, refusal));
+
+    NEW_CAPI_CLUSTER(world, "arrived");
+    add_machine(world, "two", "arrived");
+    patch_object(world, MACHINE("two"), "metadata: {annotations: {" HOOK ": metal-teardown}}");
+    /* A deletion is read afresh and goes on. The one worker has seen "two" by its end. */
+    begin_deletion(cluster);
+    patch_object(world, STUBBORN_LEASE, "{metadata: {finalizers: null}}");
+    EVENTUALLY(!is_held(world, "one"));
+    assert_true(is_held(world, "two"));
+}
+
 static void a_live_clusters_machines_follow_the_policy(struct world *world)
 {
     start_holding(world, "5m");
@@ -190,6 +233,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_live_clusters_machines_follow_the_policy),
+        WORLD_TEST(a_cluster_that_an_old_cache_lacks_keeps_its_hooks),
+        WORLD_TEST(machines_are_held_without_an_owner_reference),
         WORLD_TEST(machines_are_held_until_the_steps_end_even_without_the_policy),
         WORLD_TEST(a_blocking_step_holds_machines_only_until_its_deadline),
         WORLD_TEST(deleting_the_metal_stack_cluster_ends_the_hold),

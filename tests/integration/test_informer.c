@@ -6,6 +6,7 @@
 #include "controller/informer.h"
 #include "tests/support/meddler.h"
 #include "tests/support/process.h"
+#include "tests/support/relay.h"
 #include "tests/support/sandbox.h"
 
 struct journal {
@@ -119,6 +120,59 @@ static void a_list_that_breaks_off_leaves_the_cache_as_it_was(void **state)
     assert_false(informer_is_current(journal->informer, &err));
 }
 
+/* Stands still on the thread that sets this. */
+static _Thread_local millis stopped_at;
+
+static millis stoppable_monotonic(const struct clock *clock)
+{
+    (void)clock;
+    return stopped_at != 0 ? stopped_at : system_clock.monotonic(&system_clock);
+}
+
+static struct relay *reach_through_relay(struct sandbox *box)
+{
+    const char *folder = required_env("TEST_CLUSTER"), *url = NULL, *config = NULL;
+    const char *path = text_format(box->arena, "%s/relayed-kubeconfig", folder);
+    MUST(file_read(box->arena, text_format(box->arena, "%s/server-url", folder), 1 << 20, &url,
+                   &err));
+    MUST(file_read(box->arena, text_format(box->arena, "%s/kubeconfig", folder), 1 << 20, &config,
+                   &err));
+    url = text_trim(box->arena, url);
+    struct relay *relay = relay_start(box->arena, url);
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fputs(text_replace(box->arena, config, url,
+                       text_format(box->arena, "https://%s", relay_address(relay))),
+          file);
+    fclose(file);
+    MUST(kube_client_open(box->arena, (struct kube_client_options){.kubeconfig = path},
+                          &box->client, &err));
+    return relay;
+}
+
+static void a_resumed_watch_is_not_current_at_once(void **state)
+{
+    static struct clock clock;
+    struct sandbox *box = *state;
+    struct sandbox relayed = *box;
+    struct relay *relay = reach_through_relay(&relayed);
+    struct journal *journal = journal_new(&relayed);
+    struct error err = {0};
+    clock = (struct clock){stoppable_monotonic, system_clock.wall};
+    relayed.ctx.clock = &clock;
+    informer_start(journal->informer, &relayed.ctx);
+    EVENTUALLY(informer_is_current(journal->informer, &err));
+    const millis before = check_now();
+    EVENTUALLY(!informer_is_current(journal->informer, &err) || (relay_reset(relay), false));
+    sandbox_create(box, "a", "1");
+    EVENTUALLY(has(journal, "[>1]"));
+    stopped_at = before;
+    const bool was_current = informer_is_current(journal->informer, &err);
+    stopped_at = 0;
+    assert_false(was_current);
+    EVENTUALLY(informer_is_current(journal->informer, &err));
+}
+
 static size_t lines_with(struct arena *arena, FILE *log, const char *part)
 {
     const char *text;
@@ -211,6 +265,7 @@ int main(void)
         SANDBOX_TEST(a_relist_reports_what_vanished_or_was_created_anew),
         SANDBOX_TEST(a_list_that_breaks_off_leaves_the_cache_as_it_was),
         SANDBOX_TEST(a_missing_kind_is_logged_once_and_picked_up_when_installed),
+        SANDBOX_TEST(a_resumed_watch_is_not_current_at_once),
         SANDBOX_TEST(changes_arrive_again_after_the_api_server_restarts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -150,7 +150,7 @@ static void a_migration_and_a_dry_run_leave_no_record(struct world *world)
     assert_int_equal(record_count(world), 0);
 }
 
-static void a_corrected_endpoint_is_corrected_in_the_record(struct world *world)
+static void a_changed_endpoint_gets_a_record_of_its_own(struct world *world)
 {
     const char *dead = TEXT(world, "http://%s", reserve_address(world->arena));
     struct shoot *shoot = NEW_SHOOT(world, "alpha", .endpoint = dead);
@@ -163,9 +163,12 @@ static void a_corrected_endpoint_is_corrected_in_the_record(struct world *world)
         world, shoot->cluster,
         TEXT(world, "spec: %s", text_replace(world->arena, cluster, dead, world->metal_url)));
     await_torn_down(shoot);
-    assert_string_equal(json_string(await_record(shoot, "Done"), "spec.endpoint"),
-                        world->metal_url);
-    assert_int_equal(record_count(world), 1);
+    const char *records =
+        run_kubectl(world,
+                    STRINGS("get", "teardowns", "-o",
+                            "jsonpath={range .items[*]}{.status.phase} {.spec.endpoint};{end}"))
+            .output;
+    assert_string_equal(records, TEXT(world, "Done %s;Abandoned %s;", world->metal_url, dead));
 }
 
 static void a_record_stays_within_its_size_and_keeps_the_leftovers(struct world *world)
@@ -196,7 +199,7 @@ int main(void)
         WORLD_TEST(a_record_says_if_only_the_infrastructure_was_deleted),
         WORLD_TEST(done_records_expire_and_abandoned_ones_stay),
         WORLD_TEST(a_migration_and_a_dry_run_leave_no_record),
-        WORLD_TEST(a_corrected_endpoint_is_corrected_in_the_record),
+        WORLD_TEST(a_changed_endpoint_gets_a_record_of_its_own),
         WORLD_TEST(a_record_stays_within_its_size_and_keeps_the_leftovers),
     };
     return RUN_WORLD_TESTS(tests);

@@ -47,6 +47,15 @@ void own_capi_cluster(const struct capi_cluster *cluster)
         TEXT(cluster->world, "{metadata: {ownerReferences: %s}}", owner_references(cluster)));
 }
 
+void refer_to_capi_infrastructure(const struct capi_cluster *cluster)
+{
+    patch_object(cluster->world, cluster->cluster,
+                 TEXT(cluster->world,
+                      "spec: {infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io,"
+                      " kind: MetalStackCluster, name: %s}}",
+                      cluster->name));
+}
+
 static void apply_both(const struct capi_cluster *cluster, const struct capi_options *options)
 {
     struct world *world = cluster->world;

@@ -46,6 +46,8 @@ struct capi_cluster {
 struct capi_cluster *new_capi_cluster(struct world *world, struct capi_options options);
 #define NEW_CAPI_CLUSTER(world, ...) \
     new_capi_cluster((world), (struct capi_options){.name = __VA_ARGS__})
+/* Gives the Cluster the spec.infrastructureRef that points at the MetalStackCluster. */
+void refer_to_capi_infrastructure(const struct capi_cluster *cluster);
 void own_capi_cluster(const struct capi_cluster *cluster);
 const char *capi_service_tag(const struct capi_cluster *cluster, const char *service);
 /* Allocates a machine or a firewall in the mock, tagged as the provider does. */

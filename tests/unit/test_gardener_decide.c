@@ -68,6 +68,8 @@ static void a_deletion_that_is_part_of_a_move_only_lets_go(void **state)
     assert_int_equal(decided(DELETING(READY), SHOOT(LAST(MIGRATE, PROCESSING))), DECIDE_LET_GO);
     assert_int_equal(decided(DELETING(READY, .is_abandoned = true), SHOOT(LAST(MIGRATE, FAILED))),
                      DECIDE_LET_GO);
+    assert_int_equal(decided(DELETING(READY), SHOOT(.deleted_at = 1, LAST(MIGRATE, PROCESSING))),
+                     DECIDE_LET_GO);
     assert_int_equal(decided(DELETING(READY), SHOOT(.deleted_at = 1, LAST(MIGRATE, SUCCEEDED))),
                      DECIDE_DELETE);
 }
