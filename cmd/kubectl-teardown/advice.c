@@ -1,6 +1,7 @@
 #include "cmd/kubectl-teardown/advice.h"
 
 #include "cmd/kubectl-teardown/advice_table.h"
+#include "cmd/kubectl-teardown/claimants.h"
 #include "cmd/kubectl-teardown/output.h"
 #include "cmd/kubectl-teardown/step_advice.h"
 
@@ -121,6 +122,13 @@ static struct next_steps fill_steps(struct filling filling, const struct advice_
     return steps;
 }
 
+static bool is_address(struct arena *arena, const char *id)
+{
+    struct query query;
+    struct error invalid;
+    return query_parse(arena, text_or(id, ""), &query, &invalid) && query.kind == QUERY_ADDRESS;
+}
+
 struct advice advice_for_blocker(struct arena *arena, const struct advice_scope *scope,
                                  const struct blocker *blocker)
 {
@@ -130,6 +138,8 @@ struct advice advice_for_blocker(struct arena *arena, const struct advice_scope 
     struct strings rules = {0};
     if (blocker->cause == CAUSE_MACHINE_ALLOCATED && !text_is_empty(blocker->resource))
         template = advice_template_for_stranger();
+    if (blocker->cause == CAUSE_STRANDED_ADDRESS && is_address(arena, blocker->resource))
+        template = advice_template_for_vanished_address();
     if (scope->step != NULL && blocker->cause == CAUSE_MISSING_RIGHT) {
         const bool in_workload = step_is_in_workload(scope->step);
         template = advice_template_for_denied_step(in_workload);

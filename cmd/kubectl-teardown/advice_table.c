@@ -164,6 +164,14 @@ const struct advice_template *advice_template_for_stranger(void)
     return &stranger;
 }
 
+const struct advice_template *advice_template_for_vanished_address(void)
+{
+    static const struct advice_template vanished = {
+        "no metal-api call reaches the address; metal-stack's operators must release it in IPAM",
+        {LOOK("First check that nobody has been given it since:", "teardown whois {resource}")}};
+    return &vanished;
+}
+
 const struct advice_template *advice_template_for_leftover(enum item_kind kind)
 {
     static const struct advice_template claimable = {

@@ -31,6 +31,7 @@ static void survey_encode(struct arena *arena, const struct survey *survey, json
     set_time(arena, spec, "deletionBegan", target->deletion_began);
     set_time(arena, spec, "createdBefore", target->created_before);
     json_set_nonempty(spec, "providerHold", target->provider_hold);
+    json_set_nonempty(spec, "nodeNetworkID", target->node_network_id);
     json_set_strings(spec, "heldAddresses", target->held_addresses);
     json_set_bool(spec, "sawOwnNetwork", target->saw_own_network);
 
@@ -111,6 +112,7 @@ static bool survey_decode(struct arena *arena, const json *object, struct survey
         target->mode = MODE_PREVIEW;
     target->created_before = time_at(spec, "createdBefore");
     target->provider_hold = text_copy(arena, json_string(spec, "providerHold"));
+    target->node_network_id = text_copy(arena, json_string(spec, "nodeNetworkID"));
     target->held_addresses = json_strings(arena, spec, "heldAddresses");
     target->saw_own_network = json_is_true(spec, "sawOwnNetwork");
     if (listed == NULL)

@@ -56,6 +56,20 @@ static void every_cause_has_advice_whose_prose_fits_the_screen(struct world *wor
     }
 }
 
+static void a_stranded_address_is_not_taken_for_a_network(struct world *world)
+{
+    json *snapshot = snapshot_of_deletion(world);
+    json *finding = json_append_object(json_ensure_array(snapshot, "findings"));
+    json_set_string(finding, "cause", cause_name(CAUSE_STRANDED_ADDRESS));
+    json_set_string(finding, "resource", "203.0.113.7");
+    json_set_string(finding, "message", "it is possibly stranded");
+
+    const char *text = replay(world, snapshot, "wide").output;
+
+    assert_contains(text, "whois 203.0.113.7");
+    assert_lacks(text, "metalctl network");
+}
+
 static void what_could_not_be_read_is_said_beside_the_rest(struct world *world)
 {
     json *snapshot = snapshot_of_deletion(world);
@@ -85,6 +99,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(every_cause_has_advice_whose_prose_fits_the_screen),
+        WORLD_TEST(a_stranded_address_is_not_taken_for_a_network),
         WORLD_TEST(what_could_not_be_read_is_said_beside_the_rest),
         WORLD_TEST(a_look_that_saw_nothing_does_not_claim_progress),
     };
