@@ -179,16 +179,25 @@ static void read_network_users(const struct reading *reading, struct inventory_n
             note_error(reading->inventory, SOURCE_NEIGHBOURS, &err);
 }
 
+bool inventory_ask_address_users(const struct context *ctx, const struct inventory *inventory,
+                                 const struct target *target, const char *address,
+                                 struct strings *users, struct error *err)
+{
+    FOR_EACH (provider, inventory->providers)
+        if ((*provider)->find_address_users != NULL &&
+            !(*provider)->find_address_users(*provider, ctx, target, address, users, err))
+            return false;
+    return true;
+}
+
 static void read_address_users(const struct reading *reading)
 {
     struct error err;
     FOR_EACH (ip, reading->inventory->ips) {
         struct named_address named = {.address = ip->address};
-        FOR_EACH (provider, reading->sources->providers)
-            if ((*provider)->find_address_users != NULL &&
-                !(*provider)->find_address_users(*provider, reading->ctx, reading->target,
-                                                 ip->address, &named.users, &err))
-                note_error(reading->inventory, SOURCE_NEIGHBOURS, &err);
+        if (!inventory_ask_address_users(reading->ctx, reading->inventory, reading->target,
+                                         ip->address, &named.users, &err))
+            note_error(reading->inventory, SOURCE_NEIGHBOURS, &err);
         if (named.users.count > 0)
             VECTOR_PUSH(reading->ctx->arena, reading->inventory->named, named);
     }
@@ -210,6 +219,7 @@ struct inventory *inventory_take(const struct context *ctx, const struct invento
     struct metal_client *metal = sources->metal;
     struct inventory *inventory = ARENA_NEW(arena, struct inventory);
     struct reading reading = {ctx, sources, target, inventory, {concerns_us}, {0}};
+    inventory->providers = sources->providers;
     if (!target_check(target, &inventory->errors[SOURCE_MACHINES]))
         return inventory;
 

@@ -39,6 +39,7 @@ struct inventory {
     struct metal_machines machines;
     struct inventory_networks networks; /* with our label or a node CIDR */
     struct metal_ips ips;               /* with a claim of ours, or in one of those networks */
+    struct providers providers;         /* that were asked; none if it was decoded */
     struct named_addresses named;       /* some of `ips` */
     struct strings lost_prefixes;       /* of half-freed networks, which cannot be read */
     bool saw_own_network;               /* read one with our label; the record remembers that */
@@ -63,6 +64,12 @@ const struct inventory_network *inventory_network(const struct inventory *invent
 const struct metal_ip *inventory_ip(const struct inventory *inventory, const char *address);
 
 struct strings inventory_address_users(const struct inventory *inventory, const char *address);
+
+/* Asks the providers' caches again. */
+MUST_CHECK bool inventory_ask_address_users(const struct context *ctx,
+                                            const struct inventory *inventory,
+                                            const struct target *target, const char *address,
+                                            struct strings *users, struct error *err);
 
 void inventory_encode(const struct inventory *inventory, json *object);
 MUST_CHECK bool inventory_decode(struct arena *arena, const json *object,
