@@ -18,7 +18,7 @@ void cancellation_trigger(struct cancellation *cancellation);
 bool cancellation_is_triggered(const struct cancellation *cancellation);
 int cancellation_descriptor(const struct cancellation *cancellation);
 
-/* Asked just before each write is sent. */
+/* Asked when a write starts, and again just before it leaves. It must not use the transport. */
 struct write_gate {
     bool (*permits)(struct write_gate *gate, const struct http_request *request, struct error *err);
     /* The gate for one named part of the work, if that has rules of its own. May be NULL. */

@@ -14,7 +14,7 @@ enum error_kind {
     ERROR_INVALID, /* input or configuration that a person must correct */
     ERROR_NOT_FOUND,
     ERROR_CONFLICT,
-    ERROR_EXPIRED, /* a resource version or continue token is too old */
+    ERROR_EXPIRED, /* a resource version, a continue token or a look is too old */
     ERROR_UNAUTHENTICATED,
     ERROR_FORBIDDEN,
     ERROR_CLOCK_SKEW,

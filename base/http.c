@@ -47,17 +47,23 @@ static void release_exchange(void *resource)
     buffer_done(&exchange->reply);
 }
 
-static bool may_send(const struct context *ctx, const struct http_request *request,
-                     struct error *err)
+bool http_may_send(struct http_exchange *exchange)
 {
+    const struct context *ctx = &exchange->ctx;
+    const struct http_request *request = &exchange->request;
+    struct error *err = &exchange->failure;
     if (context_is_cancelled(ctx))
         return FAIL(err, ERROR_CANCELLED, "cancelled");
-    if (request->timeout <= 0)
-        return FAIL(err, ERROR_UNREACHABLE, "out of time before the request was sent");
     FOR_EACH (header, request->headers)
         if (text_has_control(*header))
             return FAIL(err, ERROR_INVALID, "a credential or header holds a control character");
-    return !request->writes || ctx->gate == NULL || ctx->gate->permits(ctx->gate, request, err);
+    if (request->writes && ctx->gate != NULL && !ctx->gate->permits(ctx->gate, request, err))
+        return false;
+    const millis now = context_monotonic(ctx);
+    if (now >= exchange->started + request->timeout)
+        return FAIL(err, ERROR_UNREACHABLE, "out of time before the request was sent");
+    return request->send_by == 0 || now <= request->send_by ||
+           FAIL(err, ERROR_EXPIRED, "it could not be sent in time");
 }
 
 struct http_exchange *http_start(const struct context *ctx, const struct http_request *request)
@@ -65,6 +71,7 @@ struct http_exchange *http_start(const struct context *ctx, const struct http_re
     struct http_exchange *exchange = ARENA_NEW(ctx->arena, struct http_exchange);
     arena_adopt(ctx->arena, exchange, release_exchange);
     exchange->request = *request;
+    exchange->ctx = *ctx;
     exchange->started = exchange->ended = context_monotonic(ctx);
     if (request->reply_limit == 0)
         exchange->request.reply_limit = DEFAULT_REPLY_LIMIT;
@@ -73,7 +80,7 @@ struct http_exchange *http_start(const struct context *ctx, const struct http_re
     if (ctx->deadline != 0 && ctx->deadline - exchange->started < exchange->request.timeout)
         exchange->request.timeout = ctx->deadline - exchange->started;
 
-    if (may_send(ctx, &exchange->request, &exchange->failure)) {
+    if (http_may_send(exchange)) {
         exchange->transport = ctx->transport;
         ctx->transport->start(ctx->transport, exchange);
     } else {

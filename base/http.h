@@ -34,6 +34,7 @@ struct http_request {
     const char *body;
     struct http_route route;
     millis timeout;         /* 0 means 30 s */
+    millis send_by;         /* monotonic; if set and past, it fails unsent with ERROR_EXPIRED */
     size_t reply_limit;     /* bytes held at once; 0 means 16 MiB */
     bool writes;            /* passes the write gate first */
     bool send_once;         /* never resent, not even on a reused connection that had died */
@@ -53,13 +54,15 @@ struct http_exchange {
     struct buffer reply; /* a streaming reader drops what it has used */
     millis started, ended;
 
+    struct context ctx;          /* that started it */
     struct transport *transport; /* NULL once finished */
     struct transfer *transfer;   /* the transport's own state */
 };
 
 /* libcurl in production; a simulation in tests. One thread uses a transport. */
 struct transport {
-    /* request.timeout and request.reply_limit are set. */
+    /* request.timeout and request.reply_limit are set. The transport asks http_may_send() once it
+     * is connected, as the last thing before the request leaves. */
     void (*start)(struct transport *transport, struct http_exchange *exchange);
     /* Runs transfers until one has news, `timeout` passes, or the context is cancelled. It fills
      * the exchange and sets `finished`. */
@@ -73,6 +76,9 @@ struct transport *curl_transport_new(struct arena *arena);
 
 /* Never NULL. A request that the gate, the deadline or cancellation stops is finished at once. */
 struct http_exchange *http_start(const struct context *ctx, const struct http_request *request);
+/* Whether the request may leave now; if not, `failure` says why. Connecting takes time, and a
+ * process can be paused, so what was true when the exchange started proves nothing. */
+bool http_may_send(struct http_exchange *exchange);
 /* Lets all started exchanges advance, for at most `timeout`. */
 void http_run(const struct context *ctx, millis timeout);
 /* Until `exchange` has finished or, if it streams, its reply has grown. */

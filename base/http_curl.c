@@ -74,7 +74,7 @@ static int before_sending(void *data, char *peer, char *local, int peer_port, in
 {
     (void)peer, (void)local, (void)peer_port, (void)local_port;
     struct http_exchange *exchange = ((struct transfer *)data)->exchange;
-    if (exchange->sent && exchange->request.send_once)
+    if ((exchange->sent && exchange->request.send_once) || !http_may_send(exchange))
         return CURL_PREREQFUNC_ABORT;
     exchange->sent = true;
     return CURL_PREREQFUNC_OK;
@@ -240,7 +240,7 @@ static void advance(struct curl_transport *transport, const struct context *ctx)
         curl_easy_getinfo(done->easy_handle, CURLINFO_PRIVATE, &private_data);
         struct transfer *transfer = (void *)private_data;
         note_status(transfer);
-        if (done->data.result != CURLE_OK)
+        if (done->data.result != CURLE_OK && transfer->exchange->failure.kind == ERROR_NONE)
             describe_failure(transfer, done->data.result, &transfer->exchange->failure);
         transfer->exchange->ended = context_monotonic(ctx);
         detach(transfer);

@@ -155,14 +155,17 @@ static void a_server_that_ignores_selectors_widens_nothing(struct world *world)
 struct interloper {
     struct write_gate gate;
     struct world *world;
-    bool recreates;
+    bool recreates, has_acted;
 };
 
 static bool take_the_name(struct write_gate *gate, const struct http_request *request,
                           struct error *err)
 {
     (void)err;
-    const struct interloper *interloper = CONTAINER_OF(gate, struct interloper, gate);
+    struct interloper *interloper = CONTAINER_OF(gate, struct interloper, gate);
+    if (interloper->has_acted)
+        return true;
+    interloper->has_acted = true;
     const struct kube_ref ref = KUBE_REF(&config_maps, HOME, "contested");
     assert_contains(request->body, kube_uid(get_object(interloper->world, ref)));
     if (interloper->recreates)
@@ -176,7 +179,7 @@ static void an_object_recreated_or_relabelled_after_the_listing_survives(struct 
     for (int recreates = 0; recreates <= 1; recreates++) {
         struct step_run run = new_sweep(world, OURS);
         const struct kube_ref contested = add_map(world, "contested", "alpha");
-        struct interloper interloper = {{.permits = take_the_name}, world, recreates == 1};
+        struct interloper interloper = {{.permits = take_the_name}, world, recreates == 1, false};
         struct context gated = context_for_thread(&world->ctx, world->arena);
         gated.gate = &interloper.gate;
         run.ctx = &gated;
