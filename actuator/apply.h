@@ -1,43 +1,44 @@
 /* Carries out the writes of one plan, on the calling thread.
  *
- * Each resource is read again just before it is written, and written only if it is the same
- * allocation with the same verdict. A write is sent once. Frees go one at a time in each network,
- * because parallel ones collide in IPAM and can strand an address; everything else runs side by
- * side. One failure stops no other resource. */
+ * - A write is sent once, and only within a second of a look that found its resource as planned.
+ * - In each network the frees of the whole process go one at a time, because parallel ones collide
+ *   in IPAM. Those of one plan go in its order. Everything else runs side by side.
+ * - After a failed free no other leaves for that endpoint until a look has shown that it was merely
+ *   refused. If not, they all pause. So an outage strands at most the frees that were in flight.
+ * - A teardown that cannot get its turn gives its worker back. */
 #pragma once
 
 #include "actuator/locks.h"
-#include "actuator/plan.h"
+#include "actuator/look.h"
 
 enum applied_outcome {
     APPLIED_NOT_TRIED,
     APPLIED_WRITTEN,
-    APPLIED_GONE,    /* it had already gone */
-    APPLIED_CHANGED, /* it was no longer as planned, so nothing was written */
-    APPLIED_FAILED,
+    APPLIED_GONE,        /* it had already gone */
+    APPLIED_CHANGED,     /* it was no longer as planned, so nothing was written */
+    APPLIED_FAILED,      /* and no address is in doubt for it */
+    APPLIED_UNCONFIRMED, /* a free failed, and may have taken effect or do so yet */
+    APPLIED_STRANDED,    /* a free failed, and the address has no row any more */
 };
 
 struct applied {
     const struct plan_item *item;
     enum applied_outcome outcome;
-    bool write_was_sent;        /* if it failed, it may still have taken effect */
     struct strings former_tags; /* as read just before the write */
-    struct blocker failure;
+    struct blocker failure;     /* for the last three outcomes */
 };
 
-struct applied_list {
-    VECTOR_OF(struct applied);
+/* Told of each item once, as soon as its outcome is known. */
+struct apply_listener {
+    void (*finished)(struct apply_listener *listener, const struct applied *result);
 };
 
 struct application {
-    struct metal_client *metal;
+    struct look_basis basis;
     struct resource_locks *locks;
-    const struct target *target;
-    const struct inventory *inventory;
     struct plan_items items; /* each with an action that writes to metal-api */
+    struct apply_listener *listener;
 };
 
-/* One result an item, in the context's arena. Sets *gave_up if it stopped early because metal-api
- * went silent or writes were no longer allowed. */
-struct applied_list apply_run(const struct context *ctx, const struct application *application,
-                              bool *gave_up);
+/* Returns false if it stopped early, and then nothing more may be written in this attempt. */
+MUST_CHECK bool apply_run(const struct context *ctx, const struct application *application);

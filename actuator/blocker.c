@@ -20,6 +20,7 @@ static const struct {
     [CAUSE_CLOCK_SKEW] = {"ClockSkew", true},
     [CAUSE_METAL_UNREACHABLE] = {"MetalUnreachable", true},
     [CAUSE_METAL_ERROR] = {"MetalError", true},
+    [CAUSE_FREES_PAUSED] = {"FreesPaused", true},
     [CAUSE_NO_PROGRESS] = {"NoProgress", true},
     [CAUSE_INVALID_CONFIG] = {"InvalidConfig", false},
     [CAUSE_MISSING_CREDENTIALS] = {"MissingCredentials", false},

@@ -179,28 +179,17 @@ static void read_network_users(const struct reading *reading, struct inventory_n
             note_error(reading->inventory, SOURCE_NEIGHBOURS, &err);
 }
 
-bool inventory_ask_address_users(const struct context *ctx, const struct inventory *inventory,
-                                 const struct target *target, const char *address,
-                                 struct strings *users, struct error *err)
+static void read_address_users(const struct reading *reading, const struct metal_ip *ip)
 {
-    FOR_EACH (provider, inventory->providers)
-        if ((*provider)->find_address_users != NULL &&
-            !(*provider)->find_address_users(*provider, ctx, target, address, users, err))
-            return false;
-    return true;
-}
-
-static void read_address_users(const struct reading *reading)
-{
+    struct named_address named = {.address = ip->address};
     struct error err;
-    FOR_EACH (ip, reading->inventory->ips) {
-        struct named_address named = {.address = ip->address};
-        if (!inventory_ask_address_users(reading->ctx, reading->inventory, reading->target,
-                                         ip->address, &named.users, &err))
+    FOR_EACH (provider, reading->sources->providers)
+        if ((*provider)->find_address_users != NULL &&
+            !(*provider)->find_address_users(*provider, reading->ctx, reading->target, ip->address,
+                                             &named.users, &err))
             note_error(reading->inventory, SOURCE_NEIGHBOURS, &err);
-        if (named.users.count > 0)
-            VECTOR_PUSH(reading->ctx->arena, reading->inventory->named, named);
-    }
+    if (named.users.count > 0)
+        VECTOR_PUSH(reading->ctx->arena, reading->inventory->named, named);
 }
 
 static void look_closer(struct reading *reading, struct inventory_network *entry)
@@ -212,6 +201,27 @@ static void look_closer(struct reading *reading, struct inventory_network *entry
     read_holders(reading, &entry->network);
 }
 
+struct inventory inventory_ask_neighbours(const struct context *ctx,
+                                          const struct inventory_sources *sources,
+                                          const struct target *target,
+                                          const struct inventory *inventory,
+                                          const struct metal_ip *ip)
+{
+    struct inventory now = *inventory;
+    const struct reading reading = {ctx, sources, target, &now, {0}, {0}};
+    now.networks = (struct inventory_networks){0};
+    now.named = (struct named_addresses){0};
+    FOR_EACH (entry, inventory->networks) {
+        struct inventory_network fresh = *entry;
+        fresh.users = (struct strings){0};
+        read_network_users(&reading, &fresh);
+        VECTOR_PUSH(ctx->arena, now.networks, fresh);
+    }
+    if (ip != NULL)
+        read_address_users(&reading, ip);
+    return now;
+}
+
 struct inventory *inventory_take(const struct context *ctx, const struct inventory_sources *sources,
                                  const struct target *target)
 {
@@ -219,7 +229,6 @@ struct inventory *inventory_take(const struct context *ctx, const struct invento
     struct metal_client *metal = sources->metal;
     struct inventory *inventory = ARENA_NEW(arena, struct inventory);
     struct reading reading = {ctx, sources, target, inventory, {concerns_us}, {0}};
-    inventory->providers = sources->providers;
     if (!target_check(target, &inventory->errors[SOURCE_MACHINES]))
         return inventory;
 
@@ -253,7 +262,8 @@ struct inventory *inventory_take(const struct context *ctx, const struct invento
     read_project_ips(&reading, ips);
     FOR_EACH (entry, inventory->networks)
         look_closer(&reading, entry);
-    read_address_users(&reading);
+    FOR_EACH (ip, inventory->ips)
+        read_address_users(&reading, ip);
     for (size_t i = 0; i < by_network.count; i++)
         read_network_machines(&reading, &inventory->networks.items[i], by_network.items[i]);
     return inventory;

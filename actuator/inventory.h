@@ -39,7 +39,6 @@ struct inventory {
     struct metal_machines machines;
     struct inventory_networks networks; /* with our label or a node CIDR */
     struct metal_ips ips;               /* with a claim of ours, or in one of those networks */
-    struct providers providers;         /* that were asked; none if it was decoded */
     struct named_addresses named;       /* some of `ips` */
     struct strings lost_prefixes;       /* of half-freed networks, which cannot be read */
     bool saw_own_network;               /* read one with our label; the record remembers that */
@@ -58,18 +57,18 @@ struct inventory_sources {
  * context's arena. */
 struct inventory *inventory_take(const struct context *ctx, const struct inventory_sources *sources,
                                  const struct target *target);
+/* A copy that says who uses its networks now, and `ip` unless that is NULL. It asks only caches. */
+struct inventory inventory_ask_neighbours(const struct context *ctx,
+                                          const struct inventory_sources *sources,
+                                          const struct target *target,
+                                          const struct inventory *inventory,
+                                          const struct metal_ip *ip);
 
 const struct inventory_network *inventory_network(const struct inventory *inventory,
                                                   const char *id);
 const struct metal_ip *inventory_ip(const struct inventory *inventory, const char *address);
 
 struct strings inventory_address_users(const struct inventory *inventory, const char *address);
-
-/* Asks the providers' caches again. */
-MUST_CHECK bool inventory_ask_address_users(const struct context *ctx,
-                                            const struct inventory *inventory,
-                                            const struct target *target, const char *address,
-                                            struct strings *users, struct error *err);
 
 void inventory_encode(const struct inventory *inventory, json *object);
 MUST_CHECK bool inventory_decode(struct arena *arena, const json *object,

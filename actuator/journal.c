@@ -1,13 +1,16 @@
 #include "actuator/journal.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "kubeclient/events.h"
 #include "kubeclient/object.h"
 
 /* The annotation is a comma-separated list of these words and the addresses of unconfirmed frees.
- */
+ * An announced free is FREEING "address network". */
+#define FREEING "freeing="
+#define STRANDED "stranded="
 #define SAW_OWN_NETWORK "saw-own-network"
 #define BLOCKED_RETRY "blocked-retry="
 #define MOST_WORDS 100
@@ -21,6 +24,35 @@ struct journal {
     bool lacks_crd;
 };
 
+static struct resource_entry doubt_from_word(struct arena *arena, const char *word)
+{
+    struct resource_entry entry = {.kind = ITEM_IP,
+                                   .id = word,
+                                   .verdict = {ACTION_FREE, REASON_ONLY_OURS, ""},
+                                   .outcome = OUTCOME_UNCONFIRMED};
+    const char *space = strchr(word, ' ');
+    if (text_has_prefix(word, STRANDED)) {
+        entry.id += strlen(STRANDED);
+        entry.outcome = OUTCOME_POSSIBLY_STRANDED;
+    } else if (text_has_prefix(word, FREEING) && space != NULL) {
+        entry.id += strlen(FREEING);
+        entry.id = text_slice(arena, entry.id, (size_t)(space - entry.id));
+        entry.network_id = space + 1;
+        entry.outcome = OUTCOME_PENDING;
+        entry.is_announced = true;
+    }
+    return entry;
+}
+
+static const char *doubt_as_word(struct arena *arena, const struct resource_entry *entry)
+{
+    if (entry->outcome == OUTCOME_POSSIBLY_STRANDED)
+        return text_format(arena, STRANDED "%s", entry->id);
+    return entry->outcome == OUTCOME_UNCONFIRMED
+               ? entry->id
+               : text_format(arena, FREEING "%s %s", entry->id, entry->network_id);
+}
+
 static void load_annotation(struct arena *arena, const json *object, struct teardown_state *state)
 {
     const struct strings words = text_split(arena, kube_annotation(object, STATE_ANNOTATION), ',');
@@ -30,12 +62,7 @@ static void load_annotation(struct arena *arena, const json *object, struct tear
         else if (text_has_prefix(*word, BLOCKED_RETRY))
             state->blocked_retry = *word + sizeof BLOCKED_RETRY - 1;
         else
-            state_note_resource(
-                arena, state,
-                (struct resource_entry){.kind = ITEM_IP,
-                                        .id = *word,
-                                        .verdict = {ACTION_FREE, REASON_ONLY_OURS, ""},
-                                        .outcome = OUTCOME_UNCONFIRMED});
+            state_note_resource(arena, state, doubt_from_word(arena, *word));
     }
 }
 
@@ -50,8 +77,8 @@ static bool save_annotation(const struct journal *journal, const struct context 
         strings_add(ctx->arena, &words,
                     text_format(ctx->arena, BLOCKED_RETRY "%s", state->blocked_retry));
     FOR_EACH (entry, state->resources)
-        if (entry->outcome == OUTCOME_UNCONFIRMED && words.count < MOST_WORDS)
-            strings_add(ctx->arena, &words, entry->id);
+        if (resource_is_in_doubt(entry) && words.count < MOST_WORDS)
+            strings_add(ctx->arena, &words, doubt_as_word(ctx->arena, entry));
     const char *value = strings_join(ctx->arena, words, ",");
     return text_equal(value, kube_annotation(subject->object, STATE_ANNOTATION)) ||
            kube_annotate(ctx, journal->kube, subject->resource, &subject->object, STATE_ANNOTATION,

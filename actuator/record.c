@@ -132,6 +132,8 @@ static struct resource_entry resource_decode(struct arena *arena, const json *en
                     copy_of(arena, entry, "message")},
         .outcome = outcome_from_name(json_string(entry, "outcome")),
         .former_tags = json_strings(arena, entry, "formerTags"),
+        .network_id = copy_of(arena, entry, "network"),
+        .is_announced = json_is_true(entry, "announced"),
     };
 }
 
@@ -145,13 +147,16 @@ static json *resource_encode(struct arena *arena, const struct resource_entry *r
     set_message(entry, resource->verdict.message);
     json_set_string(entry, "outcome", outcome_name(resource->outcome));
     set_list(entry, "formerTags", resource->former_tags);
+    json_set_nonempty(entry, "network", resource->network_id);
+    if (resource->is_announced)
+        json_set_bool(entry, "announced", true);
     return entry;
 }
 
 /* Doubts about stranded addresses come first: no later inventory could bring them back. */
 static int urgency(const struct resource_entry *resource)
 {
-    if (resource->outcome == OUTCOME_UNCONFIRMED || resource->outcome == OUTCOME_POSSIBLY_STRANDED)
+    if (resource_is_in_doubt(resource))
         return 2;
     return resource_is_left(resource) ? 1 : 0;
 }

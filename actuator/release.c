@@ -1,10 +1,13 @@
 #include "actuator/release.h"
 
+#include "actuator/stranding.h"
 #include "base/log.h"
 #include "base/metrics.h"
 
 /* Bounds an attempt against something that allocates as fast as we free. */
 #define MOST_PASSES 10
+/* Writes between two checkpoints. Their announcements must fit into a record or an annotation. */
+#define BATCH 64
 
 static struct metric resources_total = {
     .name = "metal_teardown_resources_total",
@@ -15,10 +18,12 @@ static struct metric resources_total = {
 struct attempt {
     const struct context *ctx;
     const struct release *release;
-    struct target target;
     struct teardown_state *state;
-    struct applied_list tried; /* by earlier passes: written or failed */
-    uint64_t last_pass;        /* a digest of what the last pass set out to do */
+    struct apply_listener listener;
+    struct {
+        VECTOR_OF(struct applied);
+    } tried; /* written or failed */
+    struct blockers failures;
 };
 
 static void count_resources(enum item_kind kind, enum action action, double amount)
@@ -55,7 +60,7 @@ static const struct applied *earlier_try(const struct attempt *attempt,
 {
     FOR_EACH (old, attempt->tried)
         if (text_equal(old->item->id, item->id) &&
-            (old->outcome == APPLIED_FAILED ||
+            (old->outcome != APPLIED_WRITTEN ||
              (old->item->verdict.action == item->verdict.action &&
               text_equal(allocation_of(old->item), allocation_of(item)))))
             return old;
@@ -86,10 +91,7 @@ static void add_blocker(const struct attempt *attempt, struct blockers *blockers
 static struct blockers conclude(const struct attempt *attempt, const struct plan *plan)
 {
     struct arena *arena = attempt->ctx->arena;
-    struct blockers blockers = {0};
-    FOR_EACH (old, attempt->tried)
-        if (old->outcome == APPLIED_FAILED)
-            VECTOR_PUSH(arena, blockers, old->failure);
+    struct blockers blockers = attempt->failures;
     FOR_EACH (entry, attempt->state->resources)
         if (entry->outcome == OUTCOME_POSSIBLY_STRANDED && entry->is_news)
             add_blocker(attempt, &blockers, CAUSE_STRANDED_ADDRESS, entry->id,
@@ -99,6 +101,8 @@ static struct blockers conclude(const struct attempt *attempt, const struct plan
                                     entry->id));
     FOR_EACH (blocker, plan->blockers)
         VECTOR_PUSH(arena, blockers, *blocker);
+    if (context_is_cancelled(attempt->ctx) && plan_write_count(plan) > 0)
+        add_blocker(attempt, &blockers, CAUSE_INTERRUPTED, NULL, "cancelled");
     if (blockers.count > 0)
         return blockers;
     FOR_EACH (item, plan->items)
@@ -112,49 +116,123 @@ static struct blockers conclude(const struct attempt *attempt, const struct plan
     return blockers;
 }
 
-static void note_results(struct attempt *attempt, struct applied_list results)
+static bool save(const struct attempt *attempt, struct error *err)
 {
-    state_note_applied(attempt->ctx->arena, attempt->state, results);
-    FOR_EACH (result, results) {
-        if (result->outcome == APPLIED_WRITTEN)
-            release_announce(&attempt->target, result->item->kind, result->item->id,
-                             result->item->verdict);
-        if (result->outcome == APPLIED_WRITTEN || result->outcome == APPLIED_FAILED)
-            VECTOR_PUSH(attempt->ctx->arena, attempt->tried, *result);
+    struct checkpoint *checkpoint = attempt->release->checkpoint;
+    return checkpoint == NULL || checkpoint->save(checkpoint, attempt->ctx, attempt->state, err);
+}
+
+static void note_result(struct apply_listener *listener, const struct applied *result)
+{
+    struct attempt *attempt = CONTAINER_OF(listener, struct attempt, listener);
+    struct arena *arena = attempt->ctx->arena;
+    const struct target *target = attempt->release->target;
+    const bool in_doubt =
+        result->outcome == APPLIED_UNCONFIRMED || result->outcome == APPLIED_STRANDED;
+    const bool failed = in_doubt || result->outcome == APPLIED_FAILED;
+    struct error unsaved; /* the save that ends the attempt tries again, and reports it */
+    state_note_applied(arena, attempt->state, result);
+    if (result->outcome == APPLIED_WRITTEN)
+        release_announce(target, result->item->kind, result->item->id, result->item->verdict);
+    if (failed)
+        VECTOR_PUSH(arena, attempt->failures, result->failure);
+    if (failed || result->outcome == APPLIED_WRITTEN)
+        VECTOR_PUSH(arena, attempt->tried, *result);
+    if (in_doubt) {
+        LOG_WARNING("a free may have stranded an address; pausing frees",
+                    {"cluster", target->cluster_id}, {"id", result->item->id},
+                    {"error", result->failure.message});
+        save(attempt, &unsaved);
     }
+}
+
+/* A free that has hung before goes behind the others, or it would hold them up in every attempt. */
+static struct plan_items in_writing_order(const struct attempt *attempt, struct plan_items items)
+{
+    struct plan_items ordered = {0}, last = {0};
+    FOR_EACH (item, items) {
+        const struct resource_entry *entry =
+            state_find_unsettled(attempt->state, item->kind, item->id);
+        if (item->kind == ITEM_NETWORK || (entry != NULL && entry->outcome == OUTCOME_UNCONFIRMED))
+            VECTOR_PUSH(attempt->ctx->arena, last, *item);
+        else
+            VECTOR_PUSH(attempt->ctx->arena, ordered, *item);
+    }
+    FOR_EACH (item, last)
+        VECTOR_PUSH(attempt->ctx->arena, ordered, *item);
+    return ordered;
+}
+
+/* Returns false if nothing more may be written in this attempt. */
+static bool write_in_batches(struct attempt *attempt, const struct inventory *inventory,
+                             struct plan_items items)
+{
+    const struct context *ctx = attempt->ctx;
+    const struct release *release = attempt->release;
+    struct application application = {.basis = {&release->sources, release->target, inventory},
+                                      .locks = release->locks,
+                                      .listener = &attempt->listener};
+    items = in_writing_order(attempt, items);
+    for (size_t done = 0; done < items.count; done += BATCH) {
+        struct error err;
+        application.items.items = items.items + done;
+        application.items.count = items.count - done < BATCH ? items.count - done : BATCH;
+        state_announce(ctx->arena, attempt->state, application.items);
+        if (!save(attempt, &err)) {
+            FOR_EACH (item, application.items)
+                state_note_applied(ctx->arena, attempt->state, &(struct applied){.item = item});
+            VECTOR_PUSH(ctx->arena, attempt->failures,
+                        blocker_from_kube_error(ctx->arena, NULL, &err));
+            return false;
+        }
+        if (!apply_run(ctx, &application))
+            return false;
+    }
+    return true;
+}
+
+struct blockers release_write(const struct context *ctx, const struct release *release,
+                              const struct inventory *inventory, struct plan_items items,
+                              struct teardown_state *state)
+{
+    struct attempt attempt = {ctx, release, state, {note_result}, {0}, {0}};
+    write_in_batches(&attempt, inventory, items);
+    return attempt.failures;
+}
+
+struct plan release_plan(const struct context *ctx, const struct release *release,
+                         struct teardown_state *state, const struct inventory **inventory)
+{
+    struct inventory *taken = inventory_take(ctx, &release->sources, release->target);
+    const struct plan plan = plan_make(ctx->arena, release->target, taken);
+    struct error err;
+    *inventory = taken;
+    if (!plan.is_complete || stranding_settle(ctx, release->sources.metal, taken, state, &err))
+        return plan;
+    taken->errors[SOURCE_IPS] = err;
+    return plan_make(ctx->arena, release->target, taken);
 }
 
 struct blockers release_attempt(const struct context *ctx, const struct release *release,
                                 struct teardown_state *state)
 {
-    struct attempt attempt = {ctx, release, *release->target, state, {0}, 0};
-    struct inventory_sources sources = release->sources;
+    struct target target = *release->target;
+    struct release current = *release;
+    struct attempt attempt = {ctx, &current, state, {note_result}, {0}, {0}};
+    uint64_t digest = 0; /* of what a pass sets out to do */
+    current.target = &target;
     FOR_EACH (entry, state->resources)
         entry->is_news = false;
     for (int pass = 0;; pass++) {
-        attempt.target.saw_own_network |= state->saw_own_network;
-        const struct inventory *inventory = inventory_take(ctx, &sources, &attempt.target);
-        struct plan plan = plan_make(ctx->arena, &attempt.target, inventory);
+        const struct inventory *inventory = NULL;
+        const uint64_t last_digest = digest;
+        target.saw_own_network |= state->saw_own_network;
+        const struct plan plan = release_plan(ctx, &current, state, &inventory);
         state_note_plan(ctx->arena, state, inventory, &plan);
-        sources.project_ips = NULL;
-
-        uint64_t digest = 0;
-        const struct application application = {sources.metal, release->locks, &attempt.target,
-                                                inventory,
-                                                items_to_apply(&attempt, &plan, &digest)};
-        if (application.items.count == 0 || digest == attempt.last_pass || pass == MOST_PASSES)
-            return conclude(&attempt, &plan);
-        attempt.last_pass = digest;
-
-        struct error err;
-        if (release->checkpoint != NULL &&
-            !release->checkpoint->save(release->checkpoint, ctx, state, &err)) {
-            VECTOR_PUSH(ctx->arena, plan.blockers, blocker_from_kube_error(ctx->arena, NULL, &err));
-            return conclude(&attempt, &plan);
-        }
-        bool gave_up = false;
-        note_results(&attempt, apply_run(ctx, &application, &gave_up));
-        if (gave_up)
+        current.sources.project_ips = NULL;
+        const struct plan_items items = items_to_apply(&attempt, &plan, &digest);
+        if (items.count == 0 || digest == last_digest || pass == MOST_PASSES ||
+            !write_in_batches(&attempt, inventory, items))
             return conclude(&attempt, &plan);
     }
 }

@@ -4,7 +4,8 @@
 
 #include "actuator/state.h"
 
-/* Stores the state before each pass that writes. If that fails, nothing is written. */
+/* Stores the state before each batch of writes, which is not sent if that fails, and as soon as a
+ * free leaves a doubt. */
 struct checkpoint {
     bool (*save)(struct checkpoint *checkpoint, const struct context *ctx,
                  const struct teardown_state *state, struct error *err);
@@ -21,6 +22,15 @@ struct release {
  * `state` live in the context's arena. */
 struct blockers release_attempt(const struct context *ctx, const struct release *release,
                                 struct teardown_state *state);
+
+/* The two halves of a pass, for a caller that chooses the writes itself. The first takes an
+ * inventory and settles the state's doubts by it. Note the plan in the state before the second,
+ * which returns what failed. */
+struct plan release_plan(const struct context *ctx, const struct release *release,
+                         struct teardown_state *state, const struct inventory **inventory);
+struct blockers release_write(const struct context *ctx, const struct release *release,
+                              const struct inventory *inventory, struct plan_items items,
+                              struct teardown_state *state);
 
 /* Logs and counts a resource that was given back. */
 void release_announce(const struct target *target, enum item_kind kind, const char *id,

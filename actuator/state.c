@@ -1,5 +1,7 @@
 #include "actuator/state.h"
 
+#include <string.h>
+
 static const char *const phase_names[] = {
     [PHASE_PRE_DELETE] = "PreDelete",   [PHASE_RELEASING] = "Releasing",
     [PHASE_POST_DELETE] = "PostDelete", [PHASE_DONE] = "Done",
@@ -46,22 +48,41 @@ static bool is_unsettled(const struct resource_entry *entry)
     return entry->outcome == OUTCOME_PENDING || entry->outcome == OUTCOME_UNCONFIRMED;
 }
 
+struct resource_entry *state_find_unsettled(const struct teardown_state *state, enum item_kind kind,
+                                            const char *id)
+{
+    FOR_EACH (known, state->resources)
+        if (is_unsettled(known) && known->kind == kind && text_equal(known->id, id))
+            return known;
+    return NULL;
+}
+
 void state_note_resource(struct arena *arena, struct teardown_state *state,
                          struct resource_entry entry)
 {
+    struct resource_entry *known = state_find_unsettled(state, entry.kind, entry.id);
     entry.id = text_copy(arena, entry.id);
+    entry.network_id = text_copy(arena, entry.network_id);
     entry.verdict.message = text_copy(arena, entry.verdict.message);
     entry.former_tags = strings_copy(arena, entry.former_tags);
-    FOR_EACH (known, state->resources) {
-        if (!is_unsettled(known) || known->kind != entry.kind || !text_equal(known->id, entry.id))
-            continue;
-        if (entry.outcome == OUTCOME_PENDING)
-            entry.outcome = known->outcome;
-        *known = entry;
-        return;
+    if (known != NULL && entry.outcome == OUTCOME_PENDING) {
+        entry.outcome = known->outcome;
+        entry.is_announced = known->is_announced;
     }
-    if (entry.outcome != OUTCOME_GONE)
+    if (known != NULL)
+        *known = entry;
+    else if (entry.outcome != OUTCOME_GONE)
         VECTOR_PUSH(arena, state->resources, entry);
+}
+
+static struct resource_entry entry_for(const struct plan_item *item)
+{
+    struct resource_entry entry = {.kind = item->kind, .id = item->id, .verdict = item->verdict};
+    if (item->ip != NULL) {
+        entry.former_tags = item->ip->tags;
+        entry.network_id = item->ip->network_id;
+    }
+    return entry;
 }
 
 static bool is_planned(const struct plan *plan, const struct resource_entry *entry)
@@ -72,7 +93,7 @@ static bool is_planned(const struct plan *plan, const struct resource_entry *ent
     return false;
 }
 
-/* Settles what a complete plan no longer mentions. */
+/* Settles what a complete plan no longer mentions. Doubts about it have been settled before. */
 static void note_departures(struct teardown_state *state, const struct plan *plan)
 {
     size_t kept = 0;
@@ -81,8 +102,7 @@ static void note_departures(struct teardown_state *state, const struct plan *pla
         if (is_metal && is_unsettled(entry) && !is_planned(plan, entry)) {
             if (entry->kind == ITEM_MACHINE)
                 continue;
-            entry->is_news = entry->outcome == OUTCOME_UNCONFIRMED;
-            entry->outcome = entry->is_news ? OUTCOME_POSSIBLY_STRANDED : OUTCOME_GONE;
+            entry->outcome = OUTCOME_GONE;
         }
         state->resources.items[kept++] = *entry;
     }
@@ -97,34 +117,48 @@ void state_note_plan(struct arena *arena, struct teardown_state *state,
     if (plan->is_complete)
         note_departures(state, plan);
     FOR_EACH (item, plan->items)
-        state_note_resource(
-            arena, state,
-            (struct resource_entry){
-                .kind = item->kind,
-                .id = item->id,
-                .verdict = item->verdict,
-                .former_tags = item->ip != NULL ? item->ip->tags : (struct strings){0},
-            });
+        state_note_resource(arena, state, entry_for(item));
+}
+
+void state_announce(struct arena *arena, struct teardown_state *state, struct plan_items items)
+{
+    FOR_EACH (item, items) {
+        struct resource_entry *known = state_find_unsettled(state, item->kind, item->id);
+        if (known == NULL)
+            continue;
+        struct resource_entry moved = *known;
+        moved.is_announced = item->verdict.action == ACTION_FREE;
+        state->resources.count--;
+        memmove(known, known + 1,
+                (size_t)(state->resources.items + state->resources.count - known) * sizeof(*known));
+        VECTOR_PUSH(arena, state->resources, moved);
+    }
 }
 
 void state_note_applied(struct arena *arena, struct teardown_state *state,
-                        struct applied_list results)
+                        const struct applied *result)
 {
-    FOR_EACH (result, results) {
-        const struct plan_item *item = result->item;
-        struct resource_entry entry = {.kind = item->kind,
-                                       .id = item->id,
-                                       .verdict = item->verdict,
-                                       .outcome = OUTCOME_DONE,
-                                       .former_tags = result->former_tags,
-                                       .is_news = result->outcome == APPLIED_WRITTEN};
-        const bool in_doubt = result->outcome == APPLIED_FAILED && result->write_was_sent &&
-                              item->verdict.action == ACTION_FREE;
-        if (in_doubt)
-            entry.outcome = OUTCOME_UNCONFIRMED;
-        if (in_doubt || entry.is_news)
-            state_note_resource(arena, state, entry);
-    }
+    struct resource_entry entry = entry_for(result->item);
+    struct resource_entry *known = state_find_unsettled(state, entry.kind, entry.id);
+    if (known != NULL)
+        known->is_announced = false;
+    if (result->outcome == APPLIED_WRITTEN)
+        entry.outcome = OUTCOME_DONE;
+    else if (result->outcome == APPLIED_UNCONFIRMED)
+        entry.outcome = OUTCOME_UNCONFIRMED;
+    else if (result->outcome == APPLIED_STRANDED)
+        entry.outcome = OUTCOME_POSSIBLY_STRANDED;
+    else
+        return;
+    entry.former_tags = result->former_tags;
+    entry.is_news = entry.outcome != OUTCOME_UNCONFIRMED;
+    state_note_resource(arena, state, entry);
+}
+
+bool resource_is_in_doubt(const struct resource_entry *entry)
+{
+    return entry->is_announced || entry->outcome == OUTCOME_UNCONFIRMED ||
+           entry->outcome == OUTCOME_POSSIBLY_STRANDED;
 }
 
 bool resource_is_left(const struct resource_entry *entry)

@@ -27,7 +27,9 @@ struct resource_entry {
     struct verdict verdict;
     enum resource_outcome outcome;
     struct strings former_tags;
-    bool is_news; /* it reached its outcome in this attempt */
+    const char *network_id; /* of an address */
+    bool is_announced;      /* its free was about to be sent, and nothing has been heard since */
+    bool is_news;           /* it reached its outcome in this attempt */
 };
 
 struct resource_entries {
@@ -60,12 +62,20 @@ enum resource_outcome outcome_from_name(const char *name);
 /* These copy what they keep into `arena`. */
 void state_note_plan(struct arena *arena, struct teardown_state *state,
                      const struct inventory *inventory, const struct plan *plan);
+/* Marks the frees among `items`, which then stand last and in this order. */
+void state_announce(struct arena *arena, struct teardown_state *state, struct plan_items items);
 void state_note_applied(struct arena *arena, struct teardown_state *state,
-                        struct applied_list results);
+                        const struct applied *result);
 /* Replaces the unsettled entry with this kind and id, or adds one unless it has already gone. */
 void state_note_resource(struct arena *arena, struct teardown_state *state,
                          struct resource_entry entry);
 
+/* NULL unless the item has an entry whose outcome may yet change. */
+struct resource_entry *state_find_unsettled(const struct teardown_state *state, enum item_kind kind,
+                                            const char *id);
+
+/* Whether a free of ours may have stranded the address. No later inventory could tell. */
+bool resource_is_in_doubt(const struct resource_entry *entry);
 bool resource_is_left(const struct resource_entry *entry);
 /* Done, or Abandoned if anything of ours is left or we could not look. */
 enum teardown_phase state_final_phase(const struct teardown_state *state);

@@ -206,11 +206,7 @@ static void conclude(struct teardown *teardown, const struct context *ctx, struc
     if (!interrupted && !phase_has_ended(state->phase) && teardown->again_after == 0)
         state->blocked_retry = teardown->retry;
     /* Also on shutdown: a free that was cut short must not be forgotten. */
-    struct context closing = *ctx;
-    if (context_is_cancelled(ctx)) {
-        closing = context_with_timeout(ctx, SECONDS(2));
-        closing.cancellation = NULL;
-    }
+    const struct context closing = context_for_closing(ctx);
     struct error err;
     if (!journal_save(teardown->journal, &closing, state, &err)) {
         state->phase = phase_has_ended(state->phase) ? PHASE_RELEASING : state->phase;

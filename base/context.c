@@ -76,6 +76,15 @@ struct context context_with_timeout(const struct context *parent, millis timeout
     return ctx;
 }
 
+struct context context_for_closing(const struct context *parent)
+{
+    if (!context_is_cancelled(parent))
+        return *parent;
+    struct context ctx = context_with_timeout(parent, SECONDS(2));
+    ctx.cancellation = NULL;
+    return ctx;
+}
+
 millis context_monotonic(const struct context *ctx)
 {
     return ctx->clock->monotonic(ctx->clock);

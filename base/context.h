@@ -41,6 +41,8 @@ struct context context_for_thread(const struct context *parent, struct arena *ar
 struct context context_with_arena(const struct context *parent, struct arena *arena);
 /* Never later than the parent's deadline. */
 struct context context_with_timeout(const struct context *parent, millis timeout);
+/* `parent`, or if that is cancelled, two more seconds: for saving what must not be forgotten. */
+struct context context_for_closing(const struct context *parent);
 
 millis context_monotonic(const struct context *ctx);
 millis context_wall(const struct context *ctx);

@@ -64,37 +64,48 @@ static const char *fingerprint(struct arena *arena, const struct teardown_state 
     return json_print(arena, status);
 }
 
+struct saver {
+    struct checkpoint checkpoint;
+    const struct revisit *revisit;
+    const char *saved; /* the state's fingerprint */
+};
+
 /* Conditional on the record's version, so that a skip made meanwhile stops the writes. */
-static bool save(const struct context *ctx, const struct revisit *revisit, const char **saved)
+static bool save(struct checkpoint *checkpoint, const struct context *ctx,
+                 const struct teardown_state *state, struct error *err)
 {
-    const char *current = fingerprint(ctx->arena, &revisit->record->state);
-    struct error err;
-    if (text_equal(current, *saved) ||
-        record_update(ctx, revisit->actuator->kube, revisit->record, &err)) {
-        *saved = current;
+    struct saver *saver = CONTAINER_OF(checkpoint, struct saver, checkpoint);
+    const struct revisit *revisit = saver->revisit;
+    const char *current = fingerprint(ctx->arena, state);
+    if (text_equal(current, saver->saved) ||
+        record_update(ctx, revisit->actuator->kube, revisit->record, err)) {
+        saver->saved = current;
         return true;
     }
-    if (err.kind != ERROR_WRITE_GATED && err.kind != ERROR_CANCELLED && err.kind != ERROR_CONFLICT)
+    if (err->kind != ERROR_WRITE_GATED && err->kind != ERROR_CANCELLED &&
+        err->kind != ERROR_CONFLICT)
         LOG_WARNING("cannot update a record", {"record", revisit->record->name},
-                    {"error", err.message});
+                    {"error", err->message});
     return false;
 }
 
-static void write_leftovers(const struct context *ctx, const struct application *application,
-                            struct teardown_state *state, struct blockers *blockers)
+/* Also on shutdown: a free that was cut short must not be forgotten. */
+static void save_last(struct saver *saver, const struct context *ctx)
 {
-    bool gave_up = false;
-    const struct applied_list results = apply_run(ctx, application, &gave_up);
-    state_note_applied(ctx->arena, state, results);
-    FOR_EACH (result, results) {
-        if (result->outcome == APPLIED_WRITTEN)
-            release_announce(application->target, result->item->kind, result->item->id,
-                             result->item->verdict);
-        if (result->outcome == APPLIED_FAILED && result->failure.cause != CAUSE_INTERRUPTED) {
-            LOG_WARNING("cannot collect a leftover", {"cluster", application->target->cluster_id},
-                        {"error", result->failure.message});
-            VECTOR_PUSH(ctx->arena, *blockers, result->failure);
-        }
+    const struct context closing = context_for_closing(ctx);
+    struct error logged;
+    save(&saver->checkpoint, &closing, &saver->revisit->record->state, &logged);
+}
+
+static void add_failures(struct arena *arena, const struct target *target, struct blockers failures,
+                         struct blockers *blockers)
+{
+    FOR_EACH (failure, failures) {
+        if (failure->cause == CAUSE_INTERRUPTED)
+            continue;
+        LOG_WARNING("cannot collect a leftover", {"cluster", target->cluster_id},
+                    {"error", failure->message});
+        VECTOR_PUSH(arena, *blockers, *failure);
     }
 }
 
@@ -117,43 +128,41 @@ void revisit_record(const struct context *ctx, const struct revisit *revisit, si
     struct arena *arena = ctx->arena;
     struct teardown_state *state = &revisit->record->state;
     const struct target target = target_of(arena, revisit);
-    const struct inventory *inventory = inventory_take(ctx, &revisit->sources, &target);
-    struct plan plan = plan_make(arena, &target, inventory);
+    struct saver saver = {{save}, revisit, fingerprint(arena, state)};
+    const struct release release = {revisit->sources, revisit->actuator->locks, &saver.checkpoint,
+                                    &target};
+    const struct inventory *inventory = NULL;
+    struct plan plan = release_plan(ctx, &release, state, &inventory);
     if (!plan.is_complete) {
         doubt_note(inventory->errors[SOURCE_NEIGHBOURS].kind != ERROR_NONE ? DOUBT_CACHE_NOT_SYNCED
                                                                            : DOUBT_METAL_UNREADABLE,
                    revisit->record->name, blockers_summary(arena, plan.blockers));
         return;
     }
-    const struct application application = {
-        revisit->sources.metal, revisit->actuator->locks, &target, inventory,
-        choose_writes(arena, &plan, *writes_left, revisit->turn)};
+    const struct plan_items writes = choose_writes(arena, &plan, *writes_left, revisit->turn);
     if (revisit->actuator->dry_run) {
-        FOR_EACH (item, application.items)
+        FOR_EACH (item, writes)
             LOG_INFO("dry run: the collector would act", {"record", revisit->record->name},
                      {"id", item->id}, {"action", action_name(item->verdict.action)});
-        *writes_left -= application.items.count;
+        *writes_left -= writes.count;
         return;
     }
-    const char *saved = fingerprint(arena, state);
     renew_claim(revisit, context_wall(ctx));
-    if (state->phase == PHASE_DONE && !concerns_a_done_record(&plan)) {
-        save(ctx, revisit, &saved);
+    if (state->phase == PHASE_DONE && state_final_phase(state) == PHASE_DONE &&
+        !concerns_a_done_record(&plan)) {
+        save_last(&saver, ctx);
         return;
     }
     state_note_plan(arena, state, inventory, &plan);
-    if (application.items.count > 0) {
-        if (!save(ctx, revisit, &saved))
-            return;
-        *writes_left -= application.items.count;
-        write_leftovers(ctx, &application, state, &plan.blockers);
-    }
+    *writes_left -= writes.count;
+    add_failures(arena, &target, release_write(ctx, &release, inventory, writes, state),
+                 &plan.blockers);
     /* Done needs a look that found nothing. The addresses were listed before the machines, so a
      * machine that has only just gone may have allocated one that this look missed. */
     const bool needs_another_look =
-        application.items.count > 0 || blockers_have(state->blockers, CAUSE_MACHINE_ALLOCATED);
+        writes.count > 0 || blockers_have(state->blockers, CAUSE_MACHINE_ALLOCATED);
     blockers_date(plan.blockers, state->blockers, context_wall(ctx));
     state->blockers = plan.blockers;
     settle_phase(state, needs_another_look);
-    save(ctx, revisit, &saved);
+    save_last(&saver, ctx);
 }

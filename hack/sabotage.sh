@@ -56,10 +56,10 @@ sabotage "ids are compared whole" actuator/tags.c 'target_has_id(target, claim.i
     'text_has_prefix(claim.id, target->cluster_id)'
 sabotage "an untag keeps other tags" actuator/tags.c 'if (!is_our_claim(target, *tag))' 'if (false)'
 sabotage "machines go first" actuator/plan.c 'put_machines_first(&planning);' ''
-sabotage "the read before a write counts" actuator/apply.c 'if (!unchanged)' 'if (false)'
-sabotage "only an empty network is freed" actuator/apply.c 'in_use == 0' true
-sabotage "teardowns lock what they write" actuator/locks.c '!text_equal(rival->id, id)' true
-sabotage "a stranded address is reported" actuator/state.c 'if (in_doubt)' 'if (false)'
+sabotage "the read before a write counts" actuator/apply.c 'if (found != LOOK_AS_PLANNED)' 'if (false)'
+sabotage "only an empty network is freed" actuator/look.c 'in_use == 0' true
+sabotage "teardowns lock what they write" actuator/locks.c 'text_equal(rival->id, lock->id)' false
+sabotage "a stranded address is reported" actuator/state.c 'result->outcome == APPLIED_STRANDED' false
 
 if ((missed > 0)); then
     echo "the simulation missed $missed broken rule(s)" >&2

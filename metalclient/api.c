@@ -1,21 +1,24 @@
 #include "metalclient/api.h"
 
-#include <string.h>
-
 static struct arena *arena_of(const struct metal_client *client)
 {
     return metal_client_context(client)->arena;
 }
 
-static struct metal_call *find(struct metal_client *client, const char *kind, const json *filter,
-                               const char *subject, const char *value)
+static struct metal_call *find(struct metal_client *client, enum metal_operation operation,
+                               const json *filter, const char *subject, const char *value)
 {
+    static const char *const paths[METAL_OPERATION_COUNT] = {
+        [METAL_IP_FIND] = "/v1/ip/find",
+        [METAL_NETWORK_FIND] = "/v1/network/find",
+        [METAL_MACHINE_FIND] = "/v1/machine/find",
+    };
     struct arena *arena = arena_of(client);
     return metal_start(client, &(struct metal_request){
-                                   .operation = text_format(arena, "%s_find", kind),
+                                   .operation = operation,
                                    .subject = text_format(arena, "finding %s %s", subject, value),
                                    .method = HTTP_POST,
-                                   .path = text_format(arena, "/v1/%s/find", kind),
+                                   .path = paths[operation],
                                    .body = filter,
                                });
 }
@@ -29,7 +32,8 @@ static json *filter_by(const struct metal_client *client, const char *field, con
 
 struct metal_call *metal_find_project_ips(struct metal_client *client, const char *project)
 {
-    return find(client, "ip", filter_by(client, "projectid", project), "IPs of project", project);
+    return find(client, METAL_IP_FIND, filter_by(client, "projectid", project), "IPs of project",
+                project);
 }
 
 struct metal_call *metal_find_tagged_ips(struct metal_client *client, const char *project,
@@ -37,18 +41,19 @@ struct metal_call *metal_find_tagged_ips(struct metal_client *client, const char
 {
     json *filter = filter_by(client, "projectid", project);
     json_set_strings(filter, "tags", STRINGS(tag));
-    return find(client, "ip", filter, "IPs tagged", tag);
+    return find(client, METAL_IP_FIND, filter, "IPs tagged", tag);
 }
 
 struct metal_call *metal_find_network_ips(struct metal_client *client, const char *network)
 {
-    return find(client, "ip", filter_by(client, "networkid", network), "IPs in network", network);
+    return find(client, METAL_IP_FIND, filter_by(client, "networkid", network), "IPs in network",
+                network);
 }
 
 struct metal_call *metal_find_project_networks(struct metal_client *client, const char *project)
 {
-    return find(client, "network", filter_by(client, "projectid", project), "networks of project",
-                project);
+    return find(client, METAL_NETWORK_FIND, filter_by(client, "projectid", project),
+                "networks of project", project);
 }
 
 struct metal_call *metal_find_labelled_networks(struct metal_client *client, const char *project,
@@ -56,14 +61,14 @@ struct metal_call *metal_find_labelled_networks(struct metal_client *client, con
 {
     json *filter = filter_by(client, "projectid", project);
     json_put_string(json_ensure_object(filter, "labels"), label.key, label.value);
-    return find(client, "network", filter, "networks labelled", label.value);
+    return find(client, METAL_NETWORK_FIND, filter, "networks labelled", label.value);
 }
 
 struct metal_call *metal_find_prefix_networks(struct metal_client *client, const char *prefix)
 {
     json *filter = json_new_object(arena_of(client));
     json_set_strings(filter, "prefixes", STRINGS(prefix));
-    return find(client, "network", filter, "networks with prefix", prefix);
+    return find(client, METAL_NETWORK_FIND, filter, "networks with prefix", prefix);
 }
 
 struct metal_call *metal_find_tagged_machines(struct metal_client *client, const char *project,
@@ -71,14 +76,14 @@ struct metal_call *metal_find_tagged_machines(struct metal_client *client, const
 {
     json *filter = filter_by(client, "allocation_project", project);
     json_set_strings(filter, "tags", STRINGS(tag));
-    return find(client, "machine", filter, "machines tagged", tag);
+    return find(client, METAL_MACHINE_FIND, filter, "machines tagged", tag);
 }
 
 struct metal_call *metal_find_network_machines(struct metal_client *client, const char *network)
 {
     json *filter = json_new_object(arena_of(client));
     json_set_strings(filter, "network_ids", STRINGS(network));
-    return find(client, "machine", filter, "machines in network", network);
+    return find(client, METAL_MACHINE_FIND, filter, "machines in network", network);
 }
 
 /* Completes `request` for the object `id`. `verb` is NULL for a read. */
@@ -94,39 +99,44 @@ static struct metal_call *act_on(struct metal_client *client, struct metal_reque
 struct metal_call *metal_get_ip(struct metal_client *client, const char *address)
 {
     const struct metal_request request = {
-        .operation = "ip_get", .subject = "reading IP", .path = "/v1/ip/%s"};
+        .operation = METAL_IP_GET, .subject = "reading IP", .path = "/v1/ip/%s"};
     return act_on(client, request, NULL, address);
 }
 
 struct metal_call *metal_get_network(struct metal_client *client, const char *id)
 {
     const struct metal_request request = {
-        .operation = "network_get", .subject = "reading network", .path = "/v1/network/%s"};
+        .operation = METAL_NETWORK_GET, .subject = "reading network", .path = "/v1/network/%s"};
     return act_on(client, request, NULL, id);
 }
 
-struct metal_call *metal_free_ip(struct metal_client *client, const struct metal_ip *ip)
+struct metal_call *metal_free_ip(struct metal_client *client, const struct metal_ip *ip,
+                                 millis send_by)
 {
-    const struct metal_request request = {.operation = "ip_free",
+    const struct metal_request request = {.operation = METAL_IP_FREE,
                                           .subject = "freeing IP",
                                           .method = HTTP_DELETE,
                                           .path = "/v1/ip/free/%s",
-                                          .allocation = ip->allocation_uuid};
+                                          .allocation = ip->allocation_uuid,
+                                          .id_field = "ipaddress",
+                                          .send_by = send_by};
     return act_on(client, request, "free", ip->address);
 }
 
 struct metal_call *metal_set_ip_tags(struct metal_client *client, const char *verb,
-                                     const struct metal_ip *ip, struct strings tags)
+                                     const struct metal_ip *ip, struct strings tags, millis send_by)
 {
     json *body = filter_by(client, "ipaddress", ip->address);
     json_set_string(body, "type", ip->is_static ? "static" : "ephemeral"); /* a required field */
     json_set_strings(body, "tags", tags); /* [] clears them; null would change nothing */
-    const struct metal_request request = {.operation = "ip_update",
+    const struct metal_request request = {.operation = METAL_IP_UPDATE,
                                           .subject = "updating the tags of IP",
                                           .method = HTTP_POST,
                                           .path = "/v1/ip",
                                           .body = body,
-                                          .allocation = ip->allocation_uuid};
+                                          .allocation = ip->allocation_uuid,
+                                          .id_field = "ipaddress",
+                                          .send_by = send_by};
     return act_on(client, request, verb, ip->address);
 }
 
@@ -140,7 +150,7 @@ struct metal_call *metal_allocate_network(struct metal_client *client,
     json_set_string(body, "partitionid", wanted->partition_id);
     FOR_EACH (label, wanted->labels)
         json_put_string(json_ensure_object(body, "labels"), label->key, label->value);
-    const struct metal_request request = {.operation = "network_allocate",
+    const struct metal_request request = {.operation = METAL_NETWORK_ALLOCATE,
                                           .subject = "allocating network",
                                           .method = HTTP_POST,
                                           .path = "/v1/network/allocate",
@@ -148,12 +158,14 @@ struct metal_call *metal_allocate_network(struct metal_client *client,
     return act_on(client, request, "allocate", wanted->name);
 }
 
-struct metal_call *metal_free_network(struct metal_client *client, const char *id)
+struct metal_call *metal_free_network(struct metal_client *client, const char *id, millis send_by)
 {
-    const struct metal_request request = {.operation = "network_free",
+    const struct metal_request request = {.operation = METAL_NETWORK_FREE,
                                           .subject = "releasing network",
                                           .method = HTTP_DELETE,
-                                          .path = "/v1/network/free/%s"};
+                                          .path = "/v1/network/free/%s",
+                                          .id_field = "id",
+                                          .send_by = send_by};
     return act_on(client, request, "release", id);
 }
 
@@ -259,17 +271,4 @@ bool metal_read_network(struct metal_call *call, struct arena *arena, struct met
     json *object = NULL;
     return read_object(call, scratch, &object, err) &&
            (metal_network_decode(arena, object, network, err) || bad_answer(call, err));
-}
-
-const char *metal_lost_prefix(struct arena *arena, const struct error *err)
-{
-    static const char marker[] = "prefix usage for cidr:";
-    const char *start = strstr(err->message, marker);
-    if (err->http_status != 422 || start == NULL)
-        return NULL;
-    start += strlen(marker);
-    const size_t length = strspn(start, "0123456789abcdefABCDEF.:/");
-    return length > 0 && text_has_prefix(start + length, " not found")
-               ? text_slice(arena, start, length)
-               : NULL;
 }

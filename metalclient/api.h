@@ -27,16 +27,19 @@ struct metal_call *metal_find_network_machines(struct metal_client *client, cons
 struct metal_call *metal_get_ip(struct metal_client *client, const char *address);
 struct metal_call *metal_get_network(struct metal_client *client, const char *id);
 
-struct metal_call *metal_free_ip(struct metal_client *client, const struct metal_ip *ip);
+/* `send_by` is the metal_call_good_until() of the read that a write rests on. */
+struct metal_call *metal_free_ip(struct metal_client *client, const struct metal_ip *ip,
+                                 millis send_by);
 /* Replaces all tags of an address that was just read. `verb` is "tag" or "untag", for write gates.
  */
 struct metal_call *metal_set_ip_tags(struct metal_client *client, const char *verb,
-                                     const struct metal_ip *ip, struct strings tags);
+                                     const struct metal_ip *ip, struct strings tags,
+                                     millis send_by);
 /* Takes the name, project, partition and labels from `wanted`. */
 struct metal_call *metal_allocate_network(struct metal_client *client,
                                           const struct metal_network *wanted,
                                           const char *description);
-struct metal_call *metal_free_network(struct metal_client *client, const char *id);
+struct metal_call *metal_free_network(struct metal_client *client, const char *id, millis send_by);
 
 /* Lets a reader of a huge project keep only what concerns it. */
 struct metal_ip_filter {
@@ -55,6 +58,3 @@ MUST_CHECK bool metal_read_ip(struct metal_call *call, struct arena *arena, stru
                               struct error *err);
 MUST_CHECK bool metal_read_network(struct metal_call *call, struct arena *arena,
                                    struct metal_network *network, struct error *err);
-
-/* If the error says that a network's row lists a prefix that IPAM has lost, that prefix. */
-const char *metal_lost_prefix(struct arena *arena, const struct error *err);

@@ -10,11 +10,18 @@
 #define FIRST_PATIENCE SECONDS(5)
 #define LATER_PATIENCE SECONDS(15)
 #define POLL_SLICE 250
+#define WRITE_GRACE SECONDS(5)
+/* After a 429 without Retry-After; and the most that one header can hold up a whole fleet. */
+#define SHORTEST_REST SECONDS(1)
+#define LONGEST_REST MINUTES(15)
+#define MESSAGE_HEAD 200
+#define MESSAGE_TAIL 300
 
 struct metal_call {
     struct metal_client *client;
-    const char *operation, *subject;
+    struct metal_request request;
     struct http_exchange *exchange;
+    enum metal_effect effect;
 };
 
 struct metal_client {
@@ -22,6 +29,7 @@ struct metal_client {
     struct metal_access access;
     struct endpoint_visit *visit;
     bool was_answered;
+    millis grace_ends; /* 0 until the context is cancelled */
     struct metal_call *running[METAL_MAX_IN_FLIGHT];
     size_t running_count;
 };
@@ -43,17 +51,24 @@ static struct metric request_duration = {
     .bound_count = COUNT_OF(latency_bounds),
 };
 
-#define TURNED_AWAY "it has stopped answering, and another request is already waiting for it"
+static const char *const operation_names[METAL_OPERATION_COUNT] = {
+    [METAL_IP_FIND] = "ip_find",
+    [METAL_IP_GET] = "ip_get",
+    [METAL_IP_UPDATE] = "ip_update",
+    [METAL_IP_FREE] = "ip_free",
+    [METAL_NETWORK_FIND] = "network_find",
+    [METAL_NETWORK_GET] = "network_get",
+    [METAL_NETWORK_ALLOCATE] = "network_allocate",
+    [METAL_NETWORK_FREE] = "network_free",
+    [METAL_MACHINE_FIND] = "machine_find",
+};
 
 void metal_declare_metrics(void)
 {
-    static const char *const operations[] = {"ip_find",          "ip_get",       "ip_update",
-                                             "ip_free",          "network_find", "network_get",
-                                             "network_allocate", "network_free", "machine_find"};
-    for (size_t i = 0; i < COUNT_OF(operations); i++) {
-        metric_add(&requests_total, LABELS(operations[i], "200"), 0);
-        metric_add(&requests_total, LABELS(operations[i], "none"), 0);
-        metric_add(&request_duration, LABELS(operations[i]), 0);
+    for (size_t i = 0; i < METAL_OPERATION_COUNT; i++) {
+        metric_add(&requests_total, LABELS(operation_names[i], "200"), 0);
+        metric_add(&requests_total, LABELS(operation_names[i], "none"), 0);
+        metric_add(&request_duration, LABELS(operation_names[i]), 0);
     }
 }
 
@@ -62,9 +77,9 @@ bool metal_client_open(const struct context *ctx, struct metal_endpoints *endpoi
 {
     if (!metal_access_check(ctx->arena, &access, err))
         return false;
-    struct endpoint_visit *visit = endpoint_visit_begin(endpoints, ctx->arena, access.endpoint);
-    if (visit == NULL)
-        return FAIL(err, ERROR_UNREACHABLE, "metal-api at %s: " TURNED_AWAY, access.endpoint);
+    struct endpoint_visit *visit = NULL;
+    if (!endpoint_visit_begin(endpoints, ctx->arena, access.endpoint, &visit, err))
+        return WRAP(err, "metal-api at %s", access.endpoint);
     *client = ARENA_NEW(ctx->arena, struct metal_client);
     **client = (struct metal_client){.ctx = *ctx, .access = access, .visit = visit};
     return true;
@@ -75,38 +90,59 @@ const struct context *metal_client_context(const struct metal_client *client)
     return &client->ctx;
 }
 
+struct endpoint_visit *metal_client_visit(const struct metal_client *client)
+{
+    return client->visit;
+}
+
 char *metal_intent(struct arena *arena, const char *verb, const char *id)
 {
     return text_format(arena, "%s %s", verb, text_or(id, ""));
 }
 
+static void heed_retry_after(struct metal_client *client, const struct http_exchange *exchange)
+{
+    if (exchange->status == 429 || (exchange->status == 503 && exchange->retry_after > 0))
+        endpoint_rest(client->visit,
+                      exchange->ended + (exchange->retry_after > 0
+                                             ? time_earliest(exchange->retry_after, LONGEST_REST)
+                                             : SHORTEST_REST));
+}
+
 static void account_for(struct metal_client *client, const struct metal_call *call)
 {
     const struct http_exchange *exchange = call->exchange;
+    const enum metal_operation operation = call->request.operation;
     const bool answered = exchange->failure.kind == ERROR_NONE;
     const millis took = exchange->ended - exchange->started;
     if (answered) {
         client->was_answered = true;
-        endpoint_visit_answered(client->visit, exchange->ended);
+        endpoint_answered(client->visit, operation, exchange->ended);
+        heed_retry_after(client, exchange);
     } else if (exchange->failure.kind == ERROR_UNREACHABLE &&
                took >= exchange->request.timeout / 2) {
         /* A quick failure ties up no worker, so only a slow one counts as silence. */
-        endpoint_visit_unanswered(client->visit, exchange->started);
+        endpoint_timed_out(client->visit, operation, exchange->started);
     }
     const char *code = answered ? text_format(client->ctx.arena, "%d", exchange->status) : "none";
-    metric_add(&requests_total, LABELS(call->operation, code), 1);
-    metric_observe(&request_duration, LABELS(call->operation), (double)took / 1000);
+    metric_add(&requests_total, LABELS(operation_names[operation], code), 1);
+    metric_observe(&request_duration, LABELS(operation_names[operation]), (double)took / 1000);
 }
 
 static void abort_if_hopeless(struct metal_client *client, struct http_exchange *exchange)
 {
     const millis now = context_monotonic(&client->ctx);
-    if (context_is_cancelled(&client->ctx))
-        http_abort(exchange, ERROR_CANCELLED, "cancelled");
-    else if (!exchange->request.writes &&
-             now - exchange->started >= (client->was_answered ? LATER_PATIENCE : FIRST_PATIENCE) &&
-             !endpoint_visit_unanswered(client->visit, exchange->started))
-        http_abort(exchange, ERROR_UNREACHABLE, TURNED_AWAY);
+    struct error refusal;
+    if (context_is_cancelled(&client->ctx)) {
+        client->grace_ends = time_earliest(client->grace_ends, now + WRITE_GRACE);
+        if (!exchange->request.writes || !exchange->sent || now >= client->grace_ends)
+            http_abort(exchange, ERROR_CANCELLED, "cancelled");
+    } else if (!exchange->request.writes &&
+               now - exchange->started >=
+                   (client->was_answered ? LATER_PATIENCE : FIRST_PATIENCE) &&
+               !endpoint_unanswered(client->visit, exchange->started, &refusal)) {
+        http_abort(exchange, refusal.kind, refusal.message);
+    }
 }
 
 /* Returns whether any call has finished. */
@@ -130,7 +166,10 @@ void metal_poll(struct metal_client *client, millis timeout)
 {
     if (collect(client))
         return;
-    http_run(&client->ctx, timeout < POLL_SLICE ? timeout : POLL_SLICE);
+    struct context ctx = client->ctx;
+    if (client->grace_ends != 0 && client->running_count > 0)
+        ctx.cancellation = NULL;
+    http_run(&ctx, timeout < POLL_SLICE ? timeout : POLL_SLICE);
     collect(client);
 }
 
@@ -143,19 +182,19 @@ struct metal_call *metal_start(struct metal_client *client, const struct metal_r
 {
     struct arena *arena = client->ctx.arena;
     struct metal_call *call = ARENA_NEW(arena, struct metal_call);
-    *call = (struct metal_call){client, request->operation, request->subject, NULL};
+    *call = (struct metal_call){.client = client, .request = *request};
+    while (client->running_count == METAL_MAX_IN_FLIGHT)
+        metal_poll(client, POLL_SLICE);
     const char *segment = "";
-    struct error problem = {0};
-    if (!endpoint_visit_is_admitted(client->visit))
-        error_set(&problem, ERROR_UNREACHABLE, TURNED_AWAY);
-    if (problem.kind != ERROR_NONE || (text_contains(request->path, "%s") &&
-                                       !url_segment(arena, request->id, &segment, &problem))) {
+    struct error problem;
+    if (!endpoint_admits(client->visit, request->operation, context_monotonic(&client->ctx),
+                         &problem) ||
+        (text_contains(request->path, "%s") &&
+         !url_segment(arena, request->id, &segment, &problem))) {
         call->exchange = ARENA_NEW(arena, struct http_exchange);
         *call->exchange = (struct http_exchange){.finished = true, .failure = problem};
         return call;
     }
-    while (client->running_count == METAL_MAX_IN_FLIGHT)
-        metal_poll(client, POLL_SLICE);
 
     struct http_request http = {
         .method = request->method,
@@ -166,6 +205,7 @@ struct metal_call *metal_start(struct metal_client *client, const struct metal_r
         .body = request->body != NULL ? json_print(arena, request->body) : NULL,
         .route = {.ca_file = client->access.ca_file, .ca_pem = client->access.ca_pem},
         .timeout = client->access.timeout,
+        .send_by = request->send_by,
         .reply_limit = METAL_REPLY_LIMIT,
         .writes = request->intent != NULL,
         .send_once = request->intent != NULL,
@@ -186,9 +226,20 @@ bool metal_call_is_finished(const struct metal_call *call)
     return call->exchange->finished;
 }
 
-bool metal_call_was_sent(const struct metal_call *call)
+millis metal_call_started(const struct metal_call *call)
 {
-    return call->exchange->sent;
+    return call->exchange->started;
+}
+
+millis metal_call_good_until(const struct metal_call *read, bool repeats_a_late_look)
+{
+    return (repeats_a_late_look ? read->exchange->ended : read->exchange->started) +
+           METAL_LOOK_LIFE;
+}
+
+enum metal_effect metal_call_effect(const struct metal_call *call)
+{
+    return call->effect;
 }
 
 /* A server or proxy may echo what it was sent. */
@@ -202,42 +253,52 @@ static const char *without_credentials(struct arena *arena, const struct metal_c
     return text_replace(arena, message, call->client->access.token, "[redacted]");
 }
 
-/* metal-api answers 403 to every authentication problem; only the text tells them apart. */
-static enum error_kind refusal_kind(int status, const char *message)
+/* Go wraps errors from the front, so the cause is at the end. */
+static const char *without_middle(struct arena *arena, const char *message)
 {
-    if (status != 403)
-        return http_status_error_kind(status);
-    if (text_contains(message, "timestamp in your header is too old"))
-        return ERROR_CLOCK_SKEW;
-    return text_contains(message, "you are not member in one of") ? ERROR_FORBIDDEN
-                                                                  : ERROR_UNAUTHENTICATED;
+    const size_t length = strlen(message);
+    if (length <= MESSAGE_HEAD + MESSAGE_TAIL)
+        return message;
+    const char *tail = message + length - MESSAGE_TAIL;
+    while (((unsigned char)*tail & 0xc0) == 0x80)
+        tail++;
+    return text_format(arena, "%s%s", text_shorten(arena, message, MESSAGE_HEAD), tail);
 }
 
-static void describe_refusal(const struct metal_call *call, struct error *err)
+static bool check_status(struct metal_call *call, struct error *err)
 {
-    SCOPED_ARENA(arena);
     const struct http_exchange *exchange = call->exchange;
-    json *body = NULL;
-    const char *message = NULL;
-    if (json_parse(arena, buffer_text(&exchange->reply), exchange->reply.length, &body, err))
-        message = json_string(body, json_is_string(body) ? "" : "message");
-    if (text_is_empty(message)) {
-        /* Not metal-api's own word, so its 404 or 403 proves nothing. */
-        const bool passing = http_status_error_kind(exchange->status) == ERROR_TRANSIENT;
-        error_set(err, passing ? ERROR_TRANSIENT : ERROR_MALFORMED,
-                  "HTTP %d from %s, with a body that is not metal-api's JSON", exchange->status,
-                  call->client->access.endpoint);
-    } else {
-        message = text_shorten(arena, without_credentials(arena, call, message), 400);
-        error_set(err, refusal_kind(exchange->status, message), "metal-api answered %d: %s",
-                  exchange->status, text_printable(arena, message));
-    }
+    if (exchange->status / 100 == 2)
+        return true;
+    SCOPED_ARENA(arena);
+    const struct metal_refusal refusal =
+        metal_refusal_read(arena, exchange->request.url, exchange->status,
+                           buffer_text(&exchange->reply), exchange->reply.length);
+    const char *message = text_printable(arena, without_credentials(arena, call, refusal.message));
+    error_set(err, refusal.kind, "%s", without_middle(arena, message));
     err->http_status = exchange->status;
+    call->effect = refusal.effect;
+    return false;
+}
+
+/* A proxy's login page is a 200 too. metal-api answers a write with the object that it wrote. */
+static bool check_written_object(struct metal_call *call, struct error *err)
+{
+    const struct http_exchange *exchange = call->exchange;
+    SCOPED_ARENA(arena);
+    json *object = NULL;
+    if (call->request.id_field == NULL ||
+        (json_parse(arena, buffer_text(&exchange->reply), exchange->reply.length, &object, err) &&
+         text_equal(json_string(object, call->request.id_field), call->request.id)))
+        return true;
+    call->effect = METAL_MAY_HAVE_RUN;
+    return FAIL(err, ERROR_MALFORMED, "HTTP %d from %s, with a body that is not metal-api's answer",
+                exchange->status, exchange->request.url);
 }
 
 void metal_call_blame(const struct metal_call *call, struct error *err)
 {
-    error_prefix(err, "%s", call->subject);
+    error_prefix(err, "%s", call->request.subject);
 }
 
 bool metal_finish(struct metal_call *call, struct buffer *body, struct error *err)
@@ -248,11 +309,10 @@ bool metal_finish(struct metal_call *call, struct buffer *body, struct error *er
     collect(call->client);
     if (exchange->failure.kind != ERROR_NONE) {
         *err = exchange->failure;
+        call->effect = exchange->sent ? METAL_MAY_STILL_RUN : METAL_NO_EFFECT;
         if (err->kind == ERROR_UNREACHABLE)
             error_prefix(err, "metal-api at %s", call->client->access.endpoint);
-    } else if (exchange->status / 100 != 2) {
-        describe_refusal(call, err);
-    } else {
+    } else if (check_status(call, err) && check_written_object(call, err)) {
         if (body != NULL) {
             *body = exchange->reply;
             exchange->reply = (struct buffer){0};

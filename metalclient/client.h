@@ -1,29 +1,37 @@
 /* Calls to metal-api: signing, sending, and turning a refusal into an error.
  *
  * A client serves one attempt on one thread, and ends with the arena that opened it. Calls run
- * side by side, and live in that arena too. A write is sent once, and never resent. */
+ * side by side, and live in that arena too. A write is sent once, and never resent. One that
+ * has left gets a few seconds past a cancellation, so that a shutdown leaves no doubt about it. */
 #pragma once
 
 #include "base/http.h"
 #include "base/json.h"
 #include "metalclient/access.h"
 #include "metalclient/endpoints.h"
+#include "metalclient/refusal.h"
 
 #define METAL_MAX_IN_FLIGHT 8
 /* Find is not paged. A project of 100,000 addresses takes about 40 MiB. */
 #define METAL_REPLY_LIMIT ((size_t)128 << 20)
+/* metal-api has no conditional write, so a write may rest only on a read that is this young. */
+#define METAL_LOOK_LIFE SECONDS(1)
+/* Looks that are too old by the time of the write, after which the write is given up. */
+#define METAL_MOST_LOOKS 3
 
 struct metal_client;
 
 struct metal_request {
-    const char *operation; /* a metric label */
-    const char *subject;   /* starts an error message: "freeing IP 203.0.113.7" */
+    enum metal_operation operation;
+    const char *subject; /* starts an error message: "freeing IP 203.0.113.7" */
     enum http_method method;
     const char *path; /* "%s" stands for `id` */
     const char *id;
     const json *body;
     const char *intent;     /* set on writes only; see metal_intent() */
     const char *allocation; /* of the address that a write is meant for */
+    const char *id_field;   /* of a write's answer, which must hold `id` there */
+    millis send_by;         /* of a write; see metal_call_good_until() */
 };
 
 struct metal_call;
@@ -34,6 +42,7 @@ MUST_CHECK bool metal_client_open(const struct context *ctx, struct metal_endpoi
                                   struct error *err);
 /* What the client was opened with. */
 const struct context *metal_client_context(const struct metal_client *client);
+struct endpoint_visit *metal_client_visit(const struct metal_client *client);
 
 /* Exposes the usual request series at 0, so that rate() sees the first request. */
 void metal_declare_metrics(void);
@@ -45,11 +54,16 @@ void metal_poll(struct metal_client *client, millis timeout);
 size_t metal_in_flight(const struct metal_client *client);
 
 bool metal_call_is_finished(const struct metal_call *call);
-/* False if the request cannot have reached the server. */
-bool metal_call_was_sent(const struct metal_call *call);
+millis metal_call_started(const struct metal_call *call);
+/* Until when a write may rest on this finished read: METAL_LOOK_LIFE from when it was sent. For the
+ * repeat of a late look it counts from the answer, or nothing could be written to an endpoint that
+ * is always slow. A later write fails unsent, with ERROR_EXPIRED. */
+millis metal_call_good_until(const struct metal_call *read, bool repeats_a_late_look);
 /* Waits for a 2xx answer and moves its body to `body`, unless that is NULL. ERROR_NOT_FOUND means
  * that metal-api itself said so. */
 MUST_CHECK bool metal_finish(struct metal_call *call, struct buffer *body, struct error *err);
+/* Of a write for which metal_finish() has failed. */
+enum metal_effect metal_call_effect(const struct metal_call *call);
 /* Adds the call's subject to an error about its answer. */
 void metal_call_blame(const struct metal_call *call, struct error *err);
 

@@ -73,6 +73,8 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
                            {CHECK_HEALTH, RETRY,
                             OURS("Or leave this one allocated:",
                                  "teardown skip {cluster} {resource} --reason {reason}")}},
+    [CAUSE_FREES_PAUSED] = {"the pause ends by itself, and grows while frees strand addresses",
+                            {LOOK("Find the teardown whose free failed:", "teardown list"), RETRY}},
     [CAUSE_NO_PROGRESS] = {"once whatever keeps changing it stops",
                            {LOOK("See who claims it now:", "teardown whois {resource}"),
                             OURS("Or leave it allocated:",

@@ -135,9 +135,10 @@ void consent_add_bookkeeping(struct consent *consent, const struct subject *subj
         KUBE_REF(&teardown_records, NULL, record_name(arena, &subject->target.source));
     struct kube_ref source = kube_ref_to(subject->resource, subject->object);
     const struct kube_ref any_event = KUBE_REF(&kube_events, source.namespace, "");
-    /* The journal replaces a record whose target an operator has corrected. */
+    /* The journal replaces a record whose target has changed, and files the old one under a longer
+     * name. */
     permit(consent, (struct permission){.intent = kube_intent(arena, "delete", record)});
-    permit(consent, (struct permission){.intent = kube_intent(arena, "create", record)});
+    permit(consent, (struct permission){kube_intent(arena, "create", record), NULL, true});
     permit(consent, (struct permission){.intent = kube_intent(arena, "patch", record)});
     permit(consent, (struct permission){kube_intent(arena, "create", any_event), NULL, true});
     permit(consent, (struct permission){kube_intent(arena, "patch", any_event), NULL, true});

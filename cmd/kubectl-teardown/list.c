@@ -65,7 +65,7 @@ static bool list_once(const struct invocation *invocation, struct error *err)
 }
 
 /* One look of a watch, in an arena of its own. */
-struct look {
+struct screen {
     struct arena *arena;
     struct listing rows;
     struct strings warnings;
@@ -105,7 +105,7 @@ static bool has_changed(const struct listed *before, const struct listed *now)
 
 /* A cluster that was shown is shown once more as it leaves the list. */
 static void print_changes(const struct invocation *invocation, struct table *table,
-                          const struct look *last, const struct look *look)
+                          const struct screen *last, const struct screen *look)
 {
     FOR_EACH (row, look->rows) {
         const struct listed *before = same_cluster(last->rows, row);
@@ -133,8 +133,8 @@ static void print_changes(const struct invocation *invocation, struct table *tab
 }
 
 /* After the first look, one that misses clusters is refused: they would seem to have gone. */
-static bool take_look(const struct invocation *invocation, const struct look *last,
-                      struct look *look, struct error *err)
+static bool take_look(const struct invocation *invocation, const struct screen *last,
+                      struct screen *look, struct error *err)
 {
     struct invocation scoped = *invocation;
     scoped.ctx = context_with_arena(&invocation->ctx, look->arena);
@@ -153,12 +153,12 @@ static bool watch(const struct invocation *invocation, struct error *err)
 {
     const struct context *ctx = &invocation->ctx;
     struct table *table = new_table(invocation);
-    struct look last = {0};
+    struct screen last = {0};
     bool is_failing = false;
     millis pause = 0;
     while (!ferror(stdout) && context_sleep(ctx, pause)) {
         const millis began = context_monotonic(ctx);
-        struct look look = {.arena = arena_new()};
+        struct screen look = {.arena = arena_new()};
         const bool looked = take_look(invocation, &last, &look, err);
         if (!looked)
             arena_unref(look.arena);

@@ -111,6 +111,7 @@ static bool run(struct manager *manager, const struct context *parent, struct er
             (*component)->work(*component, &ctx);
     while (context_sleep(&ctx, HOURS(1)))
         continue;
+    LOG_INFO("stopping");
     FOR_EACH (component, manager->components)
         (*component)->stop(*component);
     return manager->gate.leader == NULL || leader_release(manager->gate.leader, &ctx, err);

@@ -166,6 +166,12 @@ spec:
                     message: {type: string}
                     outcome: {type: string}
                     formerTags: {type: array, items: {type: string}}
+                    network:
+                      description: The network of an address.
+                      type: string
+                    announced:
+                      description: Its free was about to be sent, and nothing has been heard since.
+                      type: boolean
               stepsFrozen:
                 description: The policies have been read, and later changes to them do not count.
                 type: boolean

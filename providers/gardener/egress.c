@@ -48,10 +48,9 @@ static bool check_usable(const struct provisioning *provisioning, const struct m
 }
 
 static bool read_ip(const struct provisioning *provisioning, struct egress_change change,
-                    struct metal_ip *ip, struct error *err)
+                    struct metal_call *read, struct metal_ip *ip, struct error *err)
 {
-    if (metal_read_ip(metal_get_ip(provisioning->metal, change.address), provisioning->ctx->arena,
-                      ip, err))
+    if (metal_read_ip(read, provisioning->ctx->arena, ip, err))
         return change.network_id == NULL || check_usable(provisioning, ip, change.network_id, err);
     if (err->kind == ERROR_NOT_FOUND && change.network_id != NULL)
         error_set(err, ERROR_INVALID, "egress IP %s does not exist", change.address);
@@ -71,7 +70,8 @@ bool egress_plan(const struct provisioning *provisioning, struct egress_changes 
     struct strings kept = {0}; /* as metal-api spells them */
     FOR_EACH (want, wanted) {
         struct metal_ip ip;
-        if (!read_ip(provisioning, *want, &ip, err))
+        if (!read_ip(provisioning, *want, metal_get_ip(provisioning->metal, want->address), &ip,
+                     err))
             return false;
         strings_add(arena, &kept, ip.address);
         if (!strings_contain(ip.tags, tag))
@@ -90,7 +90,7 @@ bool egress_plan(const struct provisioning *provisioning, struct egress_changes 
 
 /* The tags are replaced whole, so they are read again just before, under the address's lock. */
 static bool apply_change(const struct provisioning *provisioning, struct egress_change change,
-                         struct error *err)
+                         bool repeats_a_late_look, struct error *err)
 {
     const bool adds = change.network_id != NULL;
     const char *tag = egress_tag(provisioning), *verb = adds ? "tag" : "untag";
@@ -98,10 +98,13 @@ static bool apply_change(const struct provisioning *provisioning, struct egress_
     struct metal_ip ip;
     if (provision_only_logs(provisioning, verb, change.address))
         return true;
-    if (!resource_lock_try(provisioning->actuator->locks, change.address, &lock))
+    if (!resource_lock_try(provisioning->actuator->locks,
+                           endpoint_url(metal_client_visit(provisioning->metal)), change.address,
+                           &lock))
         return FAIL(err, ERROR_CONFLICT, "egress IP %s is being changed for another shoot",
                     change.address);
-    if (!read_ip(provisioning, change, &ip, err))
+    struct metal_call *read = metal_get_ip(provisioning->metal, change.address);
+    if (!read_ip(provisioning, change, read, &ip, err))
         return err->kind == ERROR_NOT_FOUND;
     if (strings_contain(ip.tags, tag) == adds ||
         !text_equal(ip.project_id, provisioning->target->project_id))
@@ -112,10 +115,20 @@ static bool apply_change(const struct provisioning *provisioning, struct egress_
             VECTOR_PUSH(provisioning->ctx->arena, tags, *other);
     if (adds)
         VECTOR_PUSH(provisioning->ctx->arena, tags, tag);
-    if (!metal_finish(metal_set_ip_tags(provisioning->metal, verb, &ip, tags), NULL, err))
+    const millis send_by = metal_call_good_until(read, repeats_a_late_look);
+    if (!metal_finish(metal_set_ip_tags(provisioning->metal, verb, &ip, tags, send_by), NULL, err))
         return false;
     LOG_INFO("changed an egress address", {"cluster", provisioning->target->cluster_id},
              {"id", change.address}, {"action", verb});
+    return true;
+}
+
+static bool apply_in_time(const struct provisioning *provisioning, struct egress_change change,
+                          struct error *err)
+{
+    for (int looks = 1; !apply_change(provisioning, change, looks > 1, err); looks++)
+        if (err->kind != ERROR_EXPIRED || looks == METAL_MOST_LOOKS)
+            return false;
     return true;
 }
 
@@ -125,7 +138,7 @@ struct blockers egress_apply(const struct provisioning *provisioning, struct egr
     struct blockers failures = {0};
     struct error err;
     FOR_EACH (change, changes)
-        if (!apply_change(provisioning, *change, &err))
+        if (!apply_in_time(provisioning, *change, &err))
             VECTOR_PUSH(arena, failures, blocker_from_metal_error(arena, change->address, &err));
     return failures;
 }

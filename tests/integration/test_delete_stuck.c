@@ -45,7 +45,9 @@ static void a_failing_free_names_its_address_and_sets_no_code(struct world *worl
     static const int statuses[] = {422, 429, 500, 503};
     struct shoot *shoots[COUNT_OF(statuses)];
     for (size_t i = 0; i < COUNT_OF(statuses); i++) {
-        shoots[i] = NEW_SHOOT(world, TEXT(world, "gets-%d", statuses[i]));
+        /* An endpoint each, since a 429 holds for all who ask there. */
+        shoots[i] = NEW_SHOOT(world, TEXT(world, "gets-%d", statuses[i]),
+                              .endpoint = serve_metal(world, world->mock, SERVE_HTTP));
         ADD_FAULT(world, .path = TEXT(world, "/v1/ip/free/%s", shoots[i]->address),
                   .status = statuses[i], .body = "{\"message\":\"out of order\"}");
         delete_shoot(shoots[i]);

@@ -288,6 +288,8 @@ static void run_attempt(struct run *run, int cluster)
     subject->running = true;
     state.blockers = release_once(&attempt, &state);
     subject->running = false;
+    /* A write that timed out may still land, and the oracle must know whose it was. */
+    http_run(&attempt.net.ctx, 500);
     sim->now = attempt.net.now;
     /* A write that was given up may yet land, and must be judged while its writer is known. */
     mock_catch_up(sim->mock, sim->now + TIMEOUT + SECONDS(1));

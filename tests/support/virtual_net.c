@@ -28,6 +28,11 @@ static void start(struct transport *transport, struct http_exchange *exchange)
     const struct http_request *request = &exchange->request;
     if (net->before_request != NULL)
         net->before_request(net, request);
+    if (!http_may_send(exchange)) {
+        exchange->finished = true;
+        exchange->transport = NULL;
+        return;
+    }
     const struct mock_request arriving = {http_method_name(request->method),
                                           request->url + strlen(VIRTUAL_ENDPOINT),
                                           request->body,

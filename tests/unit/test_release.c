@@ -1,155 +1,20 @@
 /* The rules for applying a plan, against the mock on a virtual clock. */
-#include "actuator/release.h"
-#include "actuator/tags.h"
 #include "base/log.h"
 #include "tests/mock/server.h"
-#include "tests/support/check.h"
-#include "tests/support/swagger.h"
-#include "tests/support/virtual_net.h"
-
-#define OURS CLUSTER_ID_KEY "/namespace/service=a/default/web"
-#define THEIRS CLUSTER_ID_KEY "/namespace/service=b/default/web"
-#define FIRST "203.0.113.1"
-#define SECOND "203.0.113.2"
-#define FREES "/v1/ip/free/"
-
-static struct arena *arena;
-static struct mock *mock;
-static struct virtual_net net;
-static struct metal_endpoints *endpoints;
-static struct resource_locks *locks;
-static struct teardown_state progress;
-static const char *trigger_path, *trigger_change;
-
-static void merge(const char *text)
-{
-    MUST(mock_merge_text(mock, text_replace(arena, text, "'", "\""), &err));
-}
-
-static void add_ip(const char *address, const char *network, const char *type, const char *tags)
-{
-    merge(text_format(arena,
-                      "{'ips':[{'ipaddress':'%s','networkid':'%s','projectid':'p',"
-                      "'type':'%s','tags':[%s]}]}",
-                      address, network, type, tags));
-}
-
-static void add_own_ips(int count, const char *prefix, const char *network, const char *type)
-{
-    for (int i = 1; i <= count; i++)
-        add_ip(text_format(arena, "%s%d", prefix, i), network, type, "'" OURS "'");
-}
-
-static void add_node_network(void)
-{
-    merge("{'networks':[{'id':'n','projectid':'p','partitionid':'here','parentnetworkid':'super',"
-          "'prefixes':['10.0.0.0/22','2001:db8::/64'],'labels':{'" CLUSTER_ID_KEY "':'a'}}]}");
-}
-
-static int set_up(void **state)
-{
-    (void)state;
-    arena = arena_new();
-    mock = mock_new(arena);
-    endpoints = metal_endpoints_new(arena);
-    locks = resource_locks_new(arena);
-    progress = (struct teardown_state){0};
-    virtual_net_init(&net, arena, mock, time_or_zero("2030-01-01T00:00:00Z"));
-    mock_set_latency(mock, 20);
-    merge("{'networks':[{'id':'internet','prefixes':['203.0.113.0/24']}]}");
-    return 0;
-}
-
-/* Every request of every test must fit metal-api's Swagger file. */
-static int tear_down(void **state)
-{
-    (void)state;
-    const struct swagger *swagger = NULL;
-    MUST(swagger_load(arena, &swagger, &err) && swagger_check_log(swagger, mock, &err));
-    arena_unref(arena);
-    return 0;
-}
-
-static const struct metal_access metal_access = {
-    .endpoint = VIRTUAL_ENDPOINT, .hmac_key = MOCK_ADMIN_KEY, .timeout = SECONDS(30)};
-
-/* The blockers' causes and messages; "" once the release is complete. */
-static const char *attempt_as(struct virtual_net *on, const char *id, struct teardown_state *state)
-{
-    SCOPED_CONTEXT(visit, &on->ctx);
-    const struct target target = {.cluster_id = id,
-                                  .project_id = "p",
-                                  .partition_id = "here",
-                                  .node_cidrs = STRINGS("10.0.0.0/22"),
-                                  .deletion_began = on->now};
-    struct release release = {.locks = locks, .target = &target};
-    MUST(metal_client_open(&visit, endpoints, metal_access, &release.sources.metal, &err));
-    const struct blockers blockers = release_attempt(&on->ctx, &release, state);
-    struct strings lines = {0};
-    FOR_EACH (blocker, blockers)
-        VECTOR_PUSH(arena, lines,
-                    text_format(arena, "%s: %s", cause_name(blocker->cause), blocker->message));
-    return strings_join(arena, lines, "\n");
-}
-
-static const char *attempt(void)
-{
-    return attempt_as(&net, "a", &progress);
-}
-
-static bool exists(enum mock_kind kind, const char *id)
-{
-    return mock_get(mock, arena, kind, id) != NULL;
-}
-
-static const char *tags_of(const char *address)
-{
-    assert_true(exists(MOCK_IP, address));
-    return strings_join(arena, json_strings(arena, mock_get(mock, arena, MOCK_IP, address), "tags"),
-                        " ");
-}
-
-static size_t requests_to(const char *path)
-{
-    size_t count = 0;
-    const struct mock_log log = mock_read_log(mock, arena);
-    FOR_EACH (entry, log)
-        count += text_equal(entry->path, path);
-    return count;
-}
-
-#define FAULT(...) mock_add_fault(mock, &(struct mock_fault){__VA_ARGS__})
-
-static void change_once(struct virtual_net *on, const struct http_request *request)
-{
-    if (!text_has_suffix(request->url, trigger_path))
-        return;
-    on->before_request = NULL;
-    merge(trigger_change);
-}
-
-/* Someone else changes metal-api just before our first request to `path`. */
-static void change_before(const char *path, const char *change)
-{
-    trigger_path = path;
-    trigger_change = change;
-    net.before_request = change_once;
-}
-
-#define TEST(name) static void name(__attribute__((unused)) void **state)
+#include "tests/support/release_bench.h"
 
 TEST(a_release_frees_untags_and_releases_and_a_second_one_writes_nothing)
 {
     add_node_network();
     add_own_ips(1, "203.0.113.", "internet", "ephemeral");
-    add_ip(SECOND, "internet", "static", "'" EGRESS_KEY "=a'");
-    add_ip("203.0.113.3", "internet", "ephemeral", "'x=y','" OURS "','" THEIRS "'");
-    add_ip("203.0.113.4", "internet", "ephemeral", "");
-    add_ip("2001:db8::5", "n", "ephemeral", "");
+    put_ip(SECOND, "internet", "static", "'" EGRESS_KEY "=a'");
+    put_ip("203.0.113.3", "internet", "ephemeral", "'x=y','" OURS "','" THEIRS "'");
+    put_ip("203.0.113.4", "internet", "ephemeral", "");
+    put_ip("2001:db8::5", "n", "ephemeral", "");
     assert_string_equal(attempt(), "");
     assert_false(exists(MOCK_IP, FIRST) || exists(MOCK_NETWORK, "n"));
     assert_string_equal(tags_of(SECOND), "");
-    assert_string_equal(tags_of("203.0.113.3"), "x=y " THEIRS);
+    assert_string_equal(tags_of("203.0.113.3"), THEIRS " x=y");
     assert_int_equal(requests_to("/v1/ip/203.0.113.4"), 0);
     assert_string_equal(attempt(), "");
     assert_int_equal(mock_read_stats(mock).writes, 5);
@@ -191,30 +56,46 @@ TEST(a_read_made_ahead_is_repeated_only_after_a_slow_write)
     assert_int_equal(requests_to("/v1/ip/203.0.113.3"), 1);
 }
 
-TEST(a_failed_write_waits_for_the_next_attempt_and_stops_no_other)
+#define NEW_TENANT "{'ips':[{'ipaddress':'" FIRST "','allocationuuid':'b','tags':['" THEIRS "']}]}"
+
+static void change_tenant_after_the_look(struct virtual_net *on, const struct http_request *request)
 {
-    add_node_network();
-    add_own_ips(3, "203.0.113.", "internet", "ephemeral");
-    FAULT(.path = FREES FIRST, .count = 1, .status = 500);
-    FAULT(.path = FREES SECOND, .count = 1, .effect = MOCK_HANG);
-    const char *blockers = attempt();
-    assert_contains(blockers, "MetalError: freeing IP " FIRST);
-    assert_contains(blockers, "MetalUnreachable: freeing IP " SECOND);
-    assert_int_equal(requests_to(FREES FIRST) + requests_to(FREES SECOND), 2);
-    assert_false(exists(MOCK_IP, "203.0.113.3") || exists(MOCK_NETWORK, "n"));
-    assert_string_equal(attempt(), "");
-    assert_int_equal(mock_count(mock, MOCK_IP), 0);
-    assert_int_equal(state_final_phase(&progress), PHASE_DONE);
+    if (requests_to("/v1/ip/" FIRST) == 0)
+        return;
+    on->before_request = NULL;
+    on->now += request->writes ? SECONDS(12) : 0;
+    merge(NEW_TENANT);
 }
 
-TEST(a_failed_free_whose_address_vanishes_is_reported_as_possibly_stranded)
+TEST(a_look_that_arrives_late_is_repeated)
 {
     add_own_ips(1, "203.0.113.", "internet", "ephemeral");
-    FAULT(.path = FREES, .effect = MOCK_STRAND);
-    assert_contains(attempt(),
-                    "IP " FIRST " vanished after a failed free and is possibly stranded");
+    FAULT(.path = "/v1/ip/" FIRST, .count = 1, .effect = MOCK_DELAY, .delay = SECONDS(12),
+          .after = true);
+    net.before_request = change_tenant_after_the_look;
     assert_string_equal(attempt(), "");
-    assert_int_equal(state_final_phase(&progress), PHASE_ABANDONED);
+    assert_int_equal(requests_to("/v1/ip/" FIRST), 2);
+    assert_int_equal(mock_read_stats(mock).writes, 0);
+}
+
+TEST(a_pause_between_the_look_and_the_write_repeats_the_look)
+{
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    net.before_request = change_tenant_after_the_look;
+    assert_string_equal(attempt(), "");
+    assert_int_equal(mock_read_stats(mock).writes, 0);
+}
+
+TEST(an_endpoint_that_is_always_slow_is_written_after_the_second_look)
+{
+    add_node_network();
+    add_own_ips(2, "203.0.113.", "internet", "ephemeral");
+    put_ip(THIRD, "internet", "static", "'" OURS "'");
+    mock_set_latency(mock, 1500);
+    assert_string_equal(attempt(), "");
+    assert_int_equal(mock_read_stats(mock).writes, 4);
+    assert_int_equal(requests_to("/v1/ip/" FIRST) + requests_to("/v1/ip/" SECOND), 4);
+    assert_int_equal(requests_to("/v1/ip/" THIRD) + requests_to("/v1/network/n"), 4);
 }
 
 TEST(frees_go_one_at_a_time_in_a_network_and_eight_requests_at_once_in_all)
@@ -245,7 +126,7 @@ static void run_neighbour_inside_our_window(struct virtual_net *on,
 
 TEST(two_teardowns_never_lose_each_others_untag)
 {
-    add_ip(FIRST, "internet", "ephemeral", "'" OURS "','" THEIRS "'");
+    put_ip(FIRST, "internet", "ephemeral", "'" OURS "','" THEIRS "'");
     net.before_request = run_neighbour_inside_our_window;
     assert_string_equal(attempt(), "");
     assert_string_equal(attempt_as(&net, "b", &(struct teardown_state){0}), "");
@@ -279,9 +160,10 @@ TEST(what_is_allocated_during_the_release_goes_too)
 TEST(a_pass_without_progress_ends_the_attempt)
 {
     add_own_ips(1, "203.0.113.", "internet", "ephemeral");
-    add_ip(SECOND, "internet", "ephemeral", "'" OURS "'");
-    FAULT(.path = FREES FIRST, .status = 200, .body = "{}");
-    FAULT(.path = "/v1/ip/" SECOND, .status = 404);
+    put_ip(SECOND, "internet", "ephemeral", "'" OURS "'");
+    FAULT(.path = FREES FIRST, .status = 200, .body = "{\"ipaddress\":\"" FIRST "\"}");
+    FAULT(.path = "/v1/ip/" SECOND, .status = 404,
+          .body = "{\"statuscode\":404,\"message\":\"NotFound no ip with id\"}");
     assert_contains(attempt(), "NoProgress: ip " FIRST);
     assert_int_equal(requests_to(FREES FIRST), 1);
     assert_int_equal(requests_to("/v1/ip/find"), 3);
@@ -300,6 +182,27 @@ TEST(a_network_that_was_marked_after_the_inventory_is_kept)
 {
     add_node_network();
     change_before("/v1/network/n", "{'networks':[{'id':'n','labels':{'" KEEP_KEY "':''}}]}");
+    assert_string_equal(attempt(), "");
+    assert_true(exists(MOCK_NETWORK, "n"));
+}
+
+static bool find_late_user(struct provider *provider, const struct context *ctx,
+                           const struct target *target, const struct metal_network *network,
+                           struct strings *users, struct error *err)
+{
+    (void)provider, (void)target, (void)network, (void)err;
+    if (requests_to(FREES FIRST) > 0)
+        strings_add(ctx->arena, users, "newcomer");
+    return true;
+}
+
+TEST(a_network_that_a_cluster_took_up_after_the_inventory_is_kept)
+{
+    struct provider provider = {.find_network_users = find_late_user};
+    VECTOR_PUSH(arena, providers, &provider);
+    add_node_network();
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    add_own_ips(3, "10.0.0.", "n", "ephemeral");
     assert_string_equal(attempt(), "");
     assert_true(exists(MOCK_NETWORK, "n"));
 }
@@ -381,12 +284,10 @@ TEST(a_write_is_not_resent_when_a_reused_connection_dies)
     MUST(metal_client_open(&ctx, endpoints, real, &client, &err));
     MUST(metal_finish(metal_get_ip(client, FIRST), NULL, &err));
     FAULT(.path = FREES, .count = 1, .effect = MOCK_DROP);
-    assert_false(
-        metal_finish(metal_free_ip(client, &(struct metal_ip){.address = FIRST}), NULL, &failure));
+    assert_false(metal_finish(metal_free_ip(client, &(struct metal_ip){.address = FIRST}, 0), NULL,
+                              &failure));
     assert_int_equal(requests_to(FREES FIRST), 1);
 }
-
-#define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
 {
@@ -396,8 +297,9 @@ int main(void)
         CASE(an_address_that_a_neighbour_began_to_share_is_untagged_instead),
         CASE(an_untag_keeps_a_tag_that_came_after_the_inventory),
         CASE(a_read_made_ahead_is_repeated_only_after_a_slow_write),
-        CASE(a_failed_write_waits_for_the_next_attempt_and_stops_no_other),
-        CASE(a_failed_free_whose_address_vanishes_is_reported_as_possibly_stranded),
+        CASE(a_look_that_arrives_late_is_repeated),
+        CASE(a_pause_between_the_look_and_the_write_repeats_the_look),
+        CASE(an_endpoint_that_is_always_slow_is_written_after_the_second_look),
         CASE(frees_go_one_at_a_time_in_a_network_and_eight_requests_at_once_in_all),
         CASE(two_teardowns_never_lose_each_others_untag),
         CASE(a_404_on_a_free_means_done),
@@ -405,6 +307,7 @@ int main(void)
         CASE(a_pass_without_progress_ends_the_attempt),
         CASE(a_network_that_filled_after_the_inventory_is_never_probed_with_a_free),
         CASE(a_network_that_was_marked_after_the_inventory_is_kept),
+        CASE(a_network_that_a_cluster_took_up_after_the_inventory_is_kept),
         CASE(a_network_whose_prefix_went_to_a_newer_one_is_not_released),
         CASE(a_neighbours_half_freed_network_is_not_remembered_as_ours),
         CASE(a_server_that_ignores_filters_costs_nobody_anything),
