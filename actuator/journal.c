@@ -163,6 +163,8 @@ bool journal_open(const struct context *ctx, struct kube_client *kube, struct su
             target->mode = MODE_FORCE_DELETE;
     }
     target->saw_own_network = state->saw_own_network;
+    target->node_network_id = text_or(target->node_network_id, state->node_network_id);
+    state->node_network_id = text_copy(ctx->arena, target->node_network_id);
     state->cluster_may_live =
         !subject->cluster_is_deleted && (stored == NULL || state->cluster_may_live);
     state->turn_came |= subject->standing == STANDING_DELETING;

@@ -195,6 +195,7 @@ void state_encode(const struct teardown_state *state, json *status)
     set_time(status, "collectingUntil", state->collecting_until);
     json_set_bool(status, "clusterMayLive", state->cluster_may_live);
     json_set_bool(status, "turnCame", state->turn_came);
+    json_set_nonempty(status, "nodeNetworkID", state->node_network_id);
     json_set_bool(status, "sawOwnNetwork", state->saw_own_network);
     json_set_bool(status, "inventoryComplete", state->could_look);
     blockers_encode(blockers, json_ensure_array(status, "blockers"));
@@ -220,6 +221,7 @@ struct record record_decode(struct arena *arena, const json *object)
                   .collecting_until = time_or_zero(json_string(status, "collectingUntil")),
                   .cluster_may_live = json_is_true(status, "clusterMayLive"),
                   .turn_came = json_is_true(status, "turnCame"),
+                  .node_network_id = copy_of(arena, status, "nodeNetworkID"),
                   .saw_own_network = json_is_true(status, "sawOwnNetwork"),
                   .could_look = json_is_true(status, "inventoryComplete"),
                   .is_truncated = json_is_true(status, "truncated"),
@@ -227,6 +229,7 @@ struct record record_decode(struct arena *arena, const json *object)
                   .steps = frozen_steps_decode(arena, json_at(status, "steps")),
                   .blockers = blockers_decode(arena, json_at(status, "blockers"))},
     };
+    record.target.node_network_id = record.state.node_network_id;
     record.target.saw_own_network = record.state.saw_own_network;
     JSON_EACH (entry, json_at(status, "resources"))
         VECTOR_PUSH(arena, record.state.resources, resource_decode(arena, entry));

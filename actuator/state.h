@@ -40,10 +40,11 @@ struct teardown_state {
     enum teardown_phase phase;
     const char *message; /* why it was forced, or ended as it did */
     millis ended_at;
-    const char *blocked_retry; /* the RETRY_ANNOTATION that the last blocked attempt began with */
-    bool cluster_may_live;     /* only its source object was seen being deleted */
-    bool turn_came;            /* its source object was seen being deleted, and not for a move */
-    millis collecting_until;   /* the collector looks after it at least until then */
+    const char *blocked_retry;   /* the RETRY_ANNOTATION that the last blocked attempt began with */
+    bool cluster_may_live;       /* only its source object was seen being deleted */
+    bool turn_came;              /* its source object was seen being deleted, and not for a move */
+    millis collecting_until;     /* the collector looks after it at least until then */
+    const char *node_network_id; /* kept, since the provider clears it in the source object */
     bool saw_own_network;
     bool could_look;   /* the latest inventory was complete */
     bool is_truncated; /* some resources did not fit into the record */

@@ -138,6 +138,9 @@ spec:
                 description: >-
                   The source object was seen being deleted. Until then the cluster may yet move.
                 type: boolean
+              nodeNetworkID:
+                description: The node network that the source object named.
+                type: string
               sawOwnNetwork:
                 description: A network with the cluster's label has been seen.
                 type: boolean

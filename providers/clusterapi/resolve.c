@@ -113,6 +113,7 @@ static void read_target(struct arena *arena, struct resolved_cluster *resolved)
         .mode = subject->force_reason != NULL ? MODE_FORCE_DELETE : MODE_DELETE,
         .deletion_began = cluster_deletion_began(&resolved->cluster, &resolved->owner),
         .id_is_reusable = true,
+        .node_network_id = json_string(object, "spec.nodeNetworkID"),
         .provider_hold = resolved->cluster.provider_hold,
         .held_addresses = resolved->cluster.held_addresses,
     };

@@ -77,9 +77,15 @@ static void an_id_that_is_in_use_elsewhere_blocks_until_a_skip_decides(struct wo
     assert_contains(advice, "skip team/prod theirs");
     assert_lacks(advice, "machine delete");
 
+    /* The provider frees our network and forgets it, which leaves only theirs. */
+    play_provider_deletion(cluster);
+    assert_contains(plugin_says(world, STRINGS("explain", "team/prod", "-o", "json")),
+                    TEXT(world, "the cluster's node network %s", cluster->network));
+    assert_lacks(plugin_says(world, STRINGS("explain", "team/prod")), "machine delete");
+
     assert_contains(plugin_says(world, STRINGS("skip", "team/prod", "theirs", "--reason", "x")),
                     "Skipped theirs");
-    finish_capi_deletion(cluster);
+    await_capi_gone(cluster);
     assert_string_equal(json_string(find_capi_record(cluster), "status.phase"), "Abandoned");
     assert_true(has_network(world, "theirs"));
     assert_int_equal(writes_naming(world, cluster->address), 0);
