@@ -243,7 +243,7 @@ TEST(a_lock_holds_for_one_endpoint)
 static void shut_down_during_a_free(struct virtual_net *on, const struct http_request *request)
 {
     (void)request;
-    if (frees() > 0)
+    if (frees() == 2)
         cancellation_trigger(on->ctx.cancellation);
 }
 
@@ -253,9 +253,8 @@ TEST(a_shutdown_lets_a_sent_free_finish)
     FAULT(.path = FREES SECOND, .effect = MOCK_DELAY, .delay = SECONDS(3));
     net.ctx.cancellation = cancellation_new(arena);
     net.before_request = shut_down_during_a_free;
-    FAULT(.path = "/v1/ip/" FIRST, .count = 1, .status = 500);
     assert_contains(attempt(), "Interrupted");
-    assert_string_equal(with_outcome(&progress, OUTCOME_DONE), SECOND);
+    assert_string_equal(with_outcome(&progress, OUTCOME_DONE), FIRST " " SECOND);
     assert_string_equal(with_outcome(&progress, OUTCOME_UNCONFIRMED), "");
 }
 
