@@ -60,6 +60,15 @@ sabotage "the read before a write counts" actuator/apply.c 'if (found != LOOK_AS
 sabotage "only an empty network is freed" actuator/look.c 'in_use == 0' true
 sabotage "teardowns lock what they write" actuator/locks.c 'text_equal(rival->id, lock->id)' false
 sabotage "a stranded address is reported" actuator/state.c 'result->outcome == APPLIED_STRANDED' false
+sabotage "no write rests on a stale read" metalclient/client.c 'METAL_LOOK_LIFE;' 'HOURS(1);'
+sabotage "IPAM is read before a free" actuator/look.c \
+    'look->ipam != NULL && !ipam_answered(look->ipam, err)' false
+sabotage "frees pause after a stranding" metalclient/endpoints.c \
+    'if (until > endpoint->frees.paused_until)' 'if (false)'
+sabotage "a crash hides no stranding" actuator/stranding.c '!failed && !entry->is_announced' '!failed'
+sabotage "a 403 leaves no doubt" metalclient/refusal.c 'status == 403 || status == 429' 'status == 429'
+sabotage "a 429 is honoured" metalclient/endpoints.c 'now < endpoint->rests_until' false
+sabotage "SIGTERM lets a sent write finish" metalclient/client.c 'now + WRITE_GRACE' now
 
 if ((missed > 0)); then
     echo "the simulation missed $missed broken rule(s)" >&2

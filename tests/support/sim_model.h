@@ -1,9 +1,11 @@
 /* The simulation's own picture of the world. Ownership is recorded here when a thing is made, and
  * the mock's tags and labels are derived from it, so the checks share no rule with the product.
  *
- * sim_world.c builds and changes it, sim_oracle.c judges the teardowns, sim_run.c drives them. */
+ * sim_world.c builds and changes it, sim_faults.c decides what goes wrong, and sim_run.c drives the
+ * teardowns. sim_oracle.c judges what they take, and sim_oracle_frees.c what they strand. */
 #pragma once
 
+#include "base/http.h"
 #include "tests/mock/mock.h"
 #include "tests/support/sim.h"
 
@@ -13,6 +15,10 @@
 #define SIM_NOBODY (-1)
 #define SIM_PROJECT "p"
 #define SIM_PARTITION "here"
+#define SIM_INTERNET "internet"
+#define SIM_TIMEOUT SECONDS(3)
+/* The most that the docs allow between a read and the write that rests on it. */
+#define SIM_WINDOW SECONDS(1)
 
 /* Cluster c has the networks c and c + SIM_DYING as node CIDRs, whoever owns them. */
 #define SIM_NETWORKS (2 * SIM_DYING)
@@ -30,11 +36,31 @@
 #define SIM_PLAIN_TAGS (56U << SIM_CLAIM_BITS)
 #define SIM_TAGS (SIM_CLAIM_BITS + 6)
 
+/* A cluster's reads of a resource in the running attempt, since it last wrote to it. */
+struct sim_looks {
+    int count;
+    millis previous_began, began, ended;
+    bool raced; /* a neighbour has changed it since the last was sent */
+};
+
 /* Who reads and writes a resource. */
 struct sim_access {
-    int writer;               /* who last sent a write in a running attempt, or SIM_NOBODY */
-    bool has_read[SIM_DYING]; /* in the running attempt, and not written since */
-    bool raced[SIM_DYING];    /* a neighbour changed it after that read was sent */
+    struct sim_looks looks[SIM_DYING];
+    int writer; /* who last sent a write in a running attempt, or SIM_NOBODY */
+    bool write_was_prompt, write_raced;
+};
+
+/* What the frees in one network have to do with IPAM. */
+struct sim_pool {
+    millis proved_at[SIM_DYING]; /* when that cluster last read the network with success */
+    int stranded_in_outage;      /* the number of the last that stranded an address here */
+};
+
+/* What one cluster can know about its frees of an address. */
+struct sim_frees {
+    bool in_flight;
+    bool unrecorded; /* the stored record is older than the end of one */
+    bool in_doubt;
 };
 
 struct sim_network {
@@ -44,6 +70,7 @@ struct sim_network {
     bool is_newer;      /* than the deletions */
     bool has_live_user; /* it is also the node network of a cluster that lives on */
     bool half_freed;
+    struct sim_pool pool;
     struct sim_access access;
 };
 
@@ -52,7 +79,9 @@ struct sim_ip {
     struct sim_network *network; /* NULL for the internet */
     unsigned tags;
     bool exists, is_static, other_project;
-    bool was_freed, stranded, report_lost;
+    bool was_freed, stranded;
+    bool collides; /* its last free was made to fail in IPAM, without an outage */
+    struct sim_frees frees[SIM_DYING];
     int freed_by;
     struct sim_access access;
 };
@@ -62,6 +91,30 @@ struct sim_cluster {
     bool has_machine, had_labelled_network;
     bool running, finished;
     const json *record;
+};
+
+/* A time in which the running process must begin no request of some kind. */
+struct sim_ban {
+    millis after, until;
+};
+
+struct sim_faults {
+    int percent, neighbour_percent;
+    int outages;
+    millis next_outage;         /* the earliest time for it */
+    int refusal, refusals_left; /* a status that several requests in a row get */
+};
+
+struct sim_request {
+    const struct http_exchange *exchange; /* NULL until it is sent */
+    int cluster;
+    bool writes, frees_ip;
+    /* What it is about. All are NULL for a search. */
+    const char *id;
+    struct sim_access *access;
+    struct sim_ip *ip;
+    struct sim_network *network;
+    struct sim_pool *pool; /* of that address or network */
 };
 
 struct sim {
@@ -74,6 +127,9 @@ struct sim {
     struct sim_cluster clusters[SIM_CLUSTERS];
     struct sim_network networks[SIM_NETWORKS];
     struct sim_ip ips[SIM_ADDRESSES];
+    struct sim_pool internet;
+    struct sim_faults faults;
+    struct sim_ban free_ban, request_ban;
     struct strings events;
     const char *failure; /* the first */
 };
@@ -90,13 +146,37 @@ void sim_remove_machine(struct sim *sim, int cluster);
 /* A neighbour allocates, tags, frees or allocates anew. */
 void sim_disturb_ip(struct sim *sim, struct sim_ip *ip);
 void sim_disturb_network(struct sim *sim, struct sim_network *network);
+struct sim_pool *sim_pool_of(struct sim *sim, const struct sim_ip *ip);
+struct sim_request sim_request_of(struct sim *sim, int cluster, const struct http_request *http);
+
+/* sim_faults.c */
+void sim_faults_begin(struct sim *sim);
+void sim_faults_between_attempts(struct sim *sim);
+void sim_faults_end(struct sim *sim);
+/* May move the clock on, as a paused process sees it. */
+void sim_faults_before_request(struct sim *sim, const struct sim_request *request);
+void sim_faults_on_sent(struct sim *sim, const struct sim_request *request);
+void sim_faults_on_end(struct sim *sim, const struct sim_request *request);
 
 /* sim_oracle.c */
-void sim_see_read(struct sim_access *access, int cluster);
-void sim_see_write(struct sim *sim, struct sim_access *access, int cluster, const char *id);
+void sim_see_sent(struct sim *sim, const struct sim_request *request);
+void sim_see_end(struct sim *sim, const struct sim_request *request);
 /* Judges what has changed in the mock, and brings the model up to date. It must run before every
  * other change to the model. Unless `everything`, it looks only at what was written to. */
 void sim_audit(struct sim *sim, bool everything);
-void sim_see_attempt_end(struct sim *sim, int cluster, bool crashed);
+void sim_see_attempt_end(struct sim *sim, int cluster);
 /* Nothing of the cluster's remains; if `blocked`, nothing but a network that cannot go. */
 void sim_check_remains(struct sim *sim, int cluster, bool blocked);
+
+/* sim_oracle_frees.c */
+void sim_frees_see_sent(struct sim *sim, const struct sim_request *request);
+void sim_frees_see_end(struct sim *sim, const struct sim_request *request);
+void sim_see_stranding(struct sim *sim, const struct sim_ip *ip);
+/* The cluster's record has just been stored. Each doubt in it must have a cause. */
+void sim_see_record(struct sim *sim, int cluster);
+/* An attempt has ended without storing what it knew. */
+void sim_see_memory_lost(struct sim *sim, int cluster);
+/* A new process knows nothing of what metal-api told the last. */
+void sim_see_restart(struct sim *sim);
+/* Every address that the cluster has stranded is in its record. */
+void sim_check_reports(struct sim *sim, int cluster);

@@ -22,31 +22,59 @@ static bool may_free(const struct sim *sim, int cluster, const struct sim_ip *ip
             may_release(sim, cluster, ip->network));
 }
 
-void sim_see_read(struct sim_access *access, int cluster)
+static void see_write(struct sim *sim, const struct sim_request *request)
 {
-    access->has_read[cluster] = true;
-    access->raced[cluster] = false;
+    const struct sim_cluster *writer = &sim->clusters[request->cluster];
+    struct sim_access *access = request->access;
+    struct sim_looks *looks = &access->looks[request->cluster];
+    if (writer->has_machine)
+        SIM_FAIL(sim, "%s wrote to %s while its machine was allocated", writer->id, request->id);
+    if (looks->count == 0)
+        SIM_FAIL(sim, "%s wrote to %s without reading it first", writer->id, request->id);
+    const bool young = sim->now - looks->began <= SIM_WINDOW;
+    const bool second = looks->count > 1 && sim->now - looks->ended <= SIM_WINDOW;
+    sim->totals->of[SIM_WRITES_AFTER_SLOW_LOOK] += !young && second;
+    access->writer = request->cluster;
+    access->write_was_prompt = young || second;
+    access->write_raced = looks->raced;
+    *looks = (struct sim_looks){0};
 }
 
-void sim_see_write(struct sim *sim, struct sim_access *access, int cluster, const char *id)
+void sim_see_sent(struct sim *sim, const struct sim_request *request)
 {
-    const char *name = sim->clusters[cluster].id;
-    if (sim->clusters[cluster].has_machine)
-        SIM_FAIL(sim, "%s wrote to %s while its machine was allocated", name, id);
-    if (!access->has_read[cluster])
-        SIM_FAIL(sim, "%s wrote to %s without reading it first", name, id);
-    access->has_read[cluster] = false;
-    access->writer = cluster;
+    if (request->writes)
+        sim_audit(sim, false);
+    sim_frees_see_sent(sim, request);
+    if (request->access == NULL) {
+        if (request->writes)
+            SIM_FAIL(sim, "a write to something unknown: %s", request->exchange->request.url);
+    } else if (request->writes) {
+        see_write(sim, request);
+    } else {
+        struct sim_looks *looks = &request->access->looks[request->cluster];
+        *looks = (struct sim_looks){.count = looks->count + 1,
+                                    .previous_began = looks->began,
+                                    .began = request->exchange->started};
+    }
 }
 
-/* Harm is admitted only if a neighbour's change fell between the writer's read and its write. */
+void sim_see_end(struct sim *sim, const struct sim_request *request)
+{
+    sim_frees_see_end(sim, request);
+    if (request->access != NULL && !request->writes)
+        request->access->looks[request->cluster].ended = sim->now;
+}
+
+/* Harm is admitted only if a neighbour's change fell between the writer's read and its write, and
+ * the write left within a second of that read, or of the answer to a second one. */
 static void judge_harm(struct sim *sim, const struct sim_access *access, enum sim_count window,
                        const char *harm, const char *id)
 {
-    if (access->raced[access->writer])
+    if (access->write_raced && access->write_was_prompt)
         sim->totals->of[window]++;
     else
-        SIM_FAIL(sim, "%s %s %s", sim->clusters[access->writer].id, harm, id);
+        SIM_FAIL(sim, "%s %s %s%s", sim->clusters[access->writer].id, harm, id,
+                 access->write_raced ? " after a stale read" : "");
 }
 
 static unsigned read_tags(struct sim *sim, const json *object)
@@ -71,6 +99,8 @@ static void audit_free(struct sim *sim, struct arena *arena, struct sim_ip *ip)
     ip->freed_by = ip->access.writer;
     ip->stranded = mock_get(sim->mock, arena, MOCK_STRANDED, ip->address) != NULL;
     sim->totals->of[ip->stranded ? SIM_STRANDED : SIM_FREED]++;
+    if (ip->stranded)
+        sim_see_stranding(sim, ip);
 }
 
 static void audit_ip(struct sim *sim, struct sim_ip *ip)
@@ -132,29 +162,18 @@ void sim_audit(struct sim *sim, bool everything)
 
 static void forget_access(struct sim_access *access, int cluster)
 {
-    access->has_read[cluster] = false;
+    access->looks[cluster] = (struct sim_looks){0};
     if (access->writer == cluster)
         access->writer = SIM_NOBODY;
 }
 
-void sim_see_attempt_end(struct sim *sim, int cluster, bool crashed)
+void sim_see_attempt_end(struct sim *sim, int cluster)
 {
     sim_audit(sim, false);
-    for (struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++) {
-        ip->report_lost |= crashed && ip->stranded && ip->access.writer == cluster;
-        forget_access(&ip->access, cluster);
-    }
+    for (int i = 0; i < SIM_ADDRESSES; i++)
+        forget_access(&sim->ips[i].access, cluster);
     for (int i = 0; i < SIM_NETWORKS; i++)
         forget_access(&sim->networks[i].access, cluster);
-}
-
-static bool is_reported_stranded(const struct sim_cluster *cluster, const struct sim_ip *ip)
-{
-    JSON_EACH (entry, json_at(cluster->record, "status.resources"))
-        if (text_equal(json_string(entry, "id"), ip->address) &&
-            text_equal(json_string(entry, "outcome"), "PossiblyStranded"))
-            return true;
-    return false;
 }
 
 static void check_ip_remains(struct sim *sim, int cluster, const struct sim_ip *ip)
@@ -164,12 +183,6 @@ static void check_ip_remains(struct sim *sim, int cluster, const struct sim_ip *
     if (ip->exists && !ip->other_project &&
         ((ip->tags & SIM_CLAIMS_OF(cluster)) != 0 || (!unreadable && may_free(sim, cluster, ip))))
         SIM_FAIL(sim, "%s left %s behind", owner->id, ip->address);
-    if (!ip->stranded || ip->freed_by != cluster || is_reported_stranded(owner, ip))
-        return;
-    if (ip->report_lost)
-        sim->totals->of[SIM_STRANDED_IN_CRASH]++;
-    else
-        SIM_FAIL(sim, "%s stranded %s and did not say so", owner->id, ip->address);
 }
 
 static bool is_stuck(const struct sim *sim, const struct sim_network *network)

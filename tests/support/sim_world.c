@@ -1,4 +1,6 @@
 /* Random projects, and what the neighbours do to them. */
+#include <string.h>
+
 #include "tests/support/sim_model.h"
 
 #define ID_KEY "cluster.metal-stack.io/id"
@@ -45,7 +47,8 @@ static void store(struct sim *sim, const char *list, const json *object)
 static void note_race(struct sim_access *access)
 {
     for (int cluster = 0; cluster < SIM_DYING; cluster++)
-        access->raced[cluster] = true;
+        access->looks[cluster].raced = true;
+    access->write_raced = true;
 }
 
 static void store_ip(struct sim *sim, const struct sim_ip *ip)
@@ -53,7 +56,7 @@ static void store_ip(struct sim *sim, const struct sim_ip *ip)
     SCOPED_ARENA(arena);
     json *object = json_new_object(arena);
     json_set_string(object, "ipaddress", ip->address);
-    json_set_string(object, "networkid", ip->network != NULL ? ip->network->id : "internet");
+    json_set_string(object, "networkid", ip->network != NULL ? ip->network->id : SIM_INTERNET);
     json_set_string(object, "projectid", ip->other_project ? SIM_PROJECT "2" : SIM_PROJECT);
     json_set_string(object, "type", ip->is_static ? "static" : "ephemeral");
     json *tags = json_ensure_array(object, "tags");
@@ -200,7 +203,7 @@ void sim_build(struct sim *sim)
 {
     name_clusters(sim);
     json *internet = json_new_object(sim->arena);
-    json_set_string(internet, "id", "internet");
+    json_set_string(internet, "id", SIM_INTERNET);
     json_set_strings(internet, "prefixes", STRINGS("203.0.113.0/24", "2001:db8::/64"));
     store(sim, "networks", internet);
     for (int i = 0; i < SIM_NETWORKS; i++)
@@ -273,4 +276,41 @@ void sim_disturb_network(struct sim *sim, struct sim_network *network)
                                         .is_newer = true,
                                         .access.writer = SIM_NOBODY};
     store_network(sim, network);
+}
+
+struct sim_request sim_request_of(struct sim *sim, int cluster, const struct http_request *http)
+{
+    SCOPED_ARENA(arena);
+    struct sim_request request = {.cluster = cluster,
+                                  .writes = http->method != HTTP_GET &&
+                                            !text_has_suffix(http->url, "/find"),
+                                  .frees_ip = text_contains(http->url, "/ip/free/")};
+    const char *id = text_replace(arena, strrchr(http->url, '/') + 1, "%3A", ":");
+    json *body = NULL;
+    struct error err;
+    if (request.writes && http->body != NULL &&
+        json_parse(arena, http->body, strlen(http->body), &body, &err))
+        id = text_or(json_string(body, "ipaddress"), id);
+    if (text_equal(id, SIM_INTERNET))
+        request.pool = &sim->internet;
+    for (struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++)
+        if (text_equal(ip->address, id)) {
+            request.id = ip->address;
+            request.access = &ip->access;
+            request.ip = ip;
+            request.pool = sim_pool_of(sim, ip);
+        }
+    for (struct sim_network *net = sim->networks; net < sim->networks + SIM_NETWORKS; net++)
+        if (text_equal(net->id, id)) {
+            request.id = net->id;
+            request.access = &net->access;
+            request.network = net;
+            request.pool = &net->pool;
+        }
+    return request;
+}
+
+struct sim_pool *sim_pool_of(struct sim *sim, const struct sim_ip *ip)
+{
+    return ip->network != NULL ? &ip->network->pool : &sim->internet;
 }

@@ -33,6 +33,8 @@ static void start(struct transport *transport, struct http_exchange *exchange)
         exchange->transport = NULL;
         return;
     }
+    if (net->on_sent != NULL)
+        net->on_sent(net, exchange);
     const struct mock_request arriving = {http_method_name(request->method),
                                           request->url + strlen(VIRTUAL_ENDPOINT),
                                           request->body,
@@ -60,6 +62,8 @@ static void end(struct virtual_net *net, struct http_exchange *exchange)
     exchange->transport = NULL;
     exchange->transfer = NULL;
     arena_unref(transfer->arena);
+    if (net->on_end != NULL)
+        net->on_end(net, exchange);
 }
 
 static void abort_exchange(struct transport *transport, struct http_exchange *exchange)

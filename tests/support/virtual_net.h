@@ -14,6 +14,11 @@ struct virtual_net {
     millis now;
     /* Lets a test act just before a request leaves. May be NULL. */
     void (*before_request)(struct virtual_net *net, const struct http_request *request);
+    /* The request has passed every check, and reaches the mock next. May be NULL. */
+    void (*on_sent)(struct virtual_net *net, const struct http_exchange *exchange);
+    /* It has ended, and its sender hears so next. Its status is 0 without an answer. May be NULL.
+     */
+    void (*on_end)(struct virtual_net *net, const struct http_exchange *exchange);
 
     /* Private. */
     struct transport transport;

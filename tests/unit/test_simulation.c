@@ -7,6 +7,8 @@
 #include "tests/support/sim.h"
 
 #define USUAL_SEEDS 200
+/* Neighbours aim at the window, and hit it with about 3 writes in a hundred. */
+#define MOST_HARM_PERCENT 5
 
 static uint64_t setting(const char *name, int64_t fallback)
 {
@@ -32,6 +34,10 @@ static void nothing_foreign_is_changed_and_nothing_of_ours_remains(void **state)
     for (enum sim_count count = 0; count <= SIM_WINDOW_ADDRESSES; count++)
         if (totals.of[SIM_SEEDS] >= USUAL_SEEDS && totals.of[count] == 0)
             FAIL_TEST("this never happened: %s", sim_count_name(count));
+    const size_t harm = totals.of[SIM_WINDOW_ADDRESSES] + totals.of[SIM_WINDOW_NETWORKS];
+    if (totals.of[SIM_SEEDS] >= USUAL_SEEDS &&
+        100 * harm > MOST_HARM_PERCENT * totals.of[SIM_WRITES])
+        FAIL_TEST("%zu of %zu writes did harm inside the window", harm, totals.of[SIM_WRITES]);
 }
 
 int main(void)
