@@ -168,6 +168,8 @@ static void take_failed_free(struct run *run, struct task *task)
     }
     if (effect == METAL_MAY_STILL_RUN)
         note_trouble(run, TROUBLE_UNEXPLAINED);
+    else if (effect == METAL_MAY_HAVE_RUN && action_of(task) == ACTION_RELEASE)
+        endpoint_note_trouble(run->endpoint, TROUBLE_IPAM_UNREADABLE, context_monotonic(run->ctx));
     if (effect == METAL_NO_EFFECT || action_of(task) == ACTION_RELEASE) {
         finish(run, task, APPLIED_FAILED);
         return;
@@ -208,6 +210,10 @@ static void take_inquiry(struct run *run, struct task *task)
     else if (in_doubt || found == LOOK_IPAM_FAILED)
         note_trouble(run, TROUBLE_UNEXPLAINED);
     endpoint_end_inquiry(run->endpoint);
+    if (in_doubt && found != LOOK_GONE)
+        task->result.failure.message = text_format(
+            run->ctx->arena, "%s (if the address vanishes now, it is possibly stranded in IPAM)",
+            task->result.failure.message);
     finish(run, task,
            found == LOOK_GONE ? APPLIED_STRANDED
            : in_doubt         ? APPLIED_UNCONFIRMED

@@ -18,12 +18,13 @@ static void read_resource(struct look *look, struct metal_client *metal)
 static bool still_serves(const struct ipam_read *ipam, const struct context *ctx, unsigned troubles)
 {
     return ipam != NULL && ipam->troubles == troubles &&
-           context_monotonic(ctx) - metal_call_started(ipam->call) < METAL_LOOK_LIFE / 2;
+           metal_call_good_until(ipam->call, NULL) - context_monotonic(ctx) > METAL_LOOK_LIFE / 2;
 }
 
 void look_start(struct look *look, struct metal_client *metal, struct ipam_read **shared)
 {
     const struct context *ctx = metal_client_context(metal);
+    look->late_read = look->late > 0 ? look->read : NULL;
     look->read = NULL;
     if (look->item->verdict.action == ACTION_FREE) {
         const unsigned troubles = endpoint_frees(metal_client_visit(metal)).troubles;
@@ -111,10 +112,10 @@ enum look_result look_judge(struct look *look, const struct context *ctx,
 
 millis look_good_until(const struct look *look)
 {
-    const millis own = metal_call_good_until(look->read, look->late > 0);
+    const millis own = metal_call_good_until(look->read, look->late_read);
     return look->ipam == NULL || look->late > 0
                ? own
-               : time_earliest(own, metal_call_good_until(look->ipam->call, false));
+               : time_earliest(own, metal_call_good_until(look->ipam->call, NULL));
 }
 
 bool look_predates_trouble(const struct look *look, struct endpoint_frees frees)

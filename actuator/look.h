@@ -13,7 +13,7 @@ struct look {
     struct metal_ip ip; /* as read */
 
     /* Private. */
-    struct metal_call *read;
+    struct metal_call *read, *late_read;
     struct ipam_read *ipam;
 };
 

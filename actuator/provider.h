@@ -37,9 +37,9 @@ struct provider {
     bool (*find_network_users)(struct provider *provider, const struct context *ctx,
                                const struct target *target, const struct metal_network *network,
                                struct strings *users, struct error *err);
-    /* Adds the name of each cluster here, other than `target`, that is not being deleted and names
-     * `address` in its spec, however spelled. Asks only the caches, and fails unless they are
-     * current. May be NULL. */
+    /* Adds the name of each cluster here, other than `target`, whose teardown has not ended and
+     * that names `address` in its spec, however spelled. Asks only the caches, and fails unless
+     * they are current. May be NULL. */
     bool (*find_address_users)(struct provider *provider, const struct context *ctx,
                                const struct target *target, const char *address,
                                struct strings *users, struct error *err);

@@ -31,6 +31,26 @@ bool record_update(const struct context *ctx, struct kube_client *kube, struct r
     return true;
 }
 
+/* Nothing else tells of a stranded address, so such a record stays, but proves no cluster dead. */
+static bool discard(const struct context *ctx, struct kube_client *kube, struct record *record,
+                    struct error *err)
+{
+    struct teardown_state *state = &record->state;
+    bool has_doubt = false;
+    FOR_EACH (entry, state->resources)
+        has_doubt |= resource_is_in_doubt(entry);
+    if (!has_doubt)
+        return kube_delete(ctx, kube, KUBE_REF(&teardown_records, NULL, record->name),
+                           (struct kube_delete_options){0}, err);
+    if (state->phase == PHASE_ABANDONED && state->cluster_may_live)
+        return true;
+    state->phase = PHASE_ABANDONED;
+    state->cluster_may_live = true;
+    state->ended_at = context_wall(ctx);
+    state->message = "the cluster has moved, after a free that may have stranded an address";
+    return record_update(ctx, kube, record, err);
+}
+
 bool records_discard(const struct context *ctx, struct kube_client *kube,
                      const struct source_object *source, struct error *err)
 {
@@ -39,9 +59,7 @@ bool records_discard(const struct context *ctx, struct kube_client *kube,
         return false;
     FOR_EACH (record, records)
         if (text_equal(record->target.source.uid, source->uid) &&
-            !kube_delete(ctx, kube, KUBE_REF(&teardown_records, NULL, record->name),
-                         (struct kube_delete_options){0}, err) &&
-            err->kind != ERROR_NOT_FOUND)
+            !discard(ctx, kube, record, err) && err->kind != ERROR_NOT_FOUND)
             return false;
     return true;
 }

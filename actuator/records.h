@@ -18,7 +18,8 @@ MUST_CHECK bool records_list(const struct context *ctx, struct kube_client *kube
 MUST_CHECK bool record_update(const struct context *ctx, struct kube_client *kube,
                               struct record *record, struct error *err);
 
-/* Deletes the records of this very object, whose deletion turned out to be a move. */
+/* Deletes the records of this very object, whose deletion turned out to be a move. One that has a
+ * doubt about an address ends Abandoned instead. */
 MUST_CHECK bool records_discard(const struct context *ctx, struct kube_client *kube,
                                 const struct source_object *source, struct error *err);
 

@@ -146,14 +146,37 @@ static void note_result(struct apply_listener *listener, const struct applied *r
     }
 }
 
+static bool has_hung_before(const struct attempt *attempt, const struct plan_item *item)
+{
+    const struct resource_entry *entry = state_find_unsettled(attempt->state, item->kind, item->id);
+    return entry != NULL && entry->outcome == OUTCOME_UNCONFIRMED;
+}
+
+/* They may well hang again, so on each endpoint they get one worker between them. */
+static bool may_retry_hung_frees(struct attempt *attempt, struct plan_items items,
+                                 struct resource_lock *lock)
+{
+    const struct release *release = attempt->release;
+    const char *endpoint = endpoint_url(metal_client_visit(release->sources.metal));
+    bool has_any = false;
+    FOR_EACH (item, items)
+        has_any |= has_hung_before(attempt, item);
+    if (!has_any || resource_lock_try(release->locks, endpoint, "frees that have hung", lock))
+        return true;
+    add_blocker(attempt, &attempt->failures, CAUSE_FREES_PAUSED, NULL,
+                text_format(attempt->ctx->arena,
+                            "frees at %s are paused: another teardown is retrying one that went "
+                            "unanswered",
+                            endpoint));
+    return false;
+}
+
 /* A free that has hung before goes behind the others, or it would hold them up in every attempt. */
 static struct plan_items in_writing_order(const struct attempt *attempt, struct plan_items items)
 {
     struct plan_items ordered = {0}, last = {0};
     FOR_EACH (item, items) {
-        const struct resource_entry *entry =
-            state_find_unsettled(attempt->state, item->kind, item->id);
-        if (item->kind == ITEM_NETWORK || (entry != NULL && entry->outcome == OUTCOME_UNCONFIRMED))
+        if (item->kind == ITEM_NETWORK || has_hung_before(attempt, item))
             VECTOR_PUSH(attempt->ctx->arena, last, *item);
         else
             VECTOR_PUSH(attempt->ctx->arena, ordered, *item);
@@ -172,6 +195,9 @@ static bool write_in_batches(struct attempt *attempt, const struct inventory *in
     struct application application = {.basis = {&release->sources, release->target, inventory},
                                       .locks = release->locks,
                                       .listener = &attempt->listener};
+    CLEANUP(resource_lock_release) struct resource_lock retrying = {0};
+    if (!may_retry_hung_frees(attempt, items, &retrying))
+        return false;
     items = in_writing_order(attempt, items);
     for (size_t done = 0; done < items.count; done += BATCH) {
         struct error err;

@@ -1,9 +1,5 @@
 #include "actuator/stranding.h"
 
-struct entries {
-    VECTOR_OF(struct resource_entry *);
-};
-
 struct row_count {
     struct metal_ip_filter filter;
     const char *network_id;
@@ -57,53 +53,77 @@ static bool check_vanished(const struct context *ctx, struct metal_client *metal
     return !*vanished || err->kind == ERROR_NOT_FOUND;
 }
 
-static void drop_name(struct strings *list, const char *name)
+/* The last of the announced addresses that have vanished in a row in one network. */
+struct last_vanished {
+    const char *network_id; /* NULL once an address that is still there has ended the series */
+    struct resource_entry *entry;
+    bool is_stranded;
+    struct strings before;
+};
+
+struct vanishings {
+    VECTOR_OF(struct last_vanished);
+};
+
+static struct last_vanished *series_in(struct vanishings vanishings, const char *network_id)
 {
-    FOR_EACH (item, *list)
-        if (text_equal(*item, name))
-            *item = "";
+    FOR_EACH (series, vanishings)
+        if (series->network_id != NULL && text_equal(series->network_id, network_id))
+            return series;
+    return NULL;
 }
 
-static bool find_stranded(const struct context *ctx, struct metal_client *metal,
+static bool find_vanished(const struct context *ctx, struct metal_client *metal,
                           const struct inventory *inventory, const struct teardown_state *state,
-                          struct entries *stranded, struct error *err)
+                          struct vanishings *vanishings, struct error *err)
 {
-    struct strings went_on = {0}; /* networks in which the next announced address has vanished */
     for (size_t i = state->resources.count; i-- > 0;) {
         struct resource_entry *entry = &state->resources.items[i];
         const bool failed = entry->outcome == OUTCOME_UNCONFIRMED;
         bool vanished = false, counts_agree = false;
         if (!failed && !entry->is_announced)
             continue;
+        struct last_vanished *series = series_in(*vanishings, entry->network_id);
         if (inventory_ip(inventory, entry->id) != NULL) {
-            drop_name(&went_on, entry->network_id);
-            continue;
-        }
-        if (!failed && strings_contain(went_on, entry->network_id))
-            continue;
-        if (!check_vanished(ctx, metal, entry->id, &vanished, err) ||
-            (vanished && !failed &&
-             !check_counts(ctx, metal, entry->network_id, &counts_agree, err)))
+            if (series != NULL)
+                series->network_id = NULL;
+        } else if (series != NULL && !failed) {
+            VECTOR_PUSH(ctx->arena, series->before, entry->id);
+        } else if (!check_vanished(ctx, metal, entry->id, &vanished, err) ||
+                   (vanished && !failed &&
+                    !check_counts(ctx, metal, entry->network_id, &counts_agree, err))) {
             return WRAP(err, "finding out whether the free of %s has stranded it", entry->id);
-        if (vanished && !counts_agree)
-            VECTOR_PUSH(ctx->arena, *stranded, entry);
-        if (vanished && !failed)
-            strings_add(ctx->arena, &went_on, entry->network_id);
+        }
+        if (vanished)
+            VECTOR_PUSH(ctx->arena, *vanishings,
+                        (struct last_vanished){
+                            failed ? NULL : entry->network_id, entry, !counts_agree, {0}});
     }
     return true;
+}
+
+static void report(const struct context *ctx, struct metal_client *metal,
+                   const struct last_vanished *series)
+{
+    series->entry->outcome = OUTCOME_POSSIBLY_STRANDED;
+    series->entry->is_news = true;
+    if (series->before.count > 0)
+        series->entry->verdict.message = text_format(
+            ctx->arena, "a crash hid its free; if someone else freed it, the doubt passes to %s",
+            strings_join(ctx->arena, series->before, ", then "));
+    endpoint_note_trouble(metal_client_visit(metal), TROUBLE_STRANDED, context_monotonic(ctx));
 }
 
 bool stranding_settle(const struct context *ctx, struct metal_client *metal,
                       const struct inventory *inventory, struct teardown_state *state,
                       struct error *err)
 {
-    struct entries stranded = {0};
-    if (!find_stranded(ctx, metal, inventory, state, &stranded, err))
+    struct vanishings vanishings = {0};
+    if (!find_vanished(ctx, metal, inventory, state, &vanishings, err))
         return false;
-    FOR_EACH (entry, stranded) {
-        (*entry)->outcome = OUTCOME_POSSIBLY_STRANDED;
-        (*entry)->is_news = true;
-    }
+    FOR_EACH (series, vanishings)
+        if (series->is_stranded)
+            report(ctx, metal, series);
     FOR_EACH (entry, state->resources)
         entry->is_announced = false;
     return true;

@@ -115,14 +115,17 @@ static void account_for(struct metal_client *client, const struct metal_call *ca
     const enum metal_operation operation = call->request.operation;
     const bool answered = exchange->failure.kind == ERROR_NONE;
     const millis took = exchange->ended - exchange->started;
-    if (answered) {
+    /* A quick failure ties up no worker, so only a slow one counts as silence. */
+    const bool timed_out =
+        answered
+            ? metal_gateway_gave_up(exchange->status) && took >= FIRST_PATIENCE
+            : exchange->failure.kind == ERROR_UNREACHABLE && took >= exchange->request.timeout / 2;
+    if (timed_out) {
+        endpoint_timed_out(client->visit, operation, exchange->started);
+    } else if (answered) {
         client->was_answered = true;
         endpoint_answered(client->visit, operation, exchange->ended);
         heed_retry_after(client, exchange);
-    } else if (exchange->failure.kind == ERROR_UNREACHABLE &&
-               took >= exchange->request.timeout / 2) {
-        /* A quick failure ties up no worker, so only a slow one counts as silence. */
-        endpoint_timed_out(client->visit, operation, exchange->started);
     }
     const char *code = answered ? text_format(client->ctx.arena, "%d", exchange->status) : "none";
     metric_add(&requests_total, LABELS(operation_names[operation], code), 1);
@@ -226,15 +229,16 @@ bool metal_call_is_finished(const struct metal_call *call)
     return call->exchange->finished;
 }
 
-millis metal_call_started(const struct metal_call *call)
+static millis duration_of(const struct metal_call *call)
 {
-    return call->exchange->started;
+    return call != NULL ? call->exchange->ended - call->exchange->started : 0;
 }
 
-millis metal_call_good_until(const struct metal_call *read, bool repeats_a_late_look)
+millis metal_call_good_until(const struct metal_call *read, const struct metal_call *late)
 {
-    return (repeats_a_late_look ? read->exchange->ended : read->exchange->started) +
-           METAL_LOOK_LIFE;
+    const millis usual =
+        duration_of(late) < duration_of(read) ? duration_of(late) : duration_of(read);
+    return read->exchange->started + usual + METAL_LOOK_LIFE;
 }
 
 enum metal_effect metal_call_effect(const struct metal_call *call)

@@ -17,7 +17,7 @@
 /* metal-api has no conditional write, so a write may rest only on a read that is this young. */
 #define METAL_LOOK_LIFE SECONDS(1)
 /* Looks that are too old by the time of the write, after which the write is given up. */
-#define METAL_MOST_LOOKS 3
+#define METAL_MOST_LOOKS 4
 
 struct metal_client;
 
@@ -54,11 +54,11 @@ void metal_poll(struct metal_client *client, millis timeout);
 size_t metal_in_flight(const struct metal_client *client);
 
 bool metal_call_is_finished(const struct metal_call *call);
-millis metal_call_started(const struct metal_call *call);
-/* Until when a write may rest on this finished read: METAL_LOOK_LIFE from when it was sent. For the
- * repeat of a late look it counts from the answer, or nothing could be written to an endpoint that
- * is always slow. A later write fails unsent, with ERROR_EXPIRED. */
-millis metal_call_good_until(const struct metal_call *read, bool repeats_a_late_look);
+/* Until when a write may rest on this read: METAL_LOOK_LIFE from when it was sent. A later write
+ * fails unsent, with ERROR_EXPIRED. `late` is the read before, if that was too old, or NULL. The
+ * time that both took is then not counted, or an endpoint that is always slow could not be served.
+ */
+millis metal_call_good_until(const struct metal_call *read, const struct metal_call *late);
 /* Waits for a 2xx answer and moves its body to `body`, unless that is NULL. ERROR_NOT_FOUND means
  * that metal-api itself said so. */
 MUST_CHECK bool metal_finish(struct metal_call *call, struct buffer *body, struct error *err);

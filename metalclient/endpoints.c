@@ -151,8 +151,7 @@ struct endpoint_frees endpoint_frees(struct endpoint_visit *visit)
 {
     LOCKED_ENDPOINT(endpoint, visit);
     struct endpoint_frees frees = endpoint->frees;
-    frees.hang =
-        endpoint->operations[METAL_IP_FREE].holds || endpoint->operations[METAL_NETWORK_FREE].holds;
+    frees.hang = endpoint->operations[METAL_IP_FREE].holds;
     frees.have_stranded = endpoint->stranding_pause_ends == frees.paused_until;
     return frees;
 }

@@ -45,13 +45,13 @@ void endpoint_rest(struct endpoint_visit *visit, millis until);
 struct endpoint_frees {
     millis paused_until;
     bool have_stranded; /* the pause is for that, and not only for a free that failed */
-    bool hang;          /* one has timed out, and none has been answered since */
+    bool hang;          /* an address's has timed out, and none has been answered since */
     int inquiries;      /* failed frees whose effect is being looked into */
     unsigned troubles;  /* a read of IPAM proves nothing once this has changed */
 };
 
 enum free_trouble {
-    TROUBLE_IPAM_UNREADABLE, /* nothing was sent, so there is no pause */
+    TROUBLE_IPAM_UNREADABLE, /* no address is in doubt, so there is no pause */
     TROUBLE_UNEXPLAINED,     /* a free failed, and was not merely refused */
     TROUBLE_STRANDED,
 };

@@ -53,13 +53,16 @@ static enum error_kind kind_of(int status, const char *message)
                                                                   : ERROR_UNAUTHENTICATED;
 }
 
+bool metal_gateway_gave_up(int status)
+{
+    return status == 408 || status == 502 || status == 504;
+}
+
 static enum metal_effect effect_of(int status)
 {
     if (status == 401 || status == 403 || status == 429)
         return METAL_NO_EFFECT;
-    /* With these a gateway has given up on a request that it passed on. */
-    return status == 408 || status == 502 || status == 504 ? METAL_MAY_STILL_RUN
-                                                           : METAL_MAY_HAVE_RUN;
+    return metal_gateway_gave_up(status) ? METAL_MAY_STILL_RUN : METAL_MAY_HAVE_RUN;
 }
 
 static struct metal_refusal foreign_refusal(struct arena *arena, const char *url, int status,

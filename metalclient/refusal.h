@@ -22,6 +22,8 @@ struct metal_refusal {
 
 struct metal_refusal metal_refusal_read(struct arena *arena, const char *url, int status,
                                         const char *body, size_t length);
+/* On a request that it has passed on, so that is no answer from metal-api. */
+bool metal_gateway_gave_up(int status);
 
 /* If the error says that a network's row lists a prefix that IPAM has lost, that prefix. */
 const char *metal_lost_prefix(struct arena *arena, const struct error *err);

@@ -33,7 +33,13 @@ static bool find_network_users(struct provider *provider, const struct context *
                                struct strings *users, struct error *err)
 {
     return fleet_find_others(&clusterapi_of(provider)->fleet, ctx->arena, network->id,
-                             target->source.uid, users, err);
+                             target->source.uid, standing_is_live, users, err);
+}
+
+/* A cluster drains through its control plane, so it needs that address while it is deleted too. */
+static bool may_have_machines(enum standing standing)
+{
+    return standing != STANDING_RELEASED;
 }
 
 static bool find_address_users(struct provider *provider, const struct context *ctx,
@@ -41,8 +47,8 @@ static bool find_address_users(struct provider *provider, const struct context *
                                struct strings *users, struct error *err)
 {
     return fleet_find_others(&clusterapi_of(provider)->fleet, ctx->arena,
-                             address_normalize(ctx->arena, address), target->source.uid, users,
-                             err);
+                             address_normalize(ctx->arena, address), target->source.uid,
+                             may_have_machines, users, err);
 }
 
 static bool resolve(struct provider *provider, const struct context *ctx, const char *key,

@@ -234,7 +234,8 @@ bool fleet_list_clusters(const struct fleet *fleet, struct arena *arena, const c
 }
 
 bool fleet_find_others(const struct fleet *fleet, struct arena *arena, const char *term,
-                       const char *own_uid, struct strings *keys, struct error *err)
+                       const char *own_uid, bool (*counts)(enum standing), struct strings *keys,
+                       struct error *err)
 {
     if (!is_current(fleet, err))
         return WRAP(err, "looking for other clusters with %s", term);
@@ -242,7 +243,7 @@ bool fleet_find_others(const struct fleet *fleet, struct arena *arena, const cha
     FOR_EACH (summary, found) {
         const struct owner_cluster owner = owner_of(fleet, arena, as_cluster(*summary));
         if (!text_equal((*summary)->uid, own_uid) &&
-            standing_is_live(cluster_standing(&as_cluster(*summary)->cluster, &owner)))
+            counts(cluster_standing(&as_cluster(*summary)->cluster, &owner)))
             strings_add(arena, keys, (*summary)->key);
     }
     return true;

@@ -28,8 +28,9 @@ MUST_CHECK bool fleet_has_synced(const struct fleet *fleet, struct error *err);
 /* See struct provider. `provider` is left NULL. */
 MUST_CHECK bool fleet_list_clusters(const struct fleet *fleet, struct arena *arena, const char *id,
                                     struct clusters *clusters, struct error *err);
-/* Adds the keys of the live clusters, other than the one with this UID, that have `term` as an id,
- * as their node network's, or as their control plane's normalized address. Fails unless the caches
- * are current. */
+/* Adds the keys of the clusters whose standing `counts`, other than the one with this UID, that
+ * have `term` as an id, as their node network's, or as their control plane's normalized address.
+ * Fails unless the caches are current. */
 MUST_CHECK bool fleet_find_others(const struct fleet *fleet, struct arena *arena, const char *term,
-                                  const char *own_uid, struct strings *keys, struct error *err);
+                                  const char *own_uid, bool (*counts)(enum standing),
+                                  struct strings *keys, struct error *err);

@@ -58,7 +58,8 @@ static void check_ids_are_ours(struct arena *arena, const struct fleet *fleet,
     struct error err;
     FOR_EACH (id, ids) {
         struct strings others = {0};
-        if (!fleet_find_others(fleet, arena, *id, subject->target.source.uid, &others, &err))
+        if (!fleet_find_others(fleet, arena, *id, subject->target.source.uid, standing_is_live,
+                               &others, &err))
             VECTOR_PUSH(arena, subject->obstacles, blocker_from_kube_error(arena, NULL, &err));
         /* The cache may still hold an earlier object of our own name. */
         FOR_EACH (other, others)

@@ -90,7 +90,7 @@ bool egress_plan(const struct provisioning *provisioning, struct egress_changes 
 
 /* The tags are replaced whole, so they are read again just before, under the address's lock. */
 static bool apply_change(const struct provisioning *provisioning, struct egress_change change,
-                         bool repeats_a_late_look, struct error *err)
+                         struct metal_call **read, struct error *err)
 {
     const bool adds = change.network_id != NULL;
     const char *tag = egress_tag(provisioning), *verb = adds ? "tag" : "untag";
@@ -103,8 +103,9 @@ static bool apply_change(const struct provisioning *provisioning, struct egress_
                            &lock))
         return FAIL(err, ERROR_CONFLICT, "egress IP %s is being changed for another shoot",
                     change.address);
-    struct metal_call *read = metal_get_ip(provisioning->metal, change.address);
-    if (!read_ip(provisioning, change, read, &ip, err))
+    const struct metal_call *late = *read;
+    *read = metal_get_ip(provisioning->metal, change.address);
+    if (!read_ip(provisioning, change, *read, &ip, err))
         return err->kind == ERROR_NOT_FOUND;
     if (strings_contain(ip.tags, tag) == adds ||
         !text_equal(ip.project_id, provisioning->target->project_id))
@@ -115,7 +116,7 @@ static bool apply_change(const struct provisioning *provisioning, struct egress_
             VECTOR_PUSH(provisioning->ctx->arena, tags, *other);
     if (adds)
         VECTOR_PUSH(provisioning->ctx->arena, tags, tag);
-    const millis send_by = metal_call_good_until(read, repeats_a_late_look);
+    const millis send_by = metal_call_good_until(*read, late);
     if (!metal_finish(metal_set_ip_tags(provisioning->metal, verb, &ip, tags, send_by), NULL, err))
         return false;
     LOG_INFO("changed an egress address", {"cluster", provisioning->target->cluster_id},
@@ -126,7 +127,8 @@ static bool apply_change(const struct provisioning *provisioning, struct egress_
 static bool apply_in_time(const struct provisioning *provisioning, struct egress_change change,
                           struct error *err)
 {
-    for (int looks = 1; !apply_change(provisioning, change, looks > 1, err); looks++)
+    struct metal_call *read = NULL;
+    for (int looks = 1; !apply_change(provisioning, change, &read, err); looks++)
         if (err->kind != ERROR_EXPIRED || looks == METAL_MOST_LOOKS)
             return false;
     return true;

@@ -1,4 +1,5 @@
 /* What a Reconcile does: the node network, egress tags and the maintenance trigger. */
+#include "metalclient/client.h"
 #include "tests/support/harness.h"
 
 #define MAINTAIN "firewall.metal-stack.io/maintain"
@@ -72,6 +73,24 @@ static void an_egress_address_is_tagged_once(struct world *world)
 
     assert_string_equal(ip_tags(world, address), egress_tag(shoot));
     assert_int_equal(metal_writes(world), 1);
+}
+
+static void a_late_look_at_an_egress_address_is_repeated(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    const char *address = ADD_IP(world, .is_static = true, .tags = STRINGS(egress_tag(shoot)));
+    const int slow = ADD_FAULT(world, .path = TEXT(world, "/v1/ip/%s", address), .count = 1,
+                               .effect = MOCK_HOLD, .after = true);
+    start_controller(world, "");
+    request_operation(shoot, "reconcile");
+    EVENTUALLY(mock_fault_hits(world->mock, slow) > 0);
+
+    ADD_IP(world, .address = address, .is_static = true, .tags = STRINGS("a=b", egress_tag(shoot)));
+    assert_true(context_sleep(&world->ctx, METAL_LOOK_LIFE + 100));
+    mock_remove_fault(world->mock, slow);
+
+    EVENTUALLY(!text_contains(ip_tags(world, address), egress_tag(shoot)));
+    assert_string_equal(ip_tags(world, address), "a=b");
 }
 
 static void a_dropped_egress_address_loses_only_our_egress_tag(struct world *world)
@@ -182,6 +201,7 @@ int main(void)
         WORLD_TEST(a_neighbours_network_is_not_adopted_when_the_filter_is_ignored),
         WORLD_TEST(the_firewalls_machine_id_is_carried_over),
         WORLD_TEST(an_egress_address_is_tagged_once),
+        WORLD_TEST(a_late_look_at_an_egress_address_is_repeated),
         WORLD_TEST(a_dropped_egress_address_loses_only_our_egress_tag),
         WORLD_TEST(an_unfit_egress_address_is_refused_by_name),
         WORLD_TEST(a_failed_reconcile_is_tried_again_and_its_error_cleared),

@@ -134,6 +134,11 @@ static void a_migration_discards_the_early_record(struct world *world)
     struct shoot *seen = shoot_with_early_record(world, "seen");
     struct shoot *late = shoot_with_early_record(world, "late");
     struct shoot *missed = shoot_with_early_record(world, "missed");
+    struct shoot *doubtful = shoot_with_early_record(world, "doubtful");
+    patch_object(world, record_ref(doubtful),
+                 "status: {resources: [{kind: ip, id: 192.0.2.1, outcome: PossiblyStranded}]}");
+    request_operation(doubtful, "migrate");
+    assert_true(json_is_true(await_record(doubtful, "Abandoned"), "status.clusterMayLive"));
     request_operation(seen, "migrate");
     await_succeeded(seen, "Migrate");
     assert_null(find_object(world, record_ref(seen)));

@@ -53,6 +53,9 @@ static void a_live_clusters_control_plane_address_is_kept(struct world *world)
     patch_object(world, green->infrastructure,
                  TEXT(world, "{spec: {controlPlaneIP: %s}}", blue->control_plane_ip));
     begin_deletion(blue);
+    await_capi_finalizer(green);
+    mark_capi_cluster_deleted(green); /* its machines still drain through that address */
+    EVENTUALLY(find_capi_record(green) != NULL);
     finish_capi_deletion(blue);
 
     assert_false(has_ip(world, blue->address));

@@ -78,6 +78,15 @@ TEST(a_look_that_arrives_late_is_repeated)
     assert_int_equal(mock_read_stats(mock).writes, 0);
 }
 
+TEST(a_second_look_that_is_much_later_than_the_first_is_repeated_too)
+{
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    FAULT(.path = "/v1/ip/" FIRST, .count = 1, .effect = MOCK_DELAY, .delay = 1100);
+    FAULT(.path = "/v1/ip/" FIRST, .count = 1, .effect = MOCK_DELAY, .delay = SECONDS(12));
+    assert_string_equal(attempt(), "");
+    assert_int_equal(requests_to("/v1/ip/" FIRST), 3);
+}
+
 TEST(a_pause_between_the_look_and_the_write_repeats_the_look)
 {
     add_own_ips(1, "203.0.113.", "internet", "ephemeral");
@@ -298,6 +307,7 @@ int main(void)
         CASE(an_untag_keeps_a_tag_that_came_after_the_inventory),
         CASE(a_read_made_ahead_is_repeated_only_after_a_slow_write),
         CASE(a_look_that_arrives_late_is_repeated),
+        CASE(a_second_look_that_is_much_later_than_the_first_is_repeated_too),
         CASE(a_pause_between_the_look_and_the_write_repeats_the_look),
         CASE(an_endpoint_that_is_always_slow_is_written_after_the_second_look),
         CASE(frees_go_one_at_a_time_in_a_network_and_eight_requests_at_once_in_all),

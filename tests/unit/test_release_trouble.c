@@ -136,7 +136,9 @@ TEST(after_a_timeout_the_network_gets_no_other_free_and_the_address_goes_last)
 {
     add_own_ips(3, "203.0.113.", "internet", "ephemeral");
     FAULT(.path = FREES FIRST, .effect = MOCK_HANG);
-    assert_contains(attempt(), "MetalUnreachable: freeing IP " FIRST);
+    const char *blockers = attempt();
+    assert_contains(blockers, "MetalUnreachable: freeing IP " FIRST);
+    assert_contains(blockers, "if the address vanishes now, it is possibly stranded");
     assert_int_equal(frees(), 1);
     assert_string_equal(with_outcome(&progress, OUTCOME_UNCONFIRMED), FIRST);
     net.now += MINUTES(1);
@@ -232,6 +234,41 @@ TEST(once_a_free_has_hung_nobody_waits_behind_the_next)
     assert_in_range(rival_waited, 0, 200);
 }
 
+TEST(a_gateway_that_gives_up_on_a_free_is_a_hang_too)
+{
+    struct metal_client *client = NULL;
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    MUST(metal_client_open(&net.ctx, endpoints, metal_access, &client, &err));
+    mock_set_latency(mock, SECONDS(6));
+    FAULT(.path = FREES, .status = 504, .body = "<html>");
+    attempt();
+    assert_true(endpoint_frees(metal_client_visit(client)).hang);
+    assert_string_equal(with_outcome(&progress, OUTCOME_UNCONFIRMED), FIRST);
+}
+
+TEST(frees_that_have_hung_are_retried_by_one_teardown_at_a_time)
+{
+    struct resource_lock another;
+    add_own_ips(1, "203.0.113.", "internet", "ephemeral");
+    FAULT(.path = FREES, .effect = MOCK_DROP);
+    attempt();
+    net.now += MINUTES(1);
+    assert_true(resource_lock_try(locks, VIRTUAL_ENDPOINT, "frees that have hung", &another));
+    assert_contains(attempt(), PAUSED ": another teardown is retrying");
+    resource_lock_release(&another);
+    assert_ends_well();
+}
+
+TEST(a_failed_release_makes_everyone_ask_ipam_again)
+{
+    struct metal_client *client = NULL;
+    add_node_network();
+    MUST(metal_client_open(&net.ctx, endpoints, metal_access, &client, &err));
+    FAULT(.path = "/v1/network/free/", .status = 422);
+    assert_contains(attempt(), "releasing network n");
+    assert_int_equal(endpoint_frees(metal_client_visit(client)).troubles, 1);
+}
+
 TEST(a_lock_holds_for_one_endpoint)
 {
     struct resource_lock here, elsewhere, again;
@@ -259,6 +296,7 @@ TEST(a_shutdown_lets_a_sent_free_finish)
 }
 
 /* Keeps what a record would, until the process is "killed" just after a free has left. */
+#define RECORDED ((struct target){.source = {"", "", "n", "a", "u"}})
 static const json *stored;
 static size_t saves_left;
 
@@ -268,7 +306,7 @@ static bool store(struct checkpoint *self, const struct context *ctx,
     (void)self, (void)ctx, (void)err;
     if (saves_left > 0) {
         saves_left--;
-        stored = record_encode(arena, &(struct target){.source = {"", "", "n", "a", "u"}}, state);
+        stored = record_encode(arena, &RECORDED, state);
     }
     return true;
 }
@@ -302,6 +340,11 @@ TEST(a_crash_right_after_a_stranding_free_still_reports_that_address_alone)
     assert_int_equal(frees(), 3);
     assert_contains(attempt(), "possibly stranded");
     assert_string_equal(with_outcome(&progress, OUTCOME_POSSIBLY_STRANDED), THIRD);
+    assert_contains(json_print(arena, record_encode(arena, &RECORDED, &progress)),
+                    "passes to " SECOND ", then " FIRST);
+    assert_int_equal(frees(), 3);
+    net.now += MINUTES(1);
+    assert_string_equal(attempt(), "");
     assert_int_equal(mock_count(mock, MOCK_IP), 0);
 }
 
@@ -343,6 +386,9 @@ int main(void)
         CASE(a_proxys_200_is_a_failure),
         CASE(a_rival_waits_for_its_turn_in_a_network_but_not_for_long),
         CASE(once_a_free_has_hung_nobody_waits_behind_the_next),
+        CASE(a_gateway_that_gives_up_on_a_free_is_a_hang_too),
+        CASE(frees_that_have_hung_are_retried_by_one_teardown_at_a_time),
+        CASE(a_failed_release_makes_everyone_ask_ipam_again),
         CASE(a_lock_holds_for_one_endpoint),
         CASE(a_shutdown_lets_a_sent_free_finish),
         CASE(a_stranding_is_saved_at_once),
