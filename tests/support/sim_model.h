@@ -48,6 +48,7 @@ struct sim_access {
     struct sim_looks looks[SIM_DYING];
     int writer; /* who last sent a write in a running attempt, or SIM_NOBODY */
     bool write_was_prompt, write_raced;
+    millis stray_until; /* a write that timed out may land until then, as a neighbour's would */
 };
 
 /* What the frees in one network have to do with IPAM. */

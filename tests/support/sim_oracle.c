@@ -54,7 +54,8 @@ void sim_see_sent(struct sim *sim, const struct sim_request *request)
         struct sim_looks *looks = &request->access->looks[request->cluster];
         *looks = (struct sim_looks){.count = looks->count + 1,
                                     .previous_began = looks->began,
-                                    .began = request->exchange->started};
+                                    .began = request->exchange->started,
+                                    .raced = sim->now < request->access->stray_until};
     }
 }
 
@@ -63,6 +64,8 @@ void sim_see_end(struct sim *sim, const struct sim_request *request)
     sim_frees_see_end(sim, request);
     if (request->access != NULL && !request->writes)
         request->access->looks[request->cluster].ended = sim->now;
+    if (request->access != NULL && request->writes && request->exchange->status == 0)
+        request->access->stray_until = request->exchange->started + 2 * SIM_TIMEOUT;
 }
 
 /* Harm is admitted only if a neighbour's change fell between the writer's read and its write, and

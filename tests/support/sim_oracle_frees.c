@@ -103,12 +103,22 @@ void sim_see_record(struct sim *sim, int cluster)
         ip->frees[cluster].unrecorded = ip->frees[cluster].in_flight;
 }
 
+static bool was_announced(const struct sim_cluster *cluster, const struct sim_ip *ip)
+{
+    JSON_EACH (entry, json_at(cluster->record, "status.resources"))
+        if (text_equal(json_string(entry, "id"), ip->address) && json_is_true(entry, "announced"))
+            return true;
+    return false;
+}
+
+/* The next attempt cannot tell a free that was announced and never sent from one that was sent. */
 void sim_see_memory_lost(struct sim *sim, int cluster)
 {
     for (struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++) {
         struct sim_frees *frees = &ip->frees[cluster];
         sim->totals->of[SIM_STRANDED_IN_CRASH] += frees->unrecorded && ip->stranded;
-        *frees = (struct sim_frees){.in_doubt = frees->in_doubt || frees->unrecorded};
+        *frees = (struct sim_frees){.in_doubt = frees->in_doubt || frees->unrecorded ||
+                                                was_announced(&sim->clusters[cluster], ip)};
     }
 }
 
