@@ -260,8 +260,10 @@ static void calm(struct run *run)
     struct sim *sim = &run->sim;
     run->nesting_percent = 0;
     sim_faults_end(sim);
-    for (int i = 0; i < CALM_ROUNDS * SIM_DYING; i++)
+    for (int i = 0; i < CALM_ROUNDS * SIM_DYING; i++) {
         run_attempt(run, i % SIM_DYING);
+        sim->now += MINUTES(10); /* a stranding that it has found pauses the others */
+    }
     sim_audit(sim, true);
     for (int cluster = 0; cluster < SIM_DYING; cluster++) {
         const bool finished = sim->clusters[cluster].finished;
