@@ -1,0 +1,57 @@
+image:
+  # No image is published: build one and name it here.
+  repository: metal-teardown
+  # The chart's appVersion if empty. A value that starts with "sha256:" is a digest.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# gardener, or clusterAPI to run beside the metal-stack Cluster API provider.
+mode: gardener
+
+replicaCount: 2
+
+# Log each plan and write nothing. This is safe beside the stock controller.
+dryRun: false
+ignoreOperationAnnotation: false
+concurrentReconciles: 5
+logLevel: info
+# More flags. They come last, so they win.
+extraArgs: []
+
+metal:
+  # For the collector and for Cluster API clusters. A shoot always uses its `cloudprovider` Secret.
+  # Either name a Secret with the keys METAL_API_URL and METAL_API_HMAC (with
+  # METAL_API_HMAC_AUTH_TYPE) or METAL_API_TOKEN, or give the values below.
+  existingSecret: ""
+  url: ""
+  hmac: ""
+  hmacAuthType: ""
+  token: ""
+  # PEM certificates that replace the system's for every metal-api, the shoots' included.
+  caBundle: ""
+
+rbac:
+  # Lets Migrate take the finalizer off machine-class Secrets. Their names are not known in
+  # advance, so this grants access to every Secret in the cluster.
+  machineClassSecrets: false
+  # Lets policy steps reach Cluster API workload clusters through their <name>-kubeconfig Secrets.
+  # RBAC has no name patterns, so this grants get on every Secret; extraRules can name them instead.
+  kubeconfigSecrets: false
+  # More rules, granted in the whole cluster.
+  extraRules: []
+
+resources:
+  requests: {cpu: 20m, memory: 64Mi}
+  # A large project's reply reaches 40 MiB and takes several times that once it is parsed. Each
+  # concurrent reconcile may hold one.
+  limits: {cpu: "2", memory: 2Gi}
+
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+
+# Filled in by gardenlet.
+gardener: {}
