@@ -24,7 +24,10 @@ ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -pthread -fPIE $(CFLAGS_$(FLAVOR)) $(CPPFLA
 ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
 LIBS := -lcurl -lcjson -lmicrohttpd -lcrypto -lyaml -lm
 
-LAYERS := base kubeclient metalclient controller webhooks policy actuator collector providers/*
+LAYERS := base kubeclient metalclient controller webhooks policy actuator collector providers \
+	inspect intervene
+# The C files in these folders and below.
+sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard $(1)))
 
 LIBRARY := $(OUT)/libteardown.a
@@ -44,7 +47,7 @@ $(OUT)/obj/%.o: %.c
 	@echo "CC   $<"
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(LIBRARY): $(call objects,$(addsuffix /*.c,$(LAYERS)))
+$(LIBRARY): $(call objects,$(call sources,$(LAYERS)))
 $(MOCK_LIBRARY): $(filter-out %/main.o,$(call objects,tests/mock/*.c))
 $(OUT)/%.a:
 	@rm -f $@
@@ -59,7 +62,7 @@ endef
 $(OUT)/bin/metal-api-mock: $(OUT)/obj/tests/mock/main.o $(MOCK_LIBRARY) $(LIBRARY)
 	$(call link)
 
-$(addprefix $(OUT)/bin/,$(COMMANDS)): $(OUT)/bin/%: $$(call objects,cmd/$$*/*.c) $(LIBRARY)
+$(addprefix $(OUT)/bin/,$(COMMANDS)): $(OUT)/bin/%: $$(call objects,$$(call sources,cmd/$$*)) $(LIBRARY)
 	$(call link)
 
 # Each tests/{unit,integration}/test_*.c is a program; tests/support/ is shared by all.

@@ -2,7 +2,7 @@
  * and pure, so that it also serves a record or a snapshot, where no provider is loaded. */
 #pragma once
 
-#include "actuator/blocker.h"
+#include "actuator/rules/blocker.h"
 
 #define MOST_STEPS 4
 

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "actuator/subject.h"
-#include "metalclient/types.h"
+#include "actuator/cluster.h"
+#include "metalclient/metal.h"
 
 /* A cluster that exists here, from a provider's cache. */
 struct cluster {

@@ -1,6 +1,6 @@
 #include "actuator/report.h"
 
-#include "actuator/release.h"
+#include "actuator/release/release.h"
 #include "actuator/survey.h"
 #include "base/log.h"
 #include "base/metrics.h"

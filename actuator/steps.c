@@ -1,7 +1,7 @@
 #include "actuator/steps.h"
 
 #include "base/log.h"
-#include "policy/hook_log.h"
+#include "policy/hooks/log.h"
 
 /* One call of a step may hold a worker this long. It goes on where it was in the next. */
 #define CALL_LIMIT SECONDS(20)

@@ -1,8 +1,8 @@
 /* Fixing a deletion's steps, so that later changes to the policies do not reach it. */
 #pragma once
 
-#include "actuator/state.h"
-#include "actuator/subject.h"
+#include "actuator/cluster.h"
+#include "actuator/record/status.h"
 
 /* All definitions of one record together. Those past it are refused, so that it can be stored. */
 #define FROZEN_STEP_BYTES ((size_t)512 << 10)

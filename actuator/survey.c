@@ -1,6 +1,6 @@
 #include "actuator/survey.h"
 
-#include "actuator/ownership.h"
+#include "actuator/rules/ownership.h"
 #include "actuator/steps.h"
 #include "actuator/steps_freeze.h"
 #include "webhooks/webhooks.h"

@@ -1,6 +1,6 @@
 #include "actuator/teardown.h"
 
-#include "actuator/ownership.h"
+#include "actuator/rules/ownership.h"
 #include "actuator/steps.h"
 #include "actuator/steps_freeze.h"
 #include "actuator/survey.h"

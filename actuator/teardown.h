@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "actuator/journal.h"
-#include "actuator/release.h"
+#include "actuator/record/store.h"
+#include "actuator/release/release.h"
 #include "actuator/waits.h"
 
 /* What all teardowns of a process share. Set up before any thread uses it. */

@@ -1,7 +1,7 @@
 /* The teardowns of this process that are blocked, as metrics by cause. Shared by all threads. */
 #pragma once
 
-#include "actuator/blocker.h"
+#include "actuator/rules/blocker.h"
 
 struct waits;
 

@@ -7,7 +7,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "base/http.h"
+#include "base/net/http.h"
 
 struct cancellation {
     atomic_bool triggered;

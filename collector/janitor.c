@@ -1,6 +1,6 @@
 #include "collector/janitor.h"
 
-#include "actuator/records.h"
+#include "actuator/record/records.h"
 
 static bool tend(const struct actuator *actuator, const struct context *parent, const json *object,
                  millis ttl, struct error *err)

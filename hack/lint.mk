@@ -1,7 +1,6 @@
 # `make lint` and `make format`. Each C file is checked again only when it or a header has changed.
-SOURCE_FOLDERS = $(LAYERS) cmd/* tests tests/* hack
-C_FILES = $(wildcard $(addsuffix /*.c,$(SOURCE_FOLDERS)))
-H_FILES = $(wildcard $(addsuffix /*.h,$(SOURCE_FOLDERS)))
+C_FILES = $(call sources,$(LAYERS) cmd tests)
+H_FILES = $(shell find $(LAYERS) cmd tests -name '*.h')
 SHELL_FILES = $(wildcard .ci/run hack/*.sh tests/*/*.sh)
 LINT_STAMPS = $(patsubst %.c,build/lint/%.ok,$(C_FILES))
 

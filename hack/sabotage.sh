@@ -41,7 +41,7 @@ if ! "$simulation" >"$work/log" 2>&1; then
     exit 1
 fi
 
-rules=actuator/ownership.c
+rules=actuator/rules/ownership.c
 sabotage "a static address stays" $rules 'if (ip->is_static)' 'if (false)'
 sabotage "a marked address stays" $rules 'if (marks.keep != NULL)' 'if (false)'
 sabotage "a shared address stays" $rules 'if (marks.foreign)' 'if (false)'
@@ -52,20 +52,20 @@ sabotage "another cluster's network stays" $rules 'label != NULL && !ours' false
 sabotage "a network in use stays" $rules 'entry->users.count > 0' false
 sabotage "a newer network stays" $rules 'is_newer(network->created, target->deletion_began)' false
 sabotage "our own network is remembered" $rules 'target->saw_own_network ||' ''
-sabotage "ids are compared whole" actuator/tags.c 'target_has_id(target, claim.id, claim.length)' \
+sabotage "ids are compared whole" actuator/rules/tags.c 'target_has_id(target, claim.id, claim.length)' \
     'text_has_prefix(claim.id, target->cluster_id)'
-sabotage "an untag keeps other tags" actuator/tags.c 'if (!is_our_claim(target, *tag))' 'if (false)'
-sabotage "machines go first" actuator/plan.c 'put_machines_first(&planning);' ''
-sabotage "the read before a write counts" actuator/apply.c 'if (found != LOOK_AS_PLANNED)' 'if (false)'
-sabotage "only an empty network is freed" actuator/look.c 'in_use == 0' true
-sabotage "teardowns lock what they write" actuator/locks.c 'text_equal(rival->id, lock->id)' false
-sabotage "a stranded address is reported" actuator/state.c 'result->outcome == APPLIED_STRANDED' false
+sabotage "an untag keeps other tags" actuator/rules/tags.c 'if (!is_our_claim(target, *tag))' 'if (false)'
+sabotage "machines go first" actuator/rules/plan.c 'put_machines_first(&planning);' ''
+sabotage "the read before a write counts" actuator/release/apply.c 'if (found != LOOK_AS_PLANNED)' 'if (false)'
+sabotage "only an empty network is freed" actuator/release/look.c 'in_use == 0' true
+sabotage "teardowns lock what they write" actuator/release/locks.c 'text_equal(rival->id, lock->id)' false
+sabotage "a stranded address is reported" actuator/record/status.c 'result->outcome == APPLIED_STRANDED' false
 sabotage "no write rests on a stale read" metalclient/client.c 'METAL_LOOK_LIFE;' 'HOURS(1);'
-sabotage "IPAM is read before a free" actuator/look.c \
+sabotage "IPAM is read before a free" actuator/release/look.c \
     'look->ipam != NULL && !ipam_answered(look->ipam, err)' false
 sabotage "frees pause after a stranding" metalclient/endpoints.c \
     'if (until > endpoint->frees.paused_until)' 'if (false)'
-sabotage "a crash hides no stranding" actuator/stranding.c '!failed && !entry->is_announced' '!failed'
+sabotage "a crash hides no stranding" actuator/release/stranding.c '!failed && !entry->is_announced' '!failed'
 sabotage "a 403 leaves no doubt" metalclient/refusal.c 'status == 403 || status == 429' 'status == 429'
 sabotage "a 429 is honoured" metalclient/endpoints.c 'now < endpoint->rests_until' false
 sabotage "SIGTERM lets a sent write finish" metalclient/client.c 'now + WRITE_GRACE' now

@@ -1,9 +1,9 @@
 #include "kubeclient/client.h"
 
-#include "base/url.h"
-#include "base/yaml.h"
-#include "kubeclient/access.h"
-#include "kubeclient/credentials.h"
+#include "base/format/yaml.h"
+#include "base/net/url.h"
+#include "kubeclient/auth/access.h"
+#include "kubeclient/auth/credentials.h"
 
 struct kube_client {
     struct kube_access access;

@@ -2,7 +2,7 @@
  * renew themselves. A client is shared by all threads and lives in the arena that opened it. */
 #pragma once
 
-#include "base/http.h"
+#include "base/net/http.h"
 
 struct kube_client;
 

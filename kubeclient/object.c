@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/base64.h"
+#include "base/format/base64.h"
 
 enum {
     MAX_PATCH_ATTEMPTS = 8

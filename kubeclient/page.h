@@ -2,7 +2,7 @@
  * its text. Pure: it does no I/O and shares nothing. */
 #pragma once
 
-#include "base/json.h"
+#include "base/format/json.h"
 
 struct kube_page {
     const char *version;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/url.h"
+#include "base/net/url.h"
 #include "kubeclient/object.h"
 #include "kubeclient/request.h"
 

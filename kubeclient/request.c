@@ -1,7 +1,7 @@
 #include "kubeclient/request.h"
 
 #include "base/metrics.h"
-#include "base/url.h"
+#include "base/net/url.h"
 
 #define PAUSE_BUDGET SECONDS(5)
 enum {

@@ -5,7 +5,7 @@
  * there may be newer credentials, and after Retry-After pauses of a few seconds in all. */
 #pragma once
 
-#include "base/http.h"
+#include "base/net/http.h"
 #include "kubeclient/list.h"
 
 struct kube_request {

@@ -1,6 +1,6 @@
 #include "kubeclient/rest.h"
 
-#include "base/url.h"
+#include "base/net/url.h"
 #include "kubeclient/request.h"
 
 struct operation {

@@ -4,7 +4,7 @@
  * and the object, and carry the server's own message. */
 #pragma once
 
-#include "base/json.h"
+#include "base/format/json.h"
 #include "kubeclient/client.h"
 
 struct kube_resource {

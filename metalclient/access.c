@@ -8,7 +8,7 @@
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
 
-#include "base/url.h"
+#include "base/net/url.h"
 
 bool metal_access_check(struct arena *arena, struct metal_access *access, struct error *err)
 {

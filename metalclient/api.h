@@ -6,7 +6,7 @@
 #pragma once
 
 #include "metalclient/client.h"
-#include "metalclient/types.h"
+#include "metalclient/metal.h"
 
 /* metal-api would answer an empty filter with everything, so callers check their ids first. */
 struct metal_call *metal_find_project_ips(struct metal_client *client, const char *project);

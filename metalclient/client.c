@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/metrics.h"
-#include "base/url.h"
+#include "base/net/url.h"
 
 /* How long a read waits, with no answer to anyone, before the endpoint counts as silent. Once it
  * has answered this client it gets longer, since listing a large project takes a while. */

@@ -5,8 +5,8 @@
  * has left gets a few seconds past a cancellation, so that a shutdown leaves no doubt about it. */
 #pragma once
 
-#include "base/http.h"
-#include "base/json.h"
+#include "base/format/json.h"
+#include "base/net/http.h"
 #include "metalclient/access.h"
 #include "metalclient/endpoints.h"
 #include "metalclient/refusal.h"

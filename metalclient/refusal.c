@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/http.h"
-#include "base/json.h"
+#include "base/format/json.h"
+#include "base/net/http.h"
 
 #define STRANDING "cannot release IP"
 

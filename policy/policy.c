@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "policy/names.h"
+#include "kubeclient/names.h"
 
 #define MAX_STEPS 32
 #define MAX_EXPRESSIONS 64

@@ -3,7 +3,7 @@
  * As on the API server, a field that is null counts as absent. */
 #pragma once
 
-#include "base/json.h"
+#include "base/format/json.h"
 
 /* A message about a line within a string starts with this, and then its number. */
 #define PROBLEM_LINE_PREFIX "line "

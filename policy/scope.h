@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/json.h"
+#include "base/format/json.h"
 
 struct step_scope {
     const char *name, *namespace, *id, *project; /* ${teardown.name} and so on */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "policy/names.h"
+#include "kubeclient/names.h"
 
 #define DEFAULT_TIMEOUT MINUTES(5)
 #define MAX_TIMEOUT_LENGTH 32

@@ -1,7 +1,7 @@
 /* Which objects a sweep means. Pure. */
 #pragma once
 
-#include "policy/selector.h"
+#include "kubeclient/selector.h"
 #include "policy/step.h"
 
 struct field_match {

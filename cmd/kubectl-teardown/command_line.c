@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "cmd/kubectl-teardown/suggest.h"
 #include "cmd/kubectl-teardown/verbs.h"
 #include "controller/leader.h"
+#include "inspect/suggest.h"
 
 struct grouped_flag {
     unsigned group; /* 0: every verb takes it */

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "cmd/kubectl-teardown/command_line.h"
-#include "cmd/kubectl-teardown/output.h"
-#include "cmd/kubectl-teardown/roster.h"
 #include "cmd/kubectl-teardown/verbs.h"
+#include "cmd/kubectl-teardown/view/output.h"
+#include "inspect/roster.h"
 
 /* The numbers are kubectl's. */
 enum directive {

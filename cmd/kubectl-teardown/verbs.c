@@ -1,6 +1,6 @@
 #include "cmd/kubectl-teardown/verbs.h"
 
-#include "cmd/kubectl-teardown/suggest.h"
+#include "inspect/suggest.h"
 
 /* clang-format off */
 static const struct verb *const table[] = {

@@ -1,11 +1,11 @@
 /* The collector of metal leftovers and of Kubernetes dependents. */
 #include "cmd/metal-teardown/component.h"
-#include "collector/dependents.h"
+#include "collector/dependents/dependents.h"
 #include "collector/doubt.h"
-#include "collector/leftovers.h"
+#include "collector/leftovers/leftovers.h"
 #include "controller/ticker.h"
-#include "providers/clusterapi/clusterapi.h"
-#include "providers/gardener/gardener.h"
+#include "providers/clusterapi/provider.h"
+#include "providers/gardener/provider.h"
 
 struct collector {
     struct component component;

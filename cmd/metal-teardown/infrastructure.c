@@ -1,7 +1,7 @@
 /* The Gardener extension: its controller, the guard against the stock one, and its heartbeat. */
 #include "cmd/metal-teardown/component.h"
-#include "providers/gardener/gardener.h"
 #include "providers/gardener/heartbeat.h"
+#include "providers/gardener/provider.h"
 
 struct extension {
     struct component component;

@@ -1,7 +1,7 @@
 #include <malloc.h>
 
 #include "base/flags.h"
-#include "base/http.h"
+#include "base/net/http.h"
 #include "base/signals.h"
 #include "cmd/metal-teardown/manager.h"
 

@@ -1,7 +1,7 @@
 /* The controller for Cluster API's MetalStackClusters. */
 #include "cmd/metal-teardown/component.h"
-#include "providers/clusterapi/clusterapi.h"
-#include "providers/clusterapi/hold.h"
+#include "providers/clusterapi/hold/hold.h"
+#include "providers/clusterapi/provider.h"
 
 struct cluster_component {
     struct component component;

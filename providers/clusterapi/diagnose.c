@@ -1,10 +1,10 @@
 #include "providers/clusterapi/diagnose.h"
 
-#include "actuator/remains.h"
 #include "kubeclient/list.h"
-#include "providers/clusterapi/clusterapi.h"
-#include "providers/clusterapi/hold_rules.h"
+#include "providers/clusterapi/hold/rules.h"
+#include "providers/clusterapi/provider.h"
 #include "providers/clusterapi/resolve.h"
+#include "providers/diagnose.h"
 
 #define INFRASTRUCTURE "infrastructure.cluster.x-k8s.io/v1alpha1"
 #define HOOK_PREFIX "pre-terminate.delete.hook.machine.cluster.x-k8s.io"

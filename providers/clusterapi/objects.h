@@ -2,7 +2,7 @@
  * what to do about them. Pure. */
 #pragma once
 
-#include "actuator/subject.h"
+#include "actuator/cluster.h"
 #include "kubeclient/object.h"
 
 #define CLUSTER_FINALIZER "metal-teardown.dev/cluster"

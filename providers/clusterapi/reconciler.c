@@ -1,6 +1,6 @@
 #include "providers/clusterapi/reconciler.h"
 
-#include "actuator/records.h"
+#include "actuator/record/records.h"
 #include "actuator/report.h"
 #include "base/log.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "actuator/teardown.h"
-#include "providers/clusterapi/fleet.h"
+#include "providers/clusterapi/cache.h"
 
 struct resolved_cluster {
     struct subject subject;

@@ -1,7 +1,7 @@
 /* What to do with an Infrastructure: a pure function of it and its shoot. */
 #pragma once
 
-#include "actuator/subject.h"
+#include "actuator/cluster.h"
 #include "providers/gardener/objects.h"
 
 enum decision {

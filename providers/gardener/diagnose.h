@@ -2,6 +2,6 @@
 #pragma once
 
 #include "actuator/provider.h"
-#include "actuator/remains.h"
+#include "providers/diagnose.h"
 
 void diagnose_shoot(const struct diagnosis *diagnosis, const struct cluster *cluster);

@@ -1,6 +1,6 @@
 #include "providers/gardener/objects.h"
 
-#include "actuator/subject.h"
+#include "actuator/cluster.h"
 
 #define API_VERSION "extensions.gardener.cloud/v1alpha1"
 #define FORCE_DELETION_PATH \

@@ -1,10 +1,10 @@
 #include "providers/gardener/reconciler.h"
 
-#include "actuator/records.h"
+#include "actuator/record/records.h"
 #include "actuator/report.h"
 #include "base/log.h"
-#include "providers/gardener/migrate.h"
-#include "providers/gardener/provision.h"
+#include "providers/gardener/provision/migrate.h"
+#include "providers/gardener/provision/provision.h"
 #include "providers/gardener/status.h"
 
 /* For an object that changed under us before the work began. */

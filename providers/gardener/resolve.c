@@ -1,6 +1,6 @@
 #include "providers/gardener/resolve.h"
 
-#include "base/url.h"
+#include "base/net/url.h"
 #include "providers/gardener/decide.h"
 
 static void obstruct(const struct context *ctx, struct subject *subject, enum cause cause,

@@ -2,7 +2,7 @@
  * all read afresh for each attempt. Results live in the context's arena. */
 #pragma once
 
-#include "actuator/subject.h"
+#include "actuator/cluster.h"
 #include "providers/gardener/objects.h"
 
 struct shoot_infrastructure {

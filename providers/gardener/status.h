@@ -2,7 +2,7 @@
  * each function patches only its own fields. Each replaces subject->object with the answer. */
 #pragma once
 
-#include "actuator/subject.h"
+#include "actuator/cluster.h"
 #include "providers/gardener/objects.h"
 
 MUST_CHECK bool status_processing(const struct context *ctx, struct kube_client *kube,

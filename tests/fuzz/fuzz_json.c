@@ -1,6 +1,6 @@
 /* JSON, its element walker and metal-api's types. The walker agrees with the parser, and what
  * was decoded survives being encoded. */
-#include "metalclient/types.h"
+#include "metalclient/metal.h"
 #include "tests/fuzz/target.h"
 
 /* NULL if `value` is none of metal-api's types. */

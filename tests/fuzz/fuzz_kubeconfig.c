@@ -1,6 +1,6 @@
 /* Kubeconfig text, read and selected but never used. No token that could break out of its header
  * gets through. */
-#include "kubeclient/kubeconfig.h"
+#include "kubeclient/auth/kubeconfig.h"
 #include "tests/fuzz/target.h"
 
 static void select_context(const struct kubeconfig *config, const char *context)

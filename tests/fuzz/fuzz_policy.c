@@ -1,5 +1,5 @@
 /* Policies with their hook manifests. Every step of a policy that passes the check can be read. */
-#include "policy/hook_manifests.h"
+#include "policy/hooks/manifests.h"
 #include "policy/policy.h"
 #include "policy/sweep_filter.h"
 #include "tests/fuzz/target.h"

@@ -1,5 +1,5 @@
 /* Teardown records. Once written by us, a record reads back unchanged. */
-#include "actuator/record.h"
+#include "actuator/record/record.h"
 #include "tests/fuzz/target.h"
 
 static json *rewrite(struct arena *arena, const json *object)

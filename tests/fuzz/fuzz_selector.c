@@ -1,5 +1,5 @@
 /* Label selectors. What is sent to the server has the terms that were written. */
-#include "policy/selector.h"
+#include "kubeclient/selector.h"
 #include "tests/fuzz/target.h"
 
 void fuzz(struct arena *arena, const char *text, size_t length)

@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "actuator/tags.h"
-#include "cmd/kubectl-teardown/dossier.h"
+#include "actuator/rules/tags.h"
 #include "cmd/kubectl-teardown/verbs.h"
+#include "inspect/snapshot/snapshot.h"
 #include "tests/fuzz/target.h"
 
 static void replay(struct arena *arena, const char *text, enum output_format output)

@@ -1,6 +1,6 @@
 /* A cluster id, then one tag a line. An untag drops our claims and keeps every other tag in order.
  */
-#include "actuator/tags.h"
+#include "actuator/rules/tags.h"
 #include "tests/fuzz/target.h"
 
 /* The rule once more, without the code under test. */

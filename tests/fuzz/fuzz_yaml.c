@@ -1,5 +1,5 @@
 /* YAML. A refusal names file and line, and whatever is accepted is valid JSON. */
-#include "base/yaml.h"
+#include "base/format/yaml.h"
 #include "tests/fuzz/target.h"
 
 static void read_as(struct arena *arena, const char *text, enum yaml_scalars scalars)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/yaml.h"
+#include "base/format/yaml.h"
 
 /* Declared here, so that lint needs no sanitizer headers. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "base/json.h"
+#include "base/format/json.h"
 
 /* `text` is followed by a NUL, and may hold others. */
 void fuzz(struct arena *arena, const char *text, size_t length);

@@ -1,7 +1,7 @@
 /* The Helm chart, as the real API server and the built controller see it. */
 #include <string.h>
 
-#include "base/base64.h"
+#include "base/format/base64.h"
 #include "tests/support/harness.h"
 #include "tests/support/objects.h"
 

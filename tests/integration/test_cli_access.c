@@ -1,6 +1,6 @@
 /* How the plugin finds a cluster, and credentials for metal-api. */
-#include "base/base64.h"
 #include "base/file.h"
+#include "base/format/base64.h"
 #include "tests/support/harness.h"
 #include "tests/support/plugin.h"
 #include "tests/support/record_checks.h"

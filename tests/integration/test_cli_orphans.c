@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "actuator/records.h"
+#include "actuator/record/records.h"
 #include "tests/support/harness.h"
 #include "tests/support/plugin.h"
 

@@ -1,5 +1,5 @@
 /* How the controller reaches metal-api, and that credentials go nowhere else. */
-#include "base/base64.h"
+#include "base/format/base64.h"
 #include "tests/support/harness.h"
 
 #define TOKEN "token-of-the-shoot"

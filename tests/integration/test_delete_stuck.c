@@ -1,5 +1,5 @@
 /* A deletion that cannot finish says why, holds up no other, and resumes. */
-#include "base/url.h"
+#include "base/net/url.h"
 #include "tests/support/harness.h"
 
 #define DEPENDENCIES "ERR_RETRYABLE_INFRA_DEPENDENCIES"

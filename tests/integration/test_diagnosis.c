@@ -1,7 +1,7 @@
 /* `explain` names what holds a deletion up outside metal-api. Shoots whose namespace keeps
  * something have names that no other test uses. */
-#include "base/base64.h"
 #include "base/file.h"
+#include "base/format/base64.h"
 #include "kubeclient/list.h"
 #include "tests/support/harness.h"
 #include "tests/support/plugin.h"

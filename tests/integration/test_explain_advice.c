@@ -1,7 +1,7 @@
 /* `explain` on edited snapshots, which reach every cause without staging it. */
 #include <string.h>
 
-#include "actuator/blocker.h"
+#include "actuator/rules/blocker.h"
 #include "tests/support/harness.h"
 #include "tests/support/plugin.h"
 

@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/http.h"
+#include "base/net/http.h"
 #include "tests/support/fault_bench.h"
 
 /* A token of the chart's ServiceAccount that is valid while the Secret `anchor` exists. */

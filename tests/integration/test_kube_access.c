@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/base64.h"
-#include "base/json.h"
+#include "base/format/base64.h"
+#include "base/format/json.h"
 #include "kubeclient/client.h"
 #include "tests/support/home.h"
 #include "tests/support/process.h"

@@ -1,8 +1,8 @@
 /* Single passes of the collector, run in this process so that their requests can be counted. */
 #include "base/metrics.h"
 #include "collector/doubt.h"
-#include "collector/leftovers.h"
-#include "providers/gardener/gardener.h"
+#include "collector/leftovers/leftovers.h"
+#include "providers/gardener/provider.h"
 #include "tests/support/leftovers.h"
 #include "tests/support/meddler.h"
 

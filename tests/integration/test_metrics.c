@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/http.h"
+#include "base/net/http.h"
 #include "tests/support/harness.h"
 
 #define MANUAL "docs/monitoring.md"

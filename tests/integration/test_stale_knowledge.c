@@ -1,6 +1,6 @@
 /* What is old or missing is no proof: caches, owner references, early records and stored phases. */
 #include "kubeclient/list.h"
-#include "providers/clusterapi/clusterapi.h"
+#include "providers/clusterapi/provider.h"
 #include "tests/support/capi.h"
 #include "tests/support/leftovers.h"
 #include "tests/support/operator.h"

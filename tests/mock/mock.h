@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "base/json.h"
+#include "base/format/json.h"
 
 /* The HMAC keys of a new mock. */
 #define MOCK_VIEW_KEY "metal-test-view"

@@ -25,6 +25,26 @@ test_includes_against_the_table_are_named() {
     assert_fails "may not include" check cmd/x/a.c '"tests/mock/mock.h"'
 }
 
+test_a_subfolder_with_a_row_has_rights_of_its_own() {
+    check actuator/rules/a.c '"metalclient/metal.h"'
+    check actuator/a.c '"actuator/rules/a.h"'
+    check policy/hooks/a.c '"policy/a.h"'
+    check cmd/x/a.c '"providers/registry.h"'
+    check providers/registry.c '"providers/gardener/provider.h"'
+    check providers/gardener/provision/a.c '"providers/gardener/a.h"'
+    assert_fails "may not include" check actuator/rules/a.c '"metalclient/client.h"'
+    assert_fails "may not include" check actuator/release/a.c '"actuator/a.h"'
+    assert_fails "may not include" check providers/gardener/a.c '"providers/clusterapi/a.h"'
+    assert_fails "may not include" check cmd/x/a.c '"providers/gardener/provider.h"'
+    assert_fails "may not include" check collector/a.c '"providers/registry.h"'
+}
+
+test_a_circle_inside_a_folder_is_named() {
+    check base/a.c '"base/b.h"'
+    check base/b.c '"base/a.h"'
+    assert_fails "include each other in a circle" "$HACK/check-layers.sh" base/a.c base/b.c
+}
+
 test_other_spellings_of_a_path_are_caught() {
     mkdir "$scratch/policy"
     touch "$scratch/policy/a.h"

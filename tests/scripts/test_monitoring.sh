@@ -24,7 +24,7 @@ test_each_alert_is_tested_and_documented() {
 
 test_the_alerts_know_which_causes_never_pass() {
     assert_equal "$(grep -oP 'cause[=!]~"\K[^"]*' "$RULES" | uniq | tr '|' '\n' | sort)" \
-        "$(sed '/"Interrupted"/q' actuator/blocker.c | grep -oP '\] = \{"\K\w+(?=", false)' | sort)"
+        "$(sed '/"Interrupted"/q' actuator/rules/blocker.c | grep -oP '\] = \{"\K\w+(?=", false)' | sort)"
 }
 
 test_the_queries_of_the_dashboard_parse() {

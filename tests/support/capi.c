@@ -1,6 +1,6 @@
 #include "tests/support/capi.h"
 
-#include "actuator/record.h"
+#include "actuator/record/record.h"
 #include "kubeclient/list.h"
 #include "tests/support/leftovers.h"
 

@@ -1,7 +1,7 @@
 /* The Helm chart in config/chart, rendered by the real helm. On the test's own thread only. */
 #pragma once
 
-#include "base/yaml.h"
+#include "base/format/yaml.h"
 #include "tests/support/process.h"
 #include "tests/support/world.h"
 

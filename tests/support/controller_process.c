@@ -1,6 +1,6 @@
 #include "tests/support/controller_process.h"
 
-#include "base/http.h"
+#include "base/net/http.h"
 
 void use_chart_values(struct world *world, const char *values)
 {

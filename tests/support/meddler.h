@@ -2,7 +2,7 @@
  * a rule. One thread sends through it; any thread may add rules and read the log. */
 #pragma once
 
-#include "base/http.h"
+#include "base/net/http.h"
 
 struct meddling {
     const char *url_part; /* applies to the next request whose URL has this */

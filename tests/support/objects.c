@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/yaml.h"
+#include "base/format/yaml.h"
 #include "kubeclient/list.h"
 
 #define GARDENER_API "extensions.gardener.cloud/v1alpha1"

@@ -1,7 +1,7 @@
 /* A shoot's Teardown record. */
 #pragma once
 
-#include "actuator/record.h"
+#include "actuator/record/record.h"
 #include "tests/support/shoot.h"
 
 size_t record_count(struct world *world);

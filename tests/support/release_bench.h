@@ -2,8 +2,8 @@
  * written with ' for ". */
 #pragma once
 
-#include "actuator/release.h"
-#include "actuator/tags.h"
+#include "actuator/release/release.h"
+#include "actuator/rules/tags.h"
 #include "tests/support/check.h"
 #include "tests/support/virtual_net.h"
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/base64.h"
 #include "base/file.h"
-#include "base/http.h"
+#include "base/format/base64.h"
+#include "base/net/http.h"
 
 const struct kube_resource config_maps = {"v1", "ConfigMap", "configmaps", true};
 

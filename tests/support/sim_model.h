@@ -5,7 +5,7 @@
  * teardowns. sim_oracle.c judges what they take, and sim_oracle_frees.c what they strand. */
 #pragma once
 
-#include "base/http.h"
+#include "base/net/http.h"
 #include "tests/mock/mock.h"
 #include "tests/support/sim.h"
 

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "actuator/record.h"
-#include "actuator/release.h"
+#include "actuator/record/record.h"
+#include "actuator/release/release.h"
 #include "tests/support/sim_model.h"
 #include "tests/support/virtual_net.h"
 

@@ -3,7 +3,7 @@
  * gives up still takes effect when it is due. One thread uses it. */
 #pragma once
 
-#include "base/http.h"
+#include "base/net/http.h"
 #include "tests/mock/mock.h"
 
 #define VIRTUAL_ENDPOINT "http://metal.invalid"

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "actuator/record.h"
-#include "base/http.h"
-#include "collector/orphan_rule.h"
+#include "actuator/record/record.h"
+#include "base/net/http.h"
+#include "collector/dependents/orphan_rule.h"
 #include "kubeclient/list.h"
 #include "policy/policy.h"
 #include "tests/support/capi.h"

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/flags.h"
-#include "base/json.h"
+#include "base/format/json.h"
 #include "base/log.h"
 #include "base/metrics.h"
 #include "tests/support/refusal.h"

@@ -1,4 +1,4 @@
-#include "providers/clusterapi/hold_rules.h"
+#include "providers/clusterapi/hold/rules.h"
 #include "tests/support/check.h"
 
 static const struct held_machine held = {.life.deleted_at = 1, .has_hook = true};

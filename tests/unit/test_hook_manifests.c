@@ -1,7 +1,7 @@
-#include "base/yaml.h"
+#include "base/format/yaml.h"
+#include "kubeclient/names.h"
 #include "kubeclient/object.h"
-#include "policy/hook_health.h"
-#include "policy/names.h"
+#include "policy/hooks/health.h"
 #include "tests/support/check.h"
 
 #define PRE "helm.sh/hook: pre-delete"

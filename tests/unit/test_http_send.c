@@ -1,5 +1,5 @@
 /* A request that was allowed when it started must still be allowed when it leaves. */
-#include "base/http.h"
+#include "base/net/http.h"
 #include "tests/mock/server.h"
 #include "tests/support/check.h"
 

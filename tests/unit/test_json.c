@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "base/json.h"
+#include "base/format/json.h"
 #include "tests/support/refusal.h"
 
 /* JSON in this file is written with single quotes. */

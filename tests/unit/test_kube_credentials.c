@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/json.h"
+#include "base/format/json.h"
 #include "base/log.h"
 #include "kubeclient/client.h"
 #include "tests/support/home.h"

@@ -1,8 +1,8 @@
 /* Reading, merging and finding kubeconfigs. Nothing here opens a connection. */
 #include <stdlib.h>
 
-#include "base/base64.h"
-#include "kubeclient/access.h"
+#include "base/format/base64.h"
+#include "kubeclient/auth/access.h"
 #include "tests/support/home.h"
 #include "tests/support/refusal.h"
 

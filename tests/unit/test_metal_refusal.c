@@ -1,7 +1,7 @@
 /* A status is believed only together with its message. */
 #include <string.h>
 
-#include "base/json.h"
+#include "base/format/json.h"
 #include "metalclient/refusal.h"
 #include "tests/support/check.h"
 

@@ -7,7 +7,7 @@
 #include <openssl/x509.h>
 
 #include "base/file.h"
-#include "base/http.h"
+#include "base/net/http.h"
 #include "tests/mock/server.h"
 #include "tests/support/mock_bench.h"
 #include "tests/support/process.h"

@@ -1,6 +1,6 @@
 /* Each row of the two ownership tables, and what the planner adds to them. */
-#include "actuator/ownership.h"
-#include "actuator/plan.h"
+#include "actuator/rules/ownership.h"
+#include "actuator/rules/plan.h"
 #include "tests/support/check.h"
 
 #define SERVICE CLUSTER_ID_KEY "/namespace/service="

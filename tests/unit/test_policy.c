@@ -1,5 +1,5 @@
 /* Which clusters a policy selects, and how a step is read. */
-#include "base/yaml.h"
+#include "base/format/yaml.h"
 #include "policy/policy.h"
 #include "tests/support/check.h"
 

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/http.h"
 #include "base/metrics.h"
+#include "base/net/http.h"
 #include "controller/server.h"
 #include "tests/support/check.h"
 #include "tests/support/process.h"

@@ -1,5 +1,5 @@
 /* The release on a bad day: outages, refusals, hangs, rivals for a network, and crashes. */
-#include "actuator/record.h"
+#include "actuator/record/record.h"
 #include "base/log.h"
 #include "tests/support/release_bench.h"
 

@@ -1,8 +1,8 @@
 /* Replies within the limits of docs/limits.md work, and those past them cause no write. */
 #include <string.h>
 
-#include "actuator/release.h"
-#include "actuator/tags.h"
+#include "actuator/release/release.h"
+#include "actuator/rules/tags.h"
 #include "base/log.h"
 #include "tests/mock/server.h"
 #include "tests/support/refusal.h"

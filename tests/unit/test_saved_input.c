@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "base/yaml.h"
-#include "kubeclient/access.h"
-#include "kubeclient/credentials.h"
+#include "base/format/yaml.h"
+#include "kubeclient/auth/access.h"
+#include "kubeclient/auth/credentials.h"
 #include "metalclient/access.h"
 #include "policy/policy.h"
 #include "tests/support/home.h"

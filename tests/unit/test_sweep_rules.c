@@ -1,5 +1,5 @@
 /* Label selectors, and what a sweep or a scaleDown accepts and matches. */
-#include "base/yaml.h"
+#include "base/format/yaml.h"
 #include "policy/sweep_filter.h"
 #include "tests/support/refusal.h"
 

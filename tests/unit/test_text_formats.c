@@ -1,6 +1,6 @@
 /* Strings, times, durations, base64 and URLs. */
-#include "base/base64.h"
-#include "base/url.h"
+#include "base/format/base64.h"
+#include "base/net/url.h"
 #include "tests/support/refusal.h"
 
 static void integers_are_whole_and_in_range(void **state)

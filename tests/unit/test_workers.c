@@ -1,7 +1,7 @@
 #include <stdatomic.h>
 
-#include "base/http.h"
 #include "base/metrics.h"
+#include "base/net/http.h"
 #include "controller/controller.h"
 #include "tests/support/check.h"
 

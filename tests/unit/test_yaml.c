@@ -1,5 +1,5 @@
 #include "base/buffer.h"
-#include "base/yaml.h"
+#include "base/format/yaml.h"
 #include "tests/support/refusal.h"
 
 static json *parse(struct arena *arena, const char *text, enum yaml_scalars scalars)

@@ -1,0 +1,54 @@
+/* A cluster as its provider resolved it: the target, and what is needed to act on it. */
+#pragma once
+
+#include "actuator/rules/blocker.h"
+#include "actuator/rules/target.h"
+#include "kubeclient/rest.h"
+#include "metalclient/access.h"
+#include "policy/policy.h"
+#include "policy/workload.h"
+
+/* An operator's last resort on a deleting source object: force the teardown. The value says why. */
+#define ABANDON_ANNOTATION "metal-teardown.dev/abandon"
+/* A new value starts an attempt, as any change does. One that ends blocked records the value. */
+#define RETRY_ANNOTATION "metal-teardown.dev/retry"
+
+/* Where a cluster is in its life. The names are public: they appear in JSON output. */
+enum standing {
+    STANDING_LIVE,
+    STANDING_MOVING,   /* it lives on elsewhere, whatever is deleted here */
+    STANDING_AWAITED,  /* it is being deleted, but its source object is not yet */
+    STANDING_DELETING, /* our turn */
+    STANDING_RELEASED, /* our finalizer is gone, and something of the cluster is still here */
+};
+
+/* Live or moving. */
+bool standing_is_live(enum standing standing);
+const char *standing_name(enum standing standing);
+enum standing standing_from_name(const char *name);
+
+struct subject {
+    const struct kube_resource *resource;
+    const json *object; /* the source object, as last read or written */
+    int64_t generation; /* of the object that the attempt started from */
+    millis deleted_at;  /* 0 unless it is deleting */
+    const char *finalizer;
+    const char *force_reason; /* if the target's mode is MODE_FORCE_DELETE */
+    const char *last_error;   /* what the source object says about the last failed attempt */
+
+    enum standing standing;
+    bool cluster_is_deleted; /* the cluster itself, not just its source object */
+    struct blockers holds; /* why the controller leaves it alone for now, such as a failed shoot */
+
+    /* For policy steps. */
+    struct policy_subject for_policies;
+    struct step_scope scope;
+    struct workload_secret workload;
+    const json *pod_labels; /* what a hook's pod needs here to reach DNS and the API; may be NULL */
+
+    struct target target;        /* as much of it as could be resolved */
+    struct metal_access access;  /* endpoint and credentials */
+    bool lacks_only_credentials; /* the target is complete, and the one obstacle is about its Secret
+                                  */
+    struct blockers obstacles;   /* why the target or the access is incomplete */
+};

@@ -1,0 +1,251 @@
+#include "actuator/record/record.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "actuator/record/skips.h"
+#include "kubeclient/object.h"
+
+#define MESSAGE_LIMIT 2048
+
+const struct kube_resource teardown_records = {"metal-teardown.dev/v1alpha1", "Teardown",
+                                               "teardowns", false};
+
+char *record_name(struct arena *arena, const struct source_object *source)
+{
+    char *readable = text_format(arena, "%s.%.150s", source->namespace, source->name);
+    for (size_t end = strlen(readable); end > 0 && !isalnum((unsigned char)readable[end - 1]);
+         end--)
+        readable[end - 1] = '\0';
+    return text_format(arena, "%s-%010" PRIx64, readable,
+                       text_hash(TEXT_HASH_SEED, source->uid) >> 24);
+}
+
+char *record_source_label(struct arena *arena, const struct source_object *source)
+{
+    const uint64_t place = text_hash(text_hash(TEXT_HASH_SEED, source->kind), source->namespace);
+    return text_format(arena, "%016" PRIx64, text_hash(place, source->name));
+}
+
+static const char *copy_of(struct arena *arena, const json *object, const char *path)
+{
+    return text_copy(arena, json_string(object, path));
+}
+
+static void set_time(json *object, const char *path, millis wall)
+{
+    SCOPED_ARENA(arena);
+    if (wall != 0)
+        json_set_string(object, path, time_format(arena, wall));
+}
+
+static void set_message(json *object, const char *message)
+{
+    SCOPED_ARENA(arena);
+    json_set_nonempty(object, "message", text_shorten(arena, message, MESSAGE_LIMIT));
+}
+
+static void set_list(json *object, const char *path, struct strings list)
+{
+    if (list.count > 0)
+        json_set_strings(object, path, list);
+}
+
+struct target target_decode(struct arena *arena, const json *spec)
+{
+    struct target target = {
+        .source = {copy_of(arena, spec, "source.apiVersion"), copy_of(arena, spec, "source.kind"),
+                   copy_of(arena, spec, "source.namespace"), copy_of(arena, spec, "source.name"),
+                   copy_of(arena, spec, "source.uid")},
+        .cluster_id = copy_of(arena, spec, "clusterID"),
+        .aliases = json_strings(arena, spec, "aliases"),
+        .project_id = copy_of(arena, spec, "projectID"),
+        .partition_id = copy_of(arena, spec, "partitionID"),
+        .endpoint = copy_of(arena, spec, "endpoint"),
+        .node_cidrs = json_strings(arena, spec, "nodeCIDRs"),
+        .webhook_namespace = copy_of(arena, spec, "webhookNamespace"),
+        .mode =
+            text_equal(json_string(spec, "mode"), "ForceDelete") ? MODE_FORCE_DELETE : MODE_DELETE,
+        .deletion_began = time_or_zero(json_string(spec, "deletionBegan")),
+        .id_is_reusable = json_is_true(spec, "reusableID"),
+    };
+    target.skips = skips_decode(arena, json_at(spec, "skips"));
+    return target;
+}
+
+void target_encode(const struct target *target, json *spec)
+{
+    SCOPED_ARENA(arena);
+    json_set_string(spec, "cluster", target_key(arena, target));
+    json_set_string(spec, "source.apiVersion", target->source.api_version);
+    json_set_string(spec, "source.kind", target->source.kind);
+    json_set_string(spec, "source.namespace", target->source.namespace);
+    json_set_string(spec, "source.name", target->source.name);
+    json_set_string(spec, "source.uid", target->source.uid);
+    json_set_nonempty(spec, "clusterID", target->cluster_id);
+    set_list(spec, "aliases", target->aliases);
+    json_set_nonempty(spec, "projectID", target->project_id);
+    json_set_nonempty(spec, "partitionID", target->partition_id);
+    json_set_nonempty(spec, "endpoint", target->endpoint);
+    set_list(spec, "nodeCIDRs", target->node_cidrs);
+    json_set_nonempty(spec, "webhookNamespace", target->webhook_namespace);
+    json_set_string(spec, "mode", target->mode == MODE_FORCE_DELETE ? "ForceDelete" : "Delete");
+    set_time(spec, "deletionBegan", target->deletion_began);
+    json_set_bool(spec, "reusableID", target->id_is_reusable);
+    if (target->skips.count > 0)
+        skips_encode(target->skips, json_ensure_array(spec, "skips"));
+}
+
+struct blockers blockers_decode(struct arena *arena, const json *list)
+{
+    struct blockers blockers = {0};
+    JSON_EACH (entry, list)
+        VECTOR_PUSH(arena, blockers,
+                    (struct blocker){cause_from_name(json_string(entry, "cause")),
+                                     copy_of(arena, entry, "resource"),
+                                     copy_of(arena, entry, "holder"),
+                                     copy_of(arena, entry, "message"),
+                                     time_or_zero(json_string(entry, "since"))});
+    return blockers;
+}
+
+void blockers_encode(struct blockers blockers, json *list)
+{
+    FOR_EACH (blocker, blockers) {
+        json *entry = json_append_object(list);
+        json_set_string(entry, "cause", cause_name(blocker->cause));
+        json_set_nonempty(entry, "resource", blocker->resource);
+        json_set_nonempty(entry, "holder", blocker->holder);
+        set_message(entry, blocker->message);
+        set_time(entry, "since", blocker->since);
+    }
+}
+
+static struct resource_entry resource_decode(struct arena *arena, const json *entry)
+{
+    return (struct resource_entry){
+        .kind = item_kind_from_name(json_string(entry, "kind")),
+        .id = copy_of(arena, entry, "id"),
+        .verdict = {action_from_name(json_string(entry, "action")),
+                    reason_from_name(json_string(entry, "reason")),
+                    copy_of(arena, entry, "message")},
+        .outcome = outcome_from_name(json_string(entry, "outcome")),
+        .former_tags = json_strings(arena, entry, "formerTags"),
+        .network_id = copy_of(arena, entry, "network"),
+        .is_announced = json_is_true(entry, "announced"),
+    };
+}
+
+static json *resource_encode(struct arena *arena, const struct resource_entry *resource)
+{
+    json *entry = json_new_object(arena);
+    json_set_string(entry, "kind", item_kind_name(resource->kind));
+    json_set_string(entry, "id", resource->id);
+    json_set_string(entry, "action", action_name(resource->verdict.action));
+    json_set_string(entry, "reason", reason_name(resource->verdict.reason));
+    set_message(entry, resource->verdict.message);
+    json_set_string(entry, "outcome", outcome_name(resource->outcome));
+    set_list(entry, "formerTags", resource->former_tags);
+    json_set_nonempty(entry, "network", resource->network_id);
+    if (resource->is_announced)
+        json_set_bool(entry, "announced", true);
+    return entry;
+}
+
+/* Doubts about stranded addresses come first: no later inventory could bring them back. */
+static int urgency(const struct resource_entry *resource)
+{
+    if (resource_is_in_doubt(resource))
+        return 2;
+    return resource_is_left(resource) ? 1 : 0;
+}
+
+/* Returns whether all of them fitted. */
+static bool resources_encode(struct resource_entries resources, json *list)
+{
+    size_t bytes = 0;
+    for (int level = 2; level >= 0; level--)
+        FOR_EACH (resource, resources) {
+            if (urgency(resource) != level)
+                continue;
+            SCOPED_ARENA(arena);
+            const json *entry = resource_encode(arena, resource);
+            bytes += strlen(json_print(arena, entry)) + 1;
+            if (bytes > RECORD_RESOURCE_BYTES)
+                return false;
+            json_append_copy(list, entry);
+        }
+    return true;
+}
+
+void state_encode(const struct teardown_state *state, json *status)
+{
+    struct blockers blockers = state->blockers;
+    if (blockers.count > RECORD_MOST_BLOCKERS)
+        blockers.count = RECORD_MOST_BLOCKERS;
+    json_set_string(status, "phase", phase_name(state->phase));
+    json_set_null(status, "message");
+    set_message(status, state->message);
+    json_set_null(status, "endedAt");
+    set_time(status, "endedAt", phase_has_ended(state->phase) ? state->ended_at : 0);
+    json_set_null(status, "blockedRetry");
+    json_set_nonempty(status, "blockedRetry", state->blocked_retry);
+    json_set_null(status, "collectingUntil");
+    set_time(status, "collectingUntil", state->collecting_until);
+    json_set_bool(status, "clusterMayLive", state->cluster_may_live);
+    json_set_bool(status, "turnCame", state->turn_came);
+    json_set_nonempty(status, "nodeNetworkID", state->node_network_id);
+    json_set_bool(status, "sawOwnNetwork", state->saw_own_network);
+    json_set_bool(status, "inventoryComplete", state->could_look);
+    blockers_encode(blockers, json_ensure_array(status, "blockers"));
+    json_set_bool(status, "stepsFrozen", state->steps_are_frozen);
+    frozen_steps_encode(state->steps, json_ensure_array(status, "steps"));
+    const bool whole = resources_encode(state->resources, json_ensure_array(status, "resources"));
+    json_set_bool(status, "truncated", state->is_truncated || !whole);
+}
+
+struct record record_decode(struct arena *arena, const json *object)
+{
+    const json *status = json_at(object, "status");
+    struct record record = {
+        .name = text_copy(arena, kube_name(object)),
+        .uid = text_copy(arena, kube_uid(object)),
+        .version = copy_of(arena, object, "metadata.resourceVersion"),
+        .created = time_or_zero(json_string(object, "metadata.creationTimestamp")),
+        .target = target_decode(arena, json_at(object, "spec")),
+        .state = {.phase = phase_from_name(json_string(status, "phase")),
+                  .message = copy_of(arena, status, "message"),
+                  .ended_at = time_or_zero(json_string(status, "endedAt")),
+                  .blocked_retry = copy_of(arena, status, "blockedRetry"),
+                  .collecting_until = time_or_zero(json_string(status, "collectingUntil")),
+                  .cluster_may_live = json_is_true(status, "clusterMayLive"),
+                  .turn_came = json_is_true(status, "turnCame"),
+                  .node_network_id = copy_of(arena, status, "nodeNetworkID"),
+                  .saw_own_network = json_is_true(status, "sawOwnNetwork"),
+                  .could_look = json_is_true(status, "inventoryComplete"),
+                  .is_truncated = json_is_true(status, "truncated"),
+                  .steps_are_frozen = json_is_true(status, "stepsFrozen"),
+                  .steps = frozen_steps_decode(arena, json_at(status, "steps")),
+                  .blockers = blockers_decode(arena, json_at(status, "blockers"))},
+    };
+    record.target.node_network_id = record.state.node_network_id;
+    record.target.saw_own_network = record.state.saw_own_network;
+    JSON_EACH (entry, json_at(status, "resources"))
+        VECTOR_PUSH(arena, record.state.resources, resource_decode(arena, entry));
+    return record;
+}
+
+json *record_encode(struct arena *arena, const struct target *target,
+                    const struct teardown_state *state)
+{
+    json *object = json_new_object(arena);
+    json_set_string(object, "apiVersion", teardown_records.api_version);
+    json_set_string(object, "kind", teardown_records.kind);
+    json_set_string(object, "metadata.name", record_name(arena, &target->source));
+    json_put_string(json_ensure_object(object, "metadata.labels"), RECORD_SOURCE_LABEL,
+                    record_source_label(arena, &target->source));
+    target_encode(target, json_ensure_object(object, "spec"));
+    state_encode(state, json_ensure_object(object, "status"));
+    return object;
+}

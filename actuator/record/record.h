@@ -1,0 +1,37 @@
+/* The Teardown resource: the record of one deletion, which outlives the cluster. Pure; its JSON
+ * form is public and defined by config/crd/teardowns.yaml. */
+#pragma once
+
+#include "actuator/record/status.h"
+#include "kubeclient/rest.h"
+
+/* The status lists resources up to this many bytes, leftovers first, and this many blockers. */
+#define RECORD_RESOURCE_BYTES ((size_t)256 << 10)
+#define RECORD_MOST_BLOCKERS 50
+/* Its value is the same for all source objects of one kind, namespace and name. */
+#define RECORD_SOURCE_LABEL "metal-teardown.dev/source"
+
+extern const struct kube_resource teardown_records;
+
+struct record {
+    const char *name, *uid, *version;
+    millis created;
+    struct target target; /* with the skips; incomplete if it has no endpoint */
+    struct teardown_state state;
+};
+
+/* Readable, and unique to the source object's UID. */
+char *record_name(struct arena *arena, const struct source_object *source);
+char *record_source_label(struct arena *arena, const struct source_object *source);
+
+/* The result is a copy. */
+struct record record_decode(struct arena *arena, const json *object);
+json *record_encode(struct arena *arena, const struct target *target,
+                    const struct teardown_state *state);
+
+struct target target_decode(struct arena *arena, const json *spec);
+void target_encode(const struct target *target, json *spec);
+/* Every field is set, to null if it is empty, so that the result serves as a merge patch. */
+void state_encode(const struct teardown_state *state, json *status);
+struct blockers blockers_decode(struct arena *arena, const json *list);
+void blockers_encode(struct blockers blockers, json *list);

@@ -1,0 +1,119 @@
+#include "actuator/record/records.h"
+
+#include "actuator/report.h"
+#include "base/log.h"
+#include "kubeclient/object.h"
+
+bool records_list(const struct context *ctx, struct kube_client *kube,
+                  const struct source_object *source, struct records *records, struct error *err)
+{
+    struct kube_query query = {.resource = &teardown_records};
+    if (source != NULL)
+        query.label_selector = text_format(ctx->arena, RECORD_SOURCE_LABEL "=%s",
+                                           record_source_label(ctx->arena, source));
+    struct kube_listing *listing = kube_list(ctx, kube, query);
+    for (const json *object; (object = kube_list_next(listing)) != NULL;)
+        VECTOR_PUSH(ctx->arena, *records, record_decode(ctx->arena, object));
+    return kube_list_finish(listing, err) || err->kind == ERROR_NOT_FOUND;
+}
+
+bool record_update(const struct context *ctx, struct kube_client *kube, struct record *record,
+                   struct error *err)
+{
+    json *patch = json_new_object(ctx->arena);
+    const json *stored = NULL;
+    json_set_string(patch, "metadata.resourceVersion", record->version);
+    state_encode(&record->state, json_ensure_object(patch, "status"));
+    if (!kube_merge_patch(ctx, kube, KUBE_REF(&teardown_records, NULL, record->name), patch,
+                          &stored, err))
+        return false;
+    record->version = json_string(stored, "metadata.resourceVersion");
+    return true;
+}
+
+/* Nothing else tells of a stranded address, so such a record stays, but proves no cluster dead. */
+static bool discard(const struct context *ctx, struct kube_client *kube, struct record *record,
+                    struct error *err)
+{
+    struct teardown_state *state = &record->state;
+    bool has_doubt = false;
+    FOR_EACH (entry, state->resources)
+        has_doubt |= resource_is_in_doubt(entry);
+    if (!has_doubt)
+        return kube_delete(ctx, kube, KUBE_REF(&teardown_records, NULL, record->name),
+                           (struct kube_delete_options){0}, err);
+    if (state->phase == PHASE_ABANDONED && state->cluster_may_live)
+        return true;
+    state->phase = PHASE_ABANDONED;
+    state->cluster_may_live = true;
+    state->ended_at = context_wall(ctx);
+    state->message = "the cluster has moved, after a free that may have stranded an address";
+    return record_update(ctx, kube, record, err);
+}
+
+bool records_discard(const struct context *ctx, struct kube_client *kube,
+                     const struct source_object *source, struct error *err)
+{
+    struct records records = {0};
+    if (!records_list(ctx, kube, source, &records, err))
+        return false;
+    FOR_EACH (record, records)
+        if (text_equal(record->target.source.uid, source->uid) &&
+            !discard(ctx, kube, record, err) && err->kind != ERROR_NOT_FOUND)
+            return false;
+    return true;
+}
+
+bool record_close_if_stripped(const struct context *ctx, struct kube_client *kube,
+                              struct provider *provider, struct record *record, struct error *err)
+{
+    const struct source_object *source = &record->target.source;
+    struct kube_ref ref = KUBE_REF(provider->resource, source->namespace, source->name);
+    const json *object = NULL;
+    ref.metadata_only = true;
+    if (phase_has_ended(record->state.phase))
+        return true;
+    if (!kube_find(ctx, kube, ref, &object, err))
+        return false;
+    if (text_equal(kube_uid(object), source->uid)) {
+        struct subject subject;
+        if (kube_has_finalizer(object, provider->finalizer))
+            return true;
+        if (!provider->resolve(provider, ctx, target_key(ctx->arena, &record->target), &subject,
+                               err))
+            return false;
+        if (!text_equal(kube_uid(subject.object), source->uid))
+            return FAIL(err, ERROR_CONFLICT, "%s was replaced meanwhile", source->name);
+        if (subject.standing == STANDING_MOVING)
+            return records_discard(ctx, kube, source, err);
+        /* An obstacle may hide the move. */
+        record->state.turn_came |= subject.deleted_at != 0 && subject.obstacles.count == 0;
+    }
+    /* A move that we did not see also takes the finalizer off. */
+    record->state.cluster_may_live |=
+        record->state.phase == PHASE_PRE_DELETE && !record->state.turn_came;
+    record->state.phase = PHASE_ABANDONED;
+    record->state.ended_at = context_wall(ctx);
+    record->state.message = "someone else removed the finalizer before the teardown had finished";
+    if (!record_update(ctx, kube, record, err))
+        return false;
+    report_duration(PHASE_ABANDONED, record->state.ended_at - record->created);
+    LOG_WARNING("a teardown was abandoned", {"record", record->name},
+                {"detail", record->state.message});
+    return true;
+}
+
+bool records_close_stripped(const struct context *ctx, struct kube_client *kube,
+                            struct provider *provider, const char *key, struct error *err)
+{
+    const struct kube_ref ref = kube_ref_from_key(ctx->arena, provider->resource, key);
+    const struct source_object source = {
+        .kind = provider->resource->kind, .namespace = ref.namespace, .name = ref.name};
+    struct records records = {0};
+    if (!records_list(ctx, kube, &source, &records, err))
+        return false;
+    FOR_EACH (record, records)
+        if (!record_close_if_stripped(ctx, kube, provider, record, err))
+            return false;
+    return true;
+}

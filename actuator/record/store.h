@@ -1,0 +1,33 @@
+/* Where a teardown's state is kept between attempts: its Teardown record or, where that CRD is not
+ * installed, an annotation with the little that safety depends on.
+ *
+ * A journal serves one attempt on one thread, and lives in the arena of the context that opened it.
+ */
+#pragma once
+
+#include "actuator/cluster.h"
+#include "actuator/record/record.h"
+#include "actuator/record/skips.h"
+
+/* On the source object. Writing it must not wake the controller. */
+#define STATE_ANNOTATION "metal-teardown.dev/state"
+
+struct journal;
+
+/* Only reads. Loads `state`, and gives the subject's target the record's skips and mode. If the
+ * record is of a target that the cluster has since left, `state` starts over, but for its steps. */
+MUST_CHECK bool journal_open(const struct context *ctx, struct kube_client *kube,
+                             struct subject *subject, struct teardown_state *state,
+                             struct journal **journal, struct error *err);
+/* Writes only if something has changed. A target that the cluster has left gets an Abandoned
+ * record of its own. */
+MUST_CHECK bool journal_save(struct journal *journal, const struct context *ctx,
+                             const struct teardown_state *state, struct error *err);
+/* Needs a record. ERROR_CONFLICT if that has changed since the last load or save. */
+MUST_CHECK bool journal_add_skip(struct journal *journal, const struct context *ctx,
+                                 struct skip skip, struct error *err);
+/* Whether the last save found that an operator has skipped something since the journal was opened.
+ */
+bool journal_has_new_skips(const struct journal *journal);
+/* Whether the state is in a record, as of the last load or save. */
+bool journal_has_record(const struct journal *journal);

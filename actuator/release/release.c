@@ -1,0 +1,264 @@
+#include "actuator/release/release.h"
+
+#include "actuator/release/stranding.h"
+#include "base/log.h"
+#include "base/metrics.h"
+
+/* Bounds an attempt against something that allocates as fast as we free. */
+#define MOST_PASSES 10
+/* Writes between two checkpoints. Their announcements must fit into a record or an annotation. */
+#define BATCH 64
+
+static struct metric resources_total = {
+    .name = "metal_teardown_resources_total",
+    .help = "Resources that were freed, untagged, released or deleted.",
+    .labels = {"kind", "action"},
+};
+
+struct attempt {
+    const struct context *ctx;
+    const struct release *release;
+    struct teardown_state *state;
+    struct apply_listener listener;
+    struct {
+        VECTOR_OF(struct applied);
+    } tried; /* written or failed */
+    struct blockers failures;
+};
+
+static void count_resources(enum item_kind kind, enum action action, double amount)
+{
+    metric_add(&resources_total, LABELS(item_kind_name(kind), action_name(action)), amount);
+}
+
+void release_declare_metrics(void)
+{
+    count_resources(ITEM_IP, ACTION_FREE, 0);
+    count_resources(ITEM_IP, ACTION_UNTAG, 0);
+    count_resources(ITEM_NETWORK, ACTION_RELEASE, 0);
+    count_resources(ITEM_WEBHOOK, ACTION_DELETE, 0);
+}
+
+void release_announce(const struct target *target, enum item_kind kind, const char *id,
+                      struct verdict verdict)
+{
+    count_resources(kind, verdict.action, 1);
+    LOG_INFO("gave back a resource", {"cluster", target->cluster_id},
+             {"namespace", target->source.namespace}, {"kind", item_kind_name(kind)}, {"id", id},
+             {"action", action_name(verdict.action)}, {"reason", reason_name(verdict.reason)});
+}
+
+static const char *allocation_of(const struct plan_item *item)
+{
+    return item->ip != NULL ? item->ip->allocation_uuid : "";
+}
+
+/* A resource whose write failed waits for the next attempt, and a write that worked is not
+ * repeated. */
+static const struct applied *earlier_try(const struct attempt *attempt,
+                                         const struct plan_item *item)
+{
+    FOR_EACH (old, attempt->tried)
+        if (text_equal(old->item->id, item->id) &&
+            (old->outcome != APPLIED_WRITTEN ||
+             (old->item->verdict.action == item->verdict.action &&
+              text_equal(allocation_of(old->item), allocation_of(item)))))
+            return old;
+    return NULL;
+}
+
+static struct plan_items items_to_apply(const struct attempt *attempt, const struct plan *plan,
+                                        uint64_t *digest)
+{
+    struct plan_items items = {0};
+    *digest = TEXT_HASH_SEED;
+    FOR_EACH (item, plan->items) {
+        if (!action_writes_metal(item->verdict.action) || earlier_try(attempt, item) != NULL)
+            continue;
+        VECTOR_PUSH(attempt->ctx->arena, items, *item);
+        *digest += text_hash(text_hash(text_hash(TEXT_HASH_SEED, item->id), allocation_of(item)),
+                             action_name(item->verdict.action));
+    }
+    return items;
+}
+
+static void add_blocker(const struct attempt *attempt, struct blockers *blockers, enum cause cause,
+                        const char *id, const char *message)
+{
+    VECTOR_PUSH(attempt->ctx->arena, *blockers, (struct blocker){cause, id, NULL, message, 0});
+}
+
+static struct blockers conclude(const struct attempt *attempt, const struct plan *plan)
+{
+    struct arena *arena = attempt->ctx->arena;
+    struct blockers blockers = attempt->failures;
+    FOR_EACH (entry, attempt->state->resources)
+        if (entry->outcome == OUTCOME_POSSIBLY_STRANDED && entry->is_news)
+            add_blocker(attempt, &blockers, CAUSE_STRANDED_ADDRESS, entry->id,
+                        text_format(arena,
+                                    "IP %s vanished after a failed free and is possibly "
+                                    "stranded in IPAM",
+                                    entry->id));
+    FOR_EACH (blocker, plan->blockers)
+        VECTOR_PUSH(arena, blockers, *blocker);
+    if (context_is_cancelled(attempt->ctx) && plan_write_count(plan) > 0)
+        add_blocker(attempt, &blockers, CAUSE_INTERRUPTED, NULL, "cancelled");
+    if (blockers.count > 0)
+        return blockers;
+    FOR_EACH (item, plan->items)
+        if (action_writes_metal(item->verdict.action))
+            add_blocker(attempt, &blockers, CAUSE_NO_PROGRESS, item->id,
+                        text_format(arena,
+                                    "%s %s still needs \"%s\": it keeps changing, or "
+                                    "metal-api's answers disagree",
+                                    item_kind_name(item->kind), item->id,
+                                    action_name(item->verdict.action)));
+    return blockers;
+}
+
+static bool save(const struct attempt *attempt, struct error *err)
+{
+    struct checkpoint *checkpoint = attempt->release->checkpoint;
+    return checkpoint == NULL || checkpoint->save(checkpoint, attempt->ctx, attempt->state, err);
+}
+
+static void note_result(struct apply_listener *listener, const struct applied *result)
+{
+    struct attempt *attempt = CONTAINER_OF(listener, struct attempt, listener);
+    struct arena *arena = attempt->ctx->arena;
+    const struct target *target = attempt->release->target;
+    const bool in_doubt =
+        result->outcome == APPLIED_UNCONFIRMED || result->outcome == APPLIED_STRANDED;
+    const bool failed = in_doubt || result->outcome == APPLIED_FAILED;
+    struct error unsaved; /* the save that ends the attempt tries again, and reports it */
+    state_note_applied(arena, attempt->state, result);
+    if (result->outcome == APPLIED_WRITTEN)
+        release_announce(target, result->item->kind, result->item->id, result->item->verdict);
+    if (failed)
+        VECTOR_PUSH(arena, attempt->failures, result->failure);
+    if (failed || result->outcome == APPLIED_WRITTEN)
+        VECTOR_PUSH(arena, attempt->tried, *result);
+    if (in_doubt) {
+        LOG_WARNING("a free may have stranded an address; pausing frees",
+                    {"cluster", target->cluster_id}, {"id", result->item->id},
+                    {"error", result->failure.message});
+        save(attempt, &unsaved);
+    }
+}
+
+static bool has_hung_before(const struct attempt *attempt, const struct plan_item *item)
+{
+    const struct resource_entry *entry = state_find_unsettled(attempt->state, item->kind, item->id);
+    return entry != NULL && entry->outcome == OUTCOME_UNCONFIRMED;
+}
+
+/* They may well hang again, so on each endpoint they get one worker between them. */
+static bool may_retry_hung_frees(struct attempt *attempt, struct plan_items items,
+                                 struct resource_lock *lock)
+{
+    const struct release *release = attempt->release;
+    const char *endpoint = endpoint_url(metal_client_visit(release->sources.metal));
+    bool has_any = false;
+    FOR_EACH (item, items)
+        has_any |= has_hung_before(attempt, item);
+    if (!has_any || resource_lock_try(release->locks, endpoint, "frees that have hung", lock))
+        return true;
+    add_blocker(attempt, &attempt->failures, CAUSE_FREES_PAUSED, NULL,
+                text_format(attempt->ctx->arena,
+                            "frees at %s are paused: another teardown is retrying one that went "
+                            "unanswered",
+                            endpoint));
+    return false;
+}
+
+/* A free that has hung before goes behind the others, or it would hold them up in every attempt. */
+static struct plan_items in_writing_order(const struct attempt *attempt, struct plan_items items)
+{
+    struct plan_items ordered = {0}, last = {0};
+    FOR_EACH (item, items) {
+        if (item->kind == ITEM_NETWORK || has_hung_before(attempt, item))
+            VECTOR_PUSH(attempt->ctx->arena, last, *item);
+        else
+            VECTOR_PUSH(attempt->ctx->arena, ordered, *item);
+    }
+    FOR_EACH (item, last)
+        VECTOR_PUSH(attempt->ctx->arena, ordered, *item);
+    return ordered;
+}
+
+/* Returns false if nothing more may be written in this attempt. */
+static bool write_in_batches(struct attempt *attempt, const struct inventory *inventory,
+                             struct plan_items items)
+{
+    const struct context *ctx = attempt->ctx;
+    const struct release *release = attempt->release;
+    struct application application = {.basis = {&release->sources, release->target, inventory},
+                                      .locks = release->locks,
+                                      .listener = &attempt->listener};
+    CLEANUP(resource_lock_release) struct resource_lock retrying = {0};
+    if (!may_retry_hung_frees(attempt, items, &retrying))
+        return false;
+    items = in_writing_order(attempt, items);
+    for (size_t done = 0; done < items.count; done += BATCH) {
+        struct error err;
+        application.items.items = items.items + done;
+        application.items.count = items.count - done < BATCH ? items.count - done : BATCH;
+        state_announce(ctx->arena, attempt->state, application.items);
+        if (!save(attempt, &err)) {
+            FOR_EACH (item, application.items)
+                state_note_applied(ctx->arena, attempt->state, &(struct applied){.item = item});
+            VECTOR_PUSH(ctx->arena, attempt->failures,
+                        blocker_from_kube_error(ctx->arena, NULL, &err));
+            return false;
+        }
+        if (!apply_run(ctx, &application))
+            return false;
+    }
+    return true;
+}
+
+struct blockers release_write(const struct context *ctx, const struct release *release,
+                              const struct inventory *inventory, struct plan_items items,
+                              struct teardown_state *state)
+{
+    struct attempt attempt = {ctx, release, state, {note_result}, {0}, {0}};
+    write_in_batches(&attempt, inventory, items);
+    return attempt.failures;
+}
+
+struct plan release_plan(const struct context *ctx, const struct release *release,
+                         struct teardown_state *state, const struct inventory **inventory)
+{
+    struct inventory *taken = inventory_take(ctx, &release->sources, release->target);
+    const struct plan plan = plan_make(ctx->arena, release->target, taken);
+    struct error err;
+    *inventory = taken;
+    if (!plan.is_complete || stranding_settle(ctx, release->sources.metal, taken, state, &err))
+        return plan;
+    taken->errors[SOURCE_IPS] = err;
+    return plan_make(ctx->arena, release->target, taken);
+}
+
+struct blockers release_attempt(const struct context *ctx, const struct release *release,
+                                struct teardown_state *state)
+{
+    struct target target = *release->target;
+    struct release current = *release;
+    struct attempt attempt = {ctx, &current, state, {note_result}, {0}, {0}};
+    uint64_t digest = 0; /* of what a pass sets out to do */
+    current.target = &target;
+    FOR_EACH (entry, state->resources)
+        entry->is_news = false;
+    for (int pass = 0;; pass++) {
+        const struct inventory *inventory = NULL;
+        const uint64_t last_digest = digest;
+        target.saw_own_network |= state->saw_own_network;
+        const struct plan plan = release_plan(ctx, &current, state, &inventory);
+        state_note_plan(ctx->arena, state, inventory, &plan);
+        current.sources.project_ips = NULL;
+        const struct plan_items items = items_to_apply(&attempt, &plan, &digest);
+        if (items.count == 0 || digest == last_digest || pass == MOST_PASSES ||
+            !write_in_batches(&attempt, inventory, items))
+            return conclude(&attempt, &plan);
+    }
+}

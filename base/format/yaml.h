@@ -1,0 +1,40 @@
+/* YAML, and therefore JSON, as people write it, read into json trees.
+ *
+ * Aliases and merge keys are expanded. Duplicate keys, unknown tags and anything past the limits
+ * are refused as ERROR_INVALID. A message reads "<file>:<line>: <cause>" and never quotes a value,
+ * which might be a credential. No state is shared, so any thread may parse. */
+#pragma once
+
+#include "base/format/json.h"
+
+#define YAML_MAX_BYTES ((size_t)16 << 20)
+#define YAML_MAX_DEPTH 64
+#define YAML_MAX_NODES 1000000 /* in the whole text, with aliases expanded */
+
+enum yaml_scalars {
+    YAML_TYPED,      /* as kubectl reads them: plain `yes` is true and plain `010` is 8 */
+    YAML_AS_STRINGS, /* all but null stay as written, for a reader that knows each field's type */
+};
+
+struct yaml_source {
+    const char *file; /* for messages only */
+    const char *text;
+    enum yaml_scalars scalars;
+};
+
+struct yaml_documents {
+    VECTOR_OF(json *);
+};
+
+/* Empty documents are left out. */
+MUST_CHECK bool yaml_parse_all(struct arena *arena, struct yaml_source source,
+                               struct yaml_documents *documents, struct error *err);
+/* At most one document. Sets *document to NULL if there is none. */
+MUST_CHECK bool yaml_parse(struct arena *arena, struct yaml_source source, json **document,
+                           struct error *err);
+
+/* The line, from 1, on which a node parsed here starts; for a member, the line of its key. Copies
+ * keep their lines. 0 for NULL. */
+int yaml_line(const json *node);
+/* Reads any YAML spelling of a boolean. Returns false if `text` is none of them. */
+bool yaml_boolean(const char *text, bool *flag);

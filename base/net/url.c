@@ -1,0 +1,52 @@
+#include "base/net/url.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+char *url_escape(struct arena *arena, const char *text)
+{
+    SCOPED_BUFFER(out);
+    for (const char *c = text_or(text, ""); *c != '\0'; c++) {
+        if (isalnum((unsigned char)*c) || strchr("-._~", *c) != NULL)
+            buffer_append(&out, c, 1);
+        else
+            buffer_format(&out, "%%%02X", (unsigned char)*c);
+    }
+    return buffer_finish(&out, arena);
+}
+
+bool url_segment(struct arena *arena, const char *name, const char **segment, struct error *err)
+{
+    if (text_is_empty(name) || text_equal(name, ".") || text_equal(name, ".."))
+        return FAIL(err, ERROR_INVALID, "\"%s\" is not a usable name", text_or(name, ""));
+    *segment = url_escape(arena, name);
+    return true;
+}
+
+char *url_authority(struct arena *arena, const char *url)
+{
+    const char *scheme_end = strstr(text_or(url, ""), "://");
+    const char *start = scheme_end != NULL ? scheme_end + 3 : "";
+    return text_slice(arena, start, strcspn(start, "/"));
+}
+
+bool url_base(struct arena *arena, const char *url, const char **base, struct error *err)
+{
+    char *trimmed = text_trim(arena, url);
+    const char *authority = url_authority(arena, trimmed);
+    if (!text_has_prefix(trimmed, "http://") && !text_has_prefix(trimmed, "https://"))
+        return FAIL(err, ERROR_INVALID, "the URL does not start with http:// or https://");
+    if (text_is_empty(authority) || authority[0] == ':')
+        return FAIL(err, ERROR_INVALID, "the URL names no host");
+    if (text_contains(authority, "@"))
+        return FAIL(err, ERROR_INVALID, "the URL holds a user name or password");
+    if (text_has_control(trimmed) || strpbrk(trimmed, "?# \\") != NULL)
+        return FAIL(err, ERROR_INVALID, "the URL holds a query, a fragment or white space");
+    for (size_t length = strlen(trimmed); trimmed[length - 1] == '/'; length--)
+        trimmed[length - 1] = '\0';
+    *base = trimmed;
+    return true;
+}

@@ -1,9 +1,0 @@
-/* What a YAML scalar means, by the YAML 1.1 rules that kubectl follows. Private to base/yaml.c. */
-#pragma once
-
-#include "base/yaml.h"
-
-bool yaml_plain_is_null(const char *text);
-/* The value of an unquoted scalar, which the caller owns. NULL for a number that JSON cannot hold
- * exactly. */
-json *yaml_plain_value(const char *text);

@@ -1,0 +1,190 @@
+#include "cmd/kubectl-teardown/verbs.h"
+#include "cmd/kubectl-teardown/view/output.h"
+#include "inspect/claims.h"
+#include "inspect/garden.h"
+#include "intervene/orphan.h"
+
+struct holding {
+    enum item_kind kind;
+    const char *id;
+    millis created; /* 0 if unknown */
+};
+
+/* All that one cluster id claims. */
+struct group {
+    const struct claimant *claimant;
+    const char *garden; /* NULL without --garden-kubeconfig */
+    millis oldest;
+    size_t ips;
+    struct {
+        VECTOR_OF(struct holding);
+    } holdings;
+};
+
+struct groups {
+    VECTOR_OF(struct group);
+};
+
+static struct group *group_of(struct arena *arena, struct groups *groups,
+                              const struct claimant *claimant)
+{
+    FOR_EACH (group, *groups)
+        if (text_equal(group->claimant->id, claimant->id))
+            return group;
+    VECTOR_PUSH(arena, *groups, (struct group){.claimant = claimant});
+    return &groups->items[groups->count - 1];
+}
+
+static struct groups group_by_id(struct arena *arena, const struct lookup *lookup)
+{
+    struct groups groups = {0};
+    FOR_EACH (match, lookup->matches) {
+        const struct holding holding =
+            match->ip != NULL
+                ? (struct holding){ITEM_IP, match->ip->address, match->ip->created}
+                : (struct holding){ITEM_NETWORK, match->network->id, match->network->created};
+        FOR_EACH (claimant, match->claimants) {
+            struct group *group = group_of(arena, &groups, claimant);
+            VECTOR_PUSH(arena, group->holdings, holding);
+            group->ips += holding.kind == ITEM_IP;
+            if (holding.created != 0 && (group->oldest == 0 || holding.created < group->oldest))
+                group->oldest = holding.created;
+        }
+    }
+    return groups;
+}
+
+static void encode_created(struct arena *arena, json *object, millis created)
+{
+    if (created != 0)
+        json_set_string(object, "created", time_format(arena, created));
+}
+
+static json *encode(const struct session *session, struct groups groups)
+{
+    struct arena *arena = session->ctx->arena;
+    json *document = json_new_object(arena);
+    json_set_string(document, "projectID", session->invocation->project);
+    json *clusters = json_ensure_array(document, "clusters");
+    FOR_EACH (group, groups) {
+        const struct roster_entry *entry = group->claimant->entry;
+        json *cluster = json_append_object(clusters);
+        json_set_string(cluster, "clusterID", group->claimant->id);
+        json_set_nonempty(cluster, "cluster", entry != NULL ? entry->key : "");
+        json_set_string(cluster, "verdict", claimant_state(entry));
+        json_set_nonempty(cluster, "garden", text_or(group->garden, ""));
+        encode_created(arena, cluster, group->oldest);
+        json *resources = json_ensure_array(cluster, "resources");
+        FOR_EACH (holding, group->holdings) {
+            json *resource = json_append_object(resources);
+            json_set_string(resource, "kind", item_kind_name(holding->kind));
+            json_set_string(resource, "id", holding->id);
+            encode_created(arena, resource, holding->created);
+        }
+    }
+    json_set_strings(document, "warnings", session->unread);
+    return document;
+}
+
+static void add_row(const struct context *ctx, struct table *table, const struct group *group,
+                    const char *first, const char *second, millis created)
+{
+    const struct roster_entry *entry = group->claimant->entry;
+    const char *age =
+        created != 0 ? duration_format_age(ctx->arena, context_wall(ctx) - created) : "";
+    struct strings cells = STRINGS(group->claimant->id, entry != NULL ? entry->name : "", first,
+                                   second, age, claimant_state(entry), text_or(group->garden, ""));
+    cells.count -= group->garden == NULL;
+    table_add(table, entry == NULL || entry->is_gone ? COLOUR_WARNING : COLOUR_NONE, cells);
+}
+
+static void print_groups(const struct invocation *invocation, struct groups groups)
+{
+    const struct context *ctx = &invocation->ctx;
+    const bool is_wide = invocation->output == OUTPUT_WIDE;
+    struct strings headings = STRINGS("CLUSTER-ID", "CLUSTER", is_wide ? "KIND" : "IPS",
+                                      is_wide ? "ID" : "NETWORKS", "AGE", "VERDICT", "GARDEN");
+    headings.count -= invocation->garden_kubeconfig == NULL;
+    struct table *table = table_new(ctx->arena, headings);
+    bool has_unknown = false;
+    FOR_EACH (group, groups) {
+        has_unknown |= group->claimant->entry == NULL;
+        if (is_wide)
+            FOR_EACH (holding, group->holdings)
+                add_row(ctx, table, group, item_kind_name(holding->kind), holding->id,
+                        holding->created);
+        else
+            add_row(ctx, table, group, text_format(ctx->arena, "%zu", group->ips),
+                    text_format(ctx->arena, "%zu", group->holdings.count - group->ips),
+                    group->oldest);
+    }
+    if (groups.count > 0)
+        table_print(table, stdout);
+    else
+        print_line(stdout, COLOUR_NONE, "Found no claim in project %s.", invocation->project);
+    if (has_unknown)
+        print_line(stdout, COLOUR_WARNING,
+                   "Unknown means unknown here: the cluster may be alive on another seed.");
+}
+
+static enum exit_status list_orphans(const struct invocation *invocation, struct error *err)
+{
+    struct session *session = NULL;
+    if (!session_open(invocation, &session, err))
+        return EXIT_ERROR;
+    const struct roster roster = roster_take(session);
+    const struct lookup lookup =
+        lookup_run(session, roster, (struct query){QUERY_PROJECT, invocation->project});
+    print_warnings(session->unread);
+    if (!lookup.is_complete) {
+        error_set(err, ERROR_UNREACHABLE, "cannot list project %s", invocation->project);
+        return EXIT_ERROR;
+    }
+    /* After metal-api, so that a shoot created in between is not called absent. */
+    struct garden garden;
+    const bool is_checked = garden_list(invocation, roster, &garden, err);
+    const struct groups groups = group_by_id(invocation->ctx.arena, &lookup);
+    FOR_EACH (group, groups)
+        if (invocation->garden_kubeconfig != NULL)
+            group->garden = garden_answer_name(garden_ask(&garden, group->claimant->id));
+    if (!print_structured(invocation->output, encode(session, groups)))
+        print_groups(invocation, groups);
+    return is_checked ? EXIT_FINE : EXIT_ERROR;
+}
+
+static bool check_flags(const struct invocation *invocation, struct error *err)
+{
+    if (text_is_empty(invocation->project))
+        return FAIL(err, ERROR_INVALID, "orphans needs --project");
+    if (invocation->garden_kubeconfig != NULL && text_is_empty(invocation->garden_kubeconfig))
+        return FAIL(err, ERROR_INVALID, "--garden-kubeconfig must not be empty");
+    return invocation->release == NULL || invocation->output == OUTPUT_TEXT ||
+           FAIL(err, ERROR_INVALID, "--output does not go with --release");
+}
+
+static enum exit_status run_orphans(const struct invocation *invocation, struct error *err)
+{
+    if (!check_flags(invocation, err))
+        return EXIT_USAGE;
+    return invocation->release != NULL ? orphans_release(invocation, err)
+                                       : list_orphans(invocation, err);
+}
+
+const struct verb verb_orphans = {
+    .name = "orphans",
+    .operands = "--project ID",
+    .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_OUTPUT | FLAGS_ORPHANS | FLAGS_YES,
+    .summary = "Find what clusters left in a project, and release it",
+    .description =
+        "Group a project's claimed addresses and networks by cluster id, with age and a verdict: "
+        "live, being deleted, deleted (a record exists) or unknown here. A cluster that is unknown "
+        "here may be alive on another seed; --garden-kubeconfig checks ids against the Shoots.\n\n"
+        "--release shows the plan for one id, asks, and does only what it showed. It refuses a "
+        "cluster that exists here or in the garden, one that has machines, and one that the "
+        "collector is working on, and also when it cannot check. The controller may keep running.",
+    .examples = "# Who claims what?\nkubectl teardown orphans --project ID\n"
+                "# Give back what a shoot left, unless the garden still has it\n"
+                "kubectl teardown orphans --project ID --garden-kubeconfig garden.yaml --release "
+                "CLUSTER-ID\n",
+    .run = run_orphans,
+};

@@ -1,0 +1,138 @@
+#include "cmd/kubectl-teardown/view/plan.h"
+#include "cmd/kubectl-teardown/verbs.h"
+#include "inspect/snapshot/snapshot.h"
+
+/* Whether the plan is what a teardown did, and not what one would do. */
+static bool is_history(const struct dossier *dossier)
+{
+    return !dossier->has_survey && dossier->record != NULL &&
+           dossier->standing == STANDING_RELEASED;
+}
+
+static void print_history(struct arena *arena, const struct dossier *dossier)
+{
+    const struct teardown_state *state = &dossier->record->state;
+    struct table *table =
+        table_new(arena, STRINGS("KIND", "ID", "ACTION", "REASON", "OUTCOME", "MESSAGE"));
+    FOR_EACH (entry, state->resources)
+        table_add(table, resource_is_left(entry) ? COLOUR_BAD : COLOUR_NONE,
+                  STRINGS(item_kind_name(entry->kind), entry->id,
+                          action_name(entry->verdict.action), reason_name(entry->verdict.reason),
+                          outcome_name(entry->outcome), entry->verdict.message));
+    FOR_EACH (step, state->steps)
+        table_add(table, step->state == STEP_SUCCEEDED ? COLOUR_NONE : COLOUR_WARNING,
+                  STRINGS(item_kind_name(ITEM_STEP), step->id, action_name(ACTION_RUN),
+                          reason_name(REASON_POLICY_STEP), step_state_name(step->state),
+                          step->message));
+    if (state->resources.count + state->steps.count > 0) {
+        table_print(table, stdout);
+        putchar('\n');
+    }
+    print_line(stdout, COLOUR_BOLD, "%s has been deleted. This is its record, Teardown %s: %s%s.",
+               dossier->key, dossier->record->name, phase_name(state->phase),
+               state->is_truncated ? ", and too long to list everything" : "");
+}
+
+static const char *answer(const struct dossier *dossier, const struct plan *plan)
+{
+    const bool blocked = plan->blockers.count > 0;
+    switch (dossier->standing) {
+    case STANDING_MOVING:
+        return "is moving elsewhere, so nothing of it is released";
+    case STANDING_RELEASED:
+        return plan->items.count > 0
+                   ? "no longer has our finalizer, so the controller does none of this"
+                   : "no longer has our finalizer, and nothing is left to do";
+    case STANDING_DELETING:
+        return blocked ? "is being deleted, and its teardown is blocked"
+                       : "is being deleted, and nothing blocks this plan";
+    default:
+        if (!plan->is_complete)
+            return "would not delete cleanly as things are, and the plan is incomplete";
+        return blocked ? "would not delete cleanly, even once its machines are gone"
+                       : "would delete cleanly once its machines are gone";
+    }
+}
+
+static void print_outlook(const struct dossier *dossier, const struct plan *plan)
+{
+    const bool blocked = plan->blockers.count > 0;
+    plan_print(plan, dossier->survey.state.steps, stdout);
+    if (plan->items.count > 0 || blocked)
+        putchar('\n');
+    print_line(stdout, blocked ? COLOUR_BAD : COLOUR_GOOD, "%s %s.", dossier->key,
+               answer(dossier, plan));
+    FOR_EACH (finding, dossier->findings)
+        if (finding->cause != CAUSE_MIGRATING)
+            print_line(stdout, COLOUR_WARNING, "Outside this plan: %s", finding->message);
+}
+
+static json *encode(struct arena *arena, const struct dossier *dossier, const struct plan *plan)
+{
+    const bool history = is_history(dossier);
+    json *object = plan_encode(arena, history ? &dossier->record->target : &dossier->survey.target,
+                               plan, dossier->survey.state.steps);
+    json_set_string(object, "standing",
+                    dossier->is_gone ? "Deleted" : standing_name(dossier->standing));
+    json_set_bool(object, "complete", plan->is_complete);
+    if (!history)
+        return object;
+    json *item = json_ensure_array(object, "items")->child;
+    FOR_EACH (entry, dossier->record->state.resources) {
+        json_set_string(item, "outcome", outcome_name(entry->outcome));
+        item = item->next;
+    }
+    FOR_EACH (step, dossier->record->state.steps) {
+        json_set_string(item, "outcome", step_state_name(step->state));
+        item = item->next;
+    }
+    return object;
+}
+
+static enum exit_status run(const struct invocation *invocation, struct error *err)
+{
+    struct arena *arena = invocation->ctx.arena;
+    struct dossier *dossier = NULL;
+    if (!dossier_obtain(invocation, &dossier, err))
+        return invocation->operands.count == 0 && text_is_empty(invocation->from) ? EXIT_USAGE
+                                                                                  : EXIT_ERROR;
+    print_warnings(dossier->unread);
+    const struct plan plan = dossier_plan(arena, dossier);
+    const bool history = is_history(dossier);
+    if (!history && !plan.is_complete && plan.blockers.count == 0) {
+        error_set(err, ERROR_NOT_FOUND, "cannot plan for %s: %s", dossier->key,
+                  dossier->has_survey ? "metal-api could not be asked"
+                                      : "its source object is gone or unreadable");
+        return EXIT_ERROR;
+    }
+    if (!print_structured(invocation->output, encode(arena, dossier, &plan))) {
+        if (history)
+            print_history(arena, dossier);
+        else
+            print_outlook(dossier, &plan);
+    }
+    return plan.blockers.count > 0 ? EXIT_BLOCKED : EXIT_FINE;
+}
+
+const struct verb verb_plan = {
+    .name = "plan",
+    .operands = "CLUSTER",
+    .most_operands = 1,
+    .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_LEASE | FLAGS_OUTPUT | FLAGS_FROM,
+    .summary = "Show what a teardown would do, and why",
+    .description =
+        "Runs the controller's own planner and prints every action with its reason. It writes\n"
+        "nothing, and exits with 3 if the plan is blocked.\n"
+        "\n"
+        "For a live cluster it tells whether the cluster would delete cleanly once its machines\n"
+        "are gone. For a deleted one it prints the resources in its record.",
+    .examples = "# Would this cluster delete cleanly?\n"
+                "kubectl teardown plan shoot--team--shop\n"
+                "\n"
+                "# The plan for a script\n"
+                "kubectl teardown plan shoot--team--shop -o json\n"
+                "\n"
+                "# The plan from a snapshot, with no access to the cluster\n"
+                "kubectl teardown plan --from shop.json\n",
+    .run = run,
+};

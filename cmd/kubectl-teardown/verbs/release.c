@@ -1,0 +1,53 @@
+#include "cmd/kubectl-teardown/verbs.h"
+#include "cmd/kubectl-teardown/view/plan.h"
+#include "intervene/attempt.h"
+#include "intervene/takeover.h"
+
+static enum exit_status run(const struct invocation *invocation, struct error *err)
+{
+    struct arena *arena = invocation->ctx.arena;
+    struct deletion deletion;
+    if (!deletion_open(invocation, &deletion, err) || !deletion_check_not_held(&deletion, err) ||
+        !takeover_check(deletion.session, err))
+        return EXIT_ERROR;
+
+    const struct survey survey = deletion_survey(&deletion);
+    const struct plan plan = survey_plan(arena, &survey);
+    plan_print(&plan, survey.state.steps, stdout);
+    if (survey.target.mode == MODE_FORCE_DELETE)
+        print_line(stdout, COLOUR_WARNING,
+                   "This deletion is forced: it ends after one attempt, whatever is left.");
+    struct leader *leader = NULL;
+    if (!confirm(invocation, text_format(arena, "Tear down %s from here?", deletion.key), err) ||
+        !takeover_begin(deletion.session, &leader, err))
+        return EXIT_ERROR;
+    const enum exit_status status =
+        attempt_here(&deletion, leader, &survey, survey.target.mode, err);
+    takeover_end(deletion.session, leader);
+    return status;
+}
+
+const struct verb verb_release = {
+    .name = "release",
+    .operands = "CLUSTER",
+    .least_operands = 1,
+    .most_operands = 1,
+    .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_LEASE | FLAGS_YES,
+    .summary = "Run a teardown from here while the controller is down",
+    .description =
+        "Shows the plan, asks, and makes one attempt with the controller's own code. It does only\n"
+        "what it showed: anything new stops it. It refuses a cluster that is live, moving or on\n"
+        "hold, and exits with 3 if the teardown is blocked.\n"
+        "\n"
+        "It runs the policy steps that it showed, and waits for each up to its deadline. A sweep\n"
+        "deletes only the objects that were listed.\n"
+        "\n"
+        "It holds the controller's lease while it writes, and refuses if a controller renews "
+        "that.\n"
+        "A controller that runs with --leader-election=false cannot be detected: stop it first.",
+    .examples = "# Finish a deletion while the controller is down\n"
+                "kubectl teardown release shoot--team--web\n"
+                "# The same without a question, where no controller has ever made its lease\n"
+                "kubectl teardown release web --yes --leader-election-namespace metal-teardown\n",
+    .run = run,
+};

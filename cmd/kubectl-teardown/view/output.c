@@ -1,0 +1,194 @@
+#include "cmd/kubectl-teardown/view/output.h"
+
+#include <ctype.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+
+#define COLUMN_GAP 3
+
+static bool takes_colour(FILE *out)
+{
+    return text_is_empty(getenv("NO_COLOR")) && !text_equal(getenv("TERM"), "dumb") &&
+           isatty(fileno(out));
+}
+
+void print_line(FILE *out, enum colour colour, const char *format, ...)
+{
+    static const char *const codes[] = {
+        [COLOUR_BOLD] = "1",     [COLOUR_DIM] = "2",  [COLOUR_GOOD] = "32",
+        [COLOUR_WARNING] = "33", [COLOUR_BAD] = "31",
+    };
+    SCOPED_ARENA(arena);
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    arena_adopt(arena, must_have(length < 0 ? NULL : text), free);
+
+    if (colour != COLOUR_NONE && takes_colour(out))
+        fprintf(out, "\033[%sm%s\033[0m\n", codes[colour], text_printable(arena, text));
+    else
+        fprintf(out, "%s\n", text_printable(arena, text));
+}
+
+void print_warnings(struct strings warnings)
+{
+    FOR_EACH (warning, warnings)
+        print_line(stderr, COLOUR_WARNING, "Warning: %s", *warning);
+}
+
+struct row {
+    enum colour colour;
+    struct strings cells;
+};
+
+struct table {
+    struct arena *arena;
+    size_t *widths, column_count;
+    struct {
+        VECTOR_OF(struct row);
+    } rows;
+};
+
+static size_t character_count(const char *text)
+{
+    size_t count = 0;
+    for (; *text != '\0'; text++)
+        count += ((unsigned char)*text & 0xc0) != 0x80;
+    return count;
+}
+
+struct table *table_new(struct arena *arena, struct strings headings)
+{
+    struct table *table = ARENA_NEW(arena, struct table);
+    table->arena = arena;
+    table->column_count = headings.count;
+    table->widths = arena_alloc(arena, headings.count, sizeof(size_t));
+    table_add(table, COLOUR_BOLD, headings);
+    return table;
+}
+
+void table_add(struct table *table, enum colour colour, struct strings cells)
+{
+    struct row row = {.colour = colour};
+    for (size_t column = 0; column < table->column_count; column++) {
+        const char *given = column < cells.count ? cells.items[column] : "";
+        const char *cell = text_printable(table->arena, text_or(given, "<none>"));
+        VECTOR_PUSH(table->arena, row.cells, cell);
+        if (character_count(cell) > table->widths[column])
+            table->widths[column] = character_count(cell);
+    }
+    VECTOR_PUSH(table->arena, table->rows, row);
+}
+
+void table_print(const struct table *table, FILE *out)
+{
+    FOR_EACH (row, table->rows) {
+        SCOPED_BUFFER(line);
+        for (size_t column = 0; column < row->cells.count; column++) {
+            const char *cell = row->cells.items[column];
+            const size_t padding = table->widths[column] - character_count(cell) + COLUMN_GAP;
+            buffer_format(&line, "%s%*s", cell, column + 1 < row->cells.count ? (int)padding : 0,
+                          "");
+        }
+        print_line(out, row->colour, "%s", buffer_text(&line));
+    }
+}
+
+void table_flush(struct table *table, FILE *out)
+{
+    table_print(table, out);
+    table->rows.count = 0;
+}
+
+static bool is_bare_word(const char *word)
+{
+    for (const char *next = word; *next != '\0'; next++)
+        if (!isalnum((unsigned char)*next) && strchr("_-./:=,@%+", *next) == NULL)
+            return false;
+    return word[0] != '\0' && word[0] != '='; /* zsh expands =word */
+}
+
+static const char *shell_word(struct arena *arena, const char *word)
+{
+    if (is_bare_word(word))
+        return word;
+    if (text_equal(text_printable(arena, word), word))
+        return text_format(arena, "'%s'", text_replace(arena, word, "'", "'\\''"));
+    /* Inside $'...' the shell turns \xNN back into the byte that may not be shown. */
+    const char *escaped =
+        text_replace(arena, text_replace(arena, word, "\\", "\\\\"), "'", "\\x27");
+    return text_format(arena, "$'%s'", text_printable(arena, escaped));
+}
+
+char *shell_command(struct arena *arena, struct strings words)
+{
+    struct strings quoted = {0};
+    FOR_EACH (word, words)
+        VECTOR_PUSH(arena, quoted, shell_word(arena, text_or(*word, "")));
+    return strings_join(arena, quoted, " ");
+}
+
+/* kubectl finds a plugin only if the flags follow its name. */
+static char *command_here(const struct invocation *invocation, const char *program,
+                          struct strings words)
+{
+    struct arena *arena = invocation->ctx.arena;
+    struct strings all = strings_copy(arena, words);
+    if (!text_is_empty(invocation->kubeconfig)) {
+        VECTOR_PUSH(arena, all, "--kubeconfig");
+        VECTOR_PUSH(arena, all, invocation->kubeconfig);
+    }
+    if (!text_is_empty(invocation->context)) {
+        VECTOR_PUSH(arena, all, "--context");
+        VECTOR_PUSH(arena, all, invocation->context);
+    }
+    return text_format(arena, "%s %s", program, shell_command(arena, all));
+}
+
+char *plugin_command(const struct invocation *invocation, struct strings words)
+{
+    return command_here(invocation, "kubectl teardown", words);
+}
+
+char *kubectl_command(const struct invocation *invocation, struct strings words)
+{
+    return command_here(invocation, "kubectl", words);
+}
+
+/* Byte by byte, so that a cancellation ends the wait and later lines stay unread. */
+static const char *read_answer(const struct context *ctx)
+{
+    char answer[64];
+    struct pollfd sources[] = {
+        {.fd = STDIN_FILENO, .events = POLLIN},
+        {.fd = cancellation_descriptor(ctx->cancellation), .events = POLLIN},
+    };
+    size_t length = 0;
+    while (length < sizeof(answer)) {
+        if (poll(sources, COUNT_OF(sources), -1) < 0 || context_is_cancelled(ctx))
+            return "";
+        if (read(STDIN_FILENO, &answer[length], 1) != 1 || answer[length] == '\n')
+            return text_trim(ctx->arena, text_slice(ctx->arena, answer, length));
+        length++;
+    }
+    return "";
+}
+
+bool confirm(const struct invocation *invocation, const char *question, struct error *err)
+{
+    if (invocation->yes)
+        return true;
+    fprintf(stderr, "%s [y/N] ", text_printable(invocation->ctx.arena, question));
+    const char *answer = read_answer(&invocation->ctx);
+    if (!isatty(STDIN_FILENO) || context_is_cancelled(&invocation->ctx))
+        fputc('\n', stderr);
+    return strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0 ||
+           FAIL(err, ERROR_CANCELLED, "not confirmed; answer yes, or pass --yes");
+}

@@ -1,0 +1,12 @@
+/* A plan as people and programs read it. */
+#pragma once
+
+#include "actuator/record/step.h"
+#include "actuator/rules/plan.h"
+#include "cmd/kubectl-teardown/view/output.h"
+
+/* The table of items, what each of the plan's `steps` would act on, then the blockers. */
+void plan_print(const struct plan *plan, struct frozen_steps steps, FILE *out);
+/* The public form: {"clusterID", "projectID", "items", "blockers"}. */
+json *plan_encode(struct arena *arena, const struct target *target, const struct plan *plan,
+                  struct frozen_steps steps);

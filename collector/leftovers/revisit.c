@@ -1,0 +1,168 @@
+#include "collector/leftovers/revisit.h"
+
+#include "actuator/record/records.h"
+#include "base/log.h"
+#include "collector/doubt.h"
+
+/* The record's claim outlasts this many passes, so that it is seldom rewritten. */
+#define CLAIM_PASSES 10
+
+static struct target target_of(struct arena *arena, const struct revisit *revisit)
+{
+    struct target target = revisit->record->target;
+    target.created_before = target.id_is_reusable ? revisit->record->state.ended_at : 0;
+    target.skips = (struct skips){0};
+    FOR_EACH (skip, revisit->record->target.skips)
+        VECTOR_PUSH(arena, target.skips, *skip);
+    FOR_EACH (skip, revisit->skips)
+        VECTOR_PUSH(arena, target.skips, *skip);
+    /* Another provider may still be deleting the cluster, after a teardown that was cut short. */
+    FOR_EACH (cluster, revisit->remains) {
+        target.provider_hold = text_or(cluster->provider_hold, target.provider_hold);
+        FOR_EACH (address, cluster->held_addresses)
+            strings_add(arena, &target.held_addresses, *address);
+    }
+    return target;
+}
+
+static struct plan_items choose_writes(struct arena *arena, const struct plan *plan, size_t most,
+                                       size_t turn)
+{
+    struct plan_items all = {0}, chosen = {0};
+    FOR_EACH (item, plan->items)
+        if (action_writes_metal(item->verdict.action) && !plan_item_may_be_a_neighbours(plan, item))
+            VECTOR_PUSH(arena, all, *item);
+    for (size_t i = 0; i < all.count; i++)
+        if ((i + all.count - turn * most % all.count) % all.count < most)
+            VECTOR_PUSH(arena, chosen, all.items[i]);
+    return chosen;
+}
+
+/* After Done, machines alone are no news: a later cluster elsewhere may have the same id. */
+static bool concerns_a_done_record(const struct plan *plan)
+{
+    FOR_EACH (item, plan->items)
+        if (item->kind != ITEM_MACHINE && verdict_leaves_ours(item->verdict))
+            return true;
+    return false;
+}
+
+static void renew_claim(const struct revisit *revisit, millis now)
+{
+    struct teardown_state *state = &revisit->record->state;
+    const millis length = CLAIM_PASSES * revisit->interval + MINUTES(1);
+    if (state->phase == PHASE_DONE && revisit->window_ends > now)
+        state->collecting_until = revisit->window_ends;
+    else if (state->collecting_until < now + length / 2)
+        state->collecting_until = now + length;
+}
+
+static const char *fingerprint(struct arena *arena, const struct teardown_state *state)
+{
+    json *status = json_new_object(arena);
+    state_encode(state, status);
+    return json_print(arena, status);
+}
+
+struct saver {
+    struct checkpoint checkpoint;
+    const struct revisit *revisit;
+    const char *saved; /* the state's fingerprint */
+};
+
+/* Conditional on the record's version, so that a skip made meanwhile stops the writes. */
+static bool save(struct checkpoint *checkpoint, const struct context *ctx,
+                 const struct teardown_state *state, struct error *err)
+{
+    struct saver *saver = CONTAINER_OF(checkpoint, struct saver, checkpoint);
+    const struct revisit *revisit = saver->revisit;
+    const char *current = fingerprint(ctx->arena, state);
+    if (text_equal(current, saver->saved) ||
+        record_update(ctx, revisit->actuator->kube, revisit->record, err)) {
+        saver->saved = current;
+        return true;
+    }
+    if (err->kind != ERROR_WRITE_GATED && err->kind != ERROR_CANCELLED &&
+        err->kind != ERROR_CONFLICT)
+        LOG_WARNING("cannot update a record", {"record", revisit->record->name},
+                    {"error", err->message});
+    return false;
+}
+
+/* Also on shutdown: a free that was cut short must not be forgotten. */
+static void save_last(struct saver *saver, const struct context *ctx)
+{
+    const struct context closing = context_for_closing(ctx);
+    struct error logged;
+    save(&saver->checkpoint, &closing, &saver->revisit->record->state, &logged);
+}
+
+static void add_failures(struct arena *arena, const struct target *target, struct blockers failures,
+                         struct blockers *blockers)
+{
+    FOR_EACH (failure, failures) {
+        if (failure->cause == CAUSE_INTERRUPTED)
+            continue;
+        LOG_WARNING("cannot collect a leftover", {"cluster", target->cluster_id},
+                    {"error", failure->message});
+        VECTOR_PUSH(arena, *blockers, *failure);
+    }
+}
+
+static void settle_phase(struct teardown_state *state, bool needs_another_look)
+{
+    const enum teardown_phase phase = state_final_phase(state);
+    if (phase == state->phase || (phase == PHASE_DONE && needs_another_look))
+        return;
+    state->phase = phase;
+    if (phase == PHASE_DONE) {
+        state->collecting_until = 0;
+        state->message = "the collector found nothing left";
+    } else {
+        state->message = "the collector found leftovers after the teardown had finished";
+    }
+}
+
+void revisit_record(const struct context *ctx, const struct revisit *revisit, size_t *writes_left)
+{
+    struct arena *arena = ctx->arena;
+    struct teardown_state *state = &revisit->record->state;
+    const struct target target = target_of(arena, revisit);
+    struct saver saver = {{save}, revisit, fingerprint(arena, state)};
+    const struct release release = {revisit->sources, revisit->actuator->locks, &saver.checkpoint,
+                                    &target};
+    const struct inventory *inventory = NULL;
+    struct plan plan = release_plan(ctx, &release, state, &inventory);
+    if (!plan.is_complete) {
+        doubt_note(inventory->errors[SOURCE_NEIGHBOURS].kind != ERROR_NONE ? DOUBT_CACHE_NOT_SYNCED
+                                                                           : DOUBT_METAL_UNREADABLE,
+                   revisit->record->name, blockers_summary(arena, plan.blockers));
+        return;
+    }
+    const struct plan_items writes = choose_writes(arena, &plan, *writes_left, revisit->turn);
+    if (revisit->actuator->dry_run) {
+        FOR_EACH (item, writes)
+            LOG_INFO("dry run: the collector would act", {"record", revisit->record->name},
+                     {"id", item->id}, {"action", action_name(item->verdict.action)});
+        *writes_left -= writes.count;
+        return;
+    }
+    renew_claim(revisit, context_wall(ctx));
+    if (state->phase == PHASE_DONE && state_final_phase(state) == PHASE_DONE &&
+        !concerns_a_done_record(&plan)) {
+        save_last(&saver, ctx);
+        return;
+    }
+    state_note_plan(arena, state, inventory, &plan);
+    *writes_left -= writes.count;
+    add_failures(arena, &target, release_write(ctx, &release, inventory, writes, state),
+                 &plan.blockers);
+    /* Done needs a look that found nothing. The addresses were listed before the machines, so a
+     * machine that has only just gone may have allocated one that this look missed. */
+    const bool needs_another_look =
+        writes.count > 0 || blockers_have(state->blockers, CAUSE_MACHINE_ALLOCATED);
+    blockers_date(plan.blockers, state->blockers, context_wall(ctx));
+    state->blockers = plan.blockers;
+    settle_phase(state, needs_another_look);
+    save_last(&saver, ctx);
+}

@@ -1,0 +1,55 @@
+/* Finds one address or network, or all of a project, in every metal-api that a session can reach,
+ * and the clusters that claim it. Only reads. */
+#pragma once
+
+#include "inspect/roster.h"
+
+enum query_kind {
+    QUERY_ADDRESS,
+    QUERY_PREFIX,
+    QUERY_NETWORK_ID,
+    QUERY_PROJECT, /* asked only with the credentials of the operator or of its own clusters */
+};
+
+struct query {
+    enum query_kind kind;
+    const char *text; /* an address or prefix is in metal-api's spelling */
+};
+
+MUST_CHECK bool query_parse(struct arena *arena, const char *text, struct query *query,
+                            struct error *err);
+
+struct claimant {
+    const char *id;
+    const char *by;                   /* "tag", "machine", "label" or "node CIDR" */
+    const struct roster_entry *entry; /* NULL if it is unknown here */
+};
+
+/* "Live", "Deleting", "Deleted", or "Unknown" for NULL. */
+const char *claimant_state(const struct roster_entry *entry);
+
+struct match {
+    const char *endpoint;
+    const struct metal_ip *ip; /* one of these two is set */
+    const struct metal_network *network;
+    struct {
+        VECTOR_OF(struct claimant);
+    } claimants;
+    struct strings machine_ids;     /* that an address is tagged for */
+    struct metal_machines machines; /* those of them that are in its network */
+    bool machines_are_unread;
+};
+
+struct lookup {
+    struct {
+        VECTOR_OF(struct match);
+    } matches;
+    struct {
+        VECTOR_OF(struct metal_access);
+    } answered;       /* for QUERY_PROJECT: one for each endpoint */
+    bool is_complete; /* there was an endpoint to ask, and each one answered */
+};
+
+/* Asks the operator's own endpoint if there is one, else those of the clusters here. What cannot be
+ * read goes to the session's `unread`. */
+struct lookup lookup_run(struct session *session, struct roster roster, struct query query);

@@ -1,0 +1,46 @@
+/* What an operator can do about each cause. Pure. */
+#pragma once
+
+#include "actuator/dialect.h"
+#include "actuator/record/step.h"
+#include "actuator/rules/blocker.h"
+#include "actuator/rules/target.h"
+#include "actuator/rules/verdict.h"
+#include "cmd/kubectl-teardown/verb.h"
+
+struct next_step {
+    const char *purpose;
+    const char *command; /* shell-quoted */
+    bool is_destructive; /* then `purpose` says what is lost, and for whom */
+};
+
+struct next_steps {
+    VECTOR_OF(struct next_step);
+};
+
+struct advice {
+    const char *waiting;     /* why waiting does or does not help */
+    struct next_steps steps; /* looking comes before acting */
+    struct strings rules;    /* to add to the chart's rbac.extraRules, as YAML */
+};
+
+/* What commands are filled in from. A step that needs something empty here is left out. */
+struct advice_scope {
+    const struct invocation *invocation;
+    const struct dialect *dialect; /* may be NULL */
+    const char *cluster;           /* namespace/name */
+    const struct target *target;
+    const char *machine; /* that the blocker leads to */
+    bool machine_is_locked;
+    const struct frozen_step *step; /* that the blocker is about, or NULL */
+    bool is_live;         /* then nothing destructive is suggested: the cluster may be using it */
+    bool id_is_ambiguous; /* likewise: what stands in the way may be another cluster's */
+    bool holder_has_machine_tag; /* then metal-api refuses to free it */
+    bool is_our_turn;            /* skip, retry, release and abandon refuse otherwise */
+};
+
+struct advice advice_for_blocker(struct arena *arena, const struct advice_scope *scope,
+                                 const struct blocker *blocker);
+/* For what an abandoned teardown left behind. */
+struct next_steps advice_for_leftover(struct arena *arena, const struct advice_scope *scope,
+                                      enum item_kind kind, const char *id);

@@ -1,0 +1,232 @@
+#include "inspect/explain/explanation.h"
+
+#include "actuator/rules/tags.h"
+
+struct growth {
+    struct arena *arena;
+    struct explanation_node *root;
+    const struct inventory *inventory; /* empty if metal-api was not asked */
+    struct frozen_steps steps;
+    bool is_awaited;
+    struct advice_scope scope; /* of the blocker being placed */
+};
+
+static struct explanation_node *add_node(struct growth *growth, struct explanation_node *parent,
+                                         const char *kind, const char *id)
+{
+    struct explanation_node *node = ARENA_NEW(growth->arena, struct explanation_node);
+    *node = (struct explanation_node){.kind = kind, .id = id};
+    VECTOR_PUSH(growth->arena, parent->children, node);
+    return node;
+}
+
+/* Blockers in one network, or on one object, share a branch. */
+static struct explanation_node *branch(struct growth *growth, const char *kind, const char *id)
+{
+    FOR_EACH (child, growth->root->children)
+        if ((*child)->obstruction == NULL && text_equal((*child)->kind, kind) &&
+            text_equal((*child)->id, id))
+            return *child;
+    return add_node(growth, growth->root, kind, id);
+}
+
+static struct explanation_node *network_branch(struct growth *growth, const char *id)
+{
+    struct explanation_node *node = branch(growth, "network", id);
+    const struct inventory_network *entry = inventory_network(growth->inventory, id);
+    if (entry != NULL)
+        node->detail = strings_join(growth->arena, entry->network.prefixes, ", ");
+    return node;
+}
+
+static struct explanation_node *place_machine(struct growth *growth,
+                                              struct explanation_node *parent, const char *id)
+{
+    struct explanation_node *node = add_node(growth, parent, "machine", id);
+    growth->scope.machine = id;
+    FOR_EACH (machine, growth->inventory->machines) {
+        if (!text_equal(machine->id, id))
+            continue;
+        node->kind = machine->is_firewall ? "firewall" : "machine";
+        node->detail = machine->name;
+        growth->scope.machine_is_locked = machine->is_locked;
+    }
+    return node;
+}
+
+/* Goes on to whoever holds the address, if that is known. */
+static struct explanation_node *place_address(struct growth *growth, const struct blocker *blocker)
+{
+    struct explanation_node *node =
+        add_node(growth, network_branch(growth, blocker->resource), "ip", blocker->holder);
+    const struct metal_ip *ip = inventory_ip(growth->inventory, blocker->holder);
+    if (ip == NULL)
+        return node;
+    node->detail = ip->name;
+    node->created = ip->created;
+    const struct ip_marks marks = ip_marks_of(growth->scope.target, ip);
+    growth->scope.holder_has_machine_tag = marks.machine_id != NULL;
+    if (blocker->cause == CAUSE_MACHINE_ADDRESS || blocker->cause == CAUSE_STALE_MACHINE_ADDRESS)
+        return place_machine(growth, node, marks.machine_id);
+    if (blocker->cause != CAUSE_FOREIGN_ADDRESS)
+        return node;
+    if (marks.foreign)
+        return add_node(
+            growth, node, "cluster",
+            text_slice(growth->arena, marks.first_foreign.id, marks.first_foreign.length));
+    if (!text_equal(ip->project_id, growth->scope.target->project_id))
+        return add_node(growth, node, "project", ip->project_id);
+    return node;
+}
+
+static struct explanation_node *place_on_object(struct growth *growth,
+                                                const struct blocker *blocker, const char *kind)
+{
+    struct explanation_node *parent = text_is_empty(blocker->resource)
+                                          ? growth->root
+                                          : branch(growth, "object", blocker->resource);
+    return add_node(growth, parent, kind, blocker->holder);
+}
+
+static struct explanation_node *place_request(struct growth *growth, const struct blocker *blocker)
+{
+    struct explanation_node *parent = growth->root;
+    if (inventory_ip(growth->inventory, blocker->resource) != NULL)
+        parent = branch(growth, "ip", blocker->resource);
+    else if (inventory_network(growth->inventory, blocker->resource) != NULL)
+        parent = network_branch(growth, blocker->resource);
+    return add_node(growth, parent, "metal-api", growth->scope.target->endpoint);
+}
+
+/* Returns the leaf that stands for the culprit. */
+static struct explanation_node *place(struct growth *growth, const struct blocker *blocker)
+{
+    if (growth->scope.step != NULL) {
+        struct explanation_node *node = add_node(growth, growth->root, "step", blocker->resource);
+        node->detail = step_phase_key(growth->scope.step->phase);
+        growth->scope.is_our_turn |= growth->is_awaited;
+        return node;
+    }
+    switch (blocker->cause) {
+    case CAUSE_MACHINE_ALLOCATED:
+        return place_machine(growth,
+                             text_is_empty(blocker->resource)
+                                 ? growth->root
+                                 : network_branch(growth, blocker->resource),
+                             blocker->holder);
+    case CAUSE_STATIC_ADDRESS:
+    case CAUSE_FOREIGN_ADDRESS:
+    case CAUSE_KEPT_ADDRESS:
+    case CAUSE_MACHINE_ADDRESS:
+    case CAUSE_STALE_MACHINE_ADDRESS:
+        return place_address(growth, blocker);
+    case CAUSE_STRANDED_ADDRESS:
+        return add_node(growth, network_branch(growth, blocker->resource), "IPAM", NULL);
+    case CAUSE_HALF_FREED_NETWORK:
+    case CAUSE_AMBIGUOUS_ID:
+        return add_node(growth, growth->root, "network", blocker->resource);
+    case CAUSE_KEY_REFUSED:
+    case CAUSE_ROLE_TOO_WEAK:
+    case CAUSE_CLOCK_SKEW:
+    case CAUSE_METAL_UNREACHABLE:
+    case CAUSE_METAL_ERROR:
+    case CAUSE_NO_PROGRESS:
+        return place_request(growth, blocker);
+    case CAUSE_UNKNOWN_PARTITION:
+        return add_node(growth, growth->root, "partition", blocker->resource);
+    case CAUSE_SHOOT_FAILED:
+        return add_node(growth, growth->root, "shoot", blocker->holder);
+    case CAUSE_FOREIGN_FINALIZER:
+        return place_on_object(growth, blocker, "finalizer");
+    case CAUSE_ADMISSION_REFUSED:
+        return place_on_object(growth, blocker, "webhook");
+    case CAUSE_NO_CONTROLLER:
+    case CAUSE_RIVAL_CONTROLLER:
+        return add_node(growth, growth->root, "controller", blocker->holder);
+    default:
+        return add_node(growth, growth->root, "object",
+                        text_or(blocker->resource, growth->scope.cluster));
+    }
+}
+
+static void add_obstruction(struct growth growth, const struct obstruction *obstruction)
+{
+    growth.scope.step = frozen_steps_find(growth.steps, obstruction->blocker.resource);
+    struct explanation_node *leaf = place(&growth, &obstruction->blocker);
+    leaf->obstruction = obstruction;
+    leaf->advice = advice_for_blocker(growth.arena, &growth.scope, &obstruction->blocker);
+}
+
+static void add_leftovers(struct growth *growth, const struct teardown_state *state)
+{
+    FOR_EACH (entry, state->resources) {
+        if (!resource_is_left(entry))
+            continue;
+        struct explanation_node *leaf =
+            add_node(growth, growth->root, item_kind_name(entry->kind), entry->id);
+        leaf->leftover = entry;
+        leaf->advice.steps =
+            advice_for_leftover(growth->arena, &growth->scope, entry->kind, entry->id);
+    }
+}
+
+static enum conclusion conclude(const struct dossier *dossier, const struct plan *plan,
+                                struct obstructions obstructions)
+{
+    if (dossier->is_gone)
+        return CONCLUSION_DELETED;
+    if (dossier->standing == STANDING_LIVE)
+        return CONCLUSION_LIVE;
+    FOR_EACH (entry, obstructions)
+        if (!entry->is_ahead && entry->blocker.cause != CAUSE_MIGRATING)
+            return CONCLUSION_BLOCKED;
+    if (dossier->standing == STANDING_MOVING)
+        return CONCLUSION_LIVE;
+    if (dossier->standing == STANDING_DELETING && !plan->is_complete && dossier->record == NULL)
+        return CONCLUSION_UNKNOWN;
+    return CONCLUSION_PROGRESSING;
+}
+
+struct explanation explanation_make(struct arena *arena, const struct invocation *invocation,
+                                    const struct dossier *dossier)
+{
+    static const struct inventory nothing_read;
+    const struct record *record = dossier->record;
+    const struct survey *survey = &dossier->survey;
+    const struct plan plan = dossier_plan(arena, dossier);
+    const bool record_knows_more = record != NULL && text_is_empty(survey->target.cluster_id);
+    struct explanation explanation = {
+        .dossier = dossier,
+        .target = record_knows_more ? &record->target : &survey->target,
+        .pending_writes = plan_write_count(&plan),
+        .root = {.kind = "cluster", .id = dossier->key},
+        .unread = strings_copy(arena, dossier->unread),
+    };
+    FOR_EACH (sentence, survey->unread)
+        strings_add(arena, &explanation.unread, *sentence);
+    struct growth growth = {
+        .arena = arena,
+        .root = &explanation.root,
+        .inventory = survey->inventory != NULL ? survey->inventory : &nothing_read,
+        .steps = record != NULL && record->state.steps_are_frozen ? record->state.steps
+                                                                  : survey->state.steps,
+        .is_awaited = dossier->standing == STANDING_AWAITED,
+        .scope = {.invocation = invocation,
+                  .dialect =
+                      dialect_of_kind(text_or(dossier->kind, explanation.target->source.kind)),
+                  .cluster = dossier->key,
+                  .target = explanation.target,
+                  .is_live = !dossier->is_gone && dossier->standing == STANDING_LIVE,
+                  .is_our_turn = !dossier->is_gone && dossier->standing == STANDING_DELETING},
+    };
+    const struct obstructions obstructions =
+        obstructions_collect(arena, dossier, &plan, &explanation.unread);
+    FOR_EACH (obstruction, obstructions)
+        growth.scope.id_is_ambiguous |= obstruction->blocker.cause == CAUSE_AMBIGUOUS_ID;
+    FOR_EACH (obstruction, obstructions)
+        add_obstruction(growth, obstruction);
+    if (record != NULL && record->state.phase == PHASE_ABANDONED)
+        add_leftovers(&growth, &record->state);
+    explanation.conclusion = conclude(dossier, &plan, obstructions);
+    return explanation;
+}

@@ -1,0 +1,146 @@
+#include "inspect/snapshot/diagnose.h"
+
+#include <string.h>
+
+#include "kubeclient/object.h"
+#include "providers/diagnose.h"
+
+struct inquiry {
+    const struct session *session;
+    const struct subject *subject;
+    struct dossier *dossier;
+    struct arena *arena;
+    const char *path;  /* of the source object, for a blocker's resource */
+    const char *label; /* and for its message */
+};
+
+static void add_finding(const struct inquiry *inquiry, enum cause cause, const char *holder,
+                        const char *message, millis since)
+{
+    VECTOR_PUSH(inquiry->arena, inquiry->dossier->findings,
+                (struct blocker){cause, inquiry->path, holder, message, since});
+}
+
+static void add_unread(const struct inquiry *inquiry, const char *question, const struct error *err)
+{
+    strings_add(inquiry->arena, &inquiry->dossier->unread,
+                text_format(inquiry->arena, "cannot tell %s: %s", question, err->message));
+}
+
+/* What follows `opening` in `text`, up to `closing`. NULL if `opening` is not there. */
+static const char *text_between(struct arena *arena, const char *text, const char *opening,
+                                const char *closing)
+{
+    const char *start = strstr(text, opening);
+    if (start == NULL)
+        return NULL;
+    start += strlen(opening);
+    return text_slice(arena, start, strcspn(start, closing));
+}
+
+static void find_foreign_finalizers(const struct inquiry *inquiry)
+{
+    const struct subject *subject = inquiry->subject;
+    const struct dialect *dialect = dialect_of_kind(subject->resource->kind);
+    const struct strings finalizers =
+        json_strings(inquiry->arena, subject->object, "metadata.finalizers");
+    FOR_EACH (finalizer, finalizers)
+        if (!text_equal(*finalizer, subject->finalizer) &&
+            (dialect == NULL || !text_equal(*finalizer, dialect->manager_finalizer)))
+            add_finding(inquiry, CAUSE_FOREIGN_FINALIZER, *finalizer,
+                        text_format(inquiry->arena, "%s waits for finalizer %s, which is not ours",
+                                    inquiry->label, *finalizer),
+                        subject->deleted_at);
+}
+
+/* The API server names the webhook or policy only in its message, and passes on whatever status
+ * that chose. */
+static const char *refusing_admission(struct arena *arena, const char *message)
+{
+    const char *name = text_between(arena, message, "admission webhook \"", "\"");
+    name = text_or(name, text_between(arena, message, "failed calling webhook \"", "\""));
+    return text_or(name, text_between(arena, message, "ValidatingAdmissionPolicy '", "'"));
+}
+
+static void find_refusing_admission(const struct inquiry *inquiry)
+{
+    const struct subject *subject = inquiry->subject;
+    struct error err;
+    if (kube_rehearse_finalizer_removal(inquiry->session->ctx, inquiry->session->actuator.kube,
+                                        subject->resource, subject->object, subject->finalizer,
+                                        &err))
+        return;
+    const char *name = refusing_admission(inquiry->arena, err.message);
+    if (name != NULL)
+        add_finding(inquiry, CAUSE_ADMISSION_REFUSED, name,
+                    text_format(inquiry->arena, "our finalizer cannot be removed: %s", err.message),
+                    0);
+    else if (err.kind != ERROR_NOT_FOUND)
+        add_unread(inquiry, "whether admission lets our finalizer go", &err);
+}
+
+static void find_absent_controller(const struct inquiry *inquiry)
+{
+    struct arena *arena = inquiry->arena;
+    const struct controller_lease found = session_find_lease(inquiry->session);
+    if (found.presence == CONTROLLER_UNKNOWN)
+        add_unread(inquiry, "whether a controller runs", &found.trouble);
+    if (found.presence != CONTROLLER_ABSENT)
+        return;
+    const char *lease = text_is_empty(found.namespace)
+                            ? found.name
+                            : text_format(arena, "%s/%s", found.namespace, found.name);
+    const char *why = "it does not exist";
+    if (found.lease.exists)
+        why = text_is_empty(found.lease.holder)
+                  ? "it was given up"
+                  : text_format(arena, "%s has stopped renewing it", found.lease.holder);
+    add_finding(inquiry, CAUSE_NO_CONTROLLER, lease,
+                text_format(arena, "no controller holds lease %s: %s", lease, why),
+                found.lease.renewed - found.lease.renewed % SECONDS(1));
+}
+
+static void find_rival(const struct inquiry *inquiry, struct provider *provider)
+{
+    struct error err;
+    if (provider->check_no_rival == NULL ||
+        provider->check_no_rival(provider, inquiry->session->ctx, &err))
+        return;
+    const char *message = text_copy(inquiry->arena, err.message);
+    if (err.kind == ERROR_CONFLICT)
+        add_finding(inquiry, CAUSE_RIVAL_CONTROLLER,
+                    text_between(inquiry->arena, message, "pod ", " "), message, 0);
+    else
+        strings_add(inquiry->arena, &inquiry->dossier->unread, message);
+}
+
+void diagnose_subject(const struct session *session, struct provider *provider,
+                      const struct subject *subject, struct dossier *dossier)
+{
+    struct arena *arena = session->ctx->arena;
+    const struct inquiry inquiry = {
+        session,
+        subject,
+        dossier,
+        arena,
+        resource_path(arena, subject->resource, kube_namespace(subject->object),
+                      kube_name(subject->object)),
+        text_format(arena, "%s %s", subject->resource->kind, dossier->key),
+    };
+    /* A move pauses what it moves. */
+    FOR_EACH (hold, subject->holds)
+        if (subject->standing != STANDING_MOVING || hold->cause != CAUSE_PAUSED)
+            VECTOR_PUSH(arena, dossier->findings, *hold);
+    if (subject->deleted_at != 0)
+        find_foreign_finalizers(&inquiry);
+    if (subject->standing == STANDING_AWAITED &&
+        frozen_steps_next(dossier->survey.state.steps, STEP_PRE_DELETE) != NULL)
+        find_absent_controller(&inquiry);
+    const bool waits_for_us = kube_has_finalizer(subject->object, subject->finalizer) &&
+                              (subject->deleted_at != 0 || subject->standing == STANDING_MOVING);
+    if (!waits_for_us)
+        return;
+    find_refusing_admission(&inquiry);
+    find_absent_controller(&inquiry);
+    find_rival(&inquiry, provider);
+}

@@ -1,0 +1,172 @@
+/* A dossier as a snapshot, and back. */
+#include <inttypes.h>
+
+#include "base/format/yaml.h"
+#include "inspect/snapshot/match.h"
+#include "inspect/snapshot/snapshot.h"
+
+#define SNAPSHOT_KIND "TeardownSnapshot"
+#define SNAPSHOT_VERSION 1
+
+/* Plans compare times, so none is rounded. */
+static void set_time(struct arena *arena, json *object, const char *path, millis wall)
+{
+    if (wall != 0)
+        json_set_string(object, path, time_format_micro(arena, wall));
+}
+
+static millis time_at(const json *object, const char *path)
+{
+    return time_or_zero(json_string(object, path));
+}
+
+static void survey_encode(struct arena *arena, const struct survey *survey, json *object)
+{
+    const struct target *target = &survey->target;
+    json *spec = json_ensure_object(object, "spec");
+    target_encode(target, spec);
+    /* What a record's spec has no need for. */
+    if (target->mode == MODE_PREVIEW)
+        json_set_string(spec, "mode", "Preview");
+    set_time(arena, spec, "deletionBegan", target->deletion_began);
+    set_time(arena, spec, "createdBefore", target->created_before);
+    json_set_nonempty(spec, "providerHold", target->provider_hold);
+    json_set_nonempty(spec, "nodeNetworkID", target->node_network_id);
+    json_set_strings(spec, "heldAddresses", target->held_addresses);
+    json_set_bool(spec, "sawOwnNetwork", target->saw_own_network);
+
+    state_encode(&survey->state, json_ensure_object(object, "status"));
+    blockers_encode(survey->obstacles, json_ensure_array(object, "obstacles"));
+    json_set_strings(object, "unread", survey->unread);
+    json_set_strings(object, "webhooks", survey->webhooks);
+    if (survey->inventory != NULL)
+        inventory_encode(survey->inventory, json_ensure_object(object, "inventory"));
+}
+
+static json *recorded_encode(struct arena *arena, const struct record *record)
+{
+    json *object = json_new_object(arena);
+    json_set_string(object, "metadata.name", record->name);
+    json_set_string(object, "metadata.uid", record->uid);
+    json_set_string(object, "metadata.resourceVersion", record->version);
+    set_time(arena, object, "metadata.creationTimestamp", record->created);
+    target_encode(&record->target, json_ensure_object(object, "spec"));
+    state_encode(&record->state, json_ensure_object(object, "status"));
+    return object;
+}
+
+json *dossier_encode(struct arena *arena, const struct dossier *dossier)
+{
+    json *snapshot = json_new_object(arena);
+    json_set_string(snapshot, "kind", SNAPSHOT_KIND);
+    json_set_integer(snapshot, "version", SNAPSHOT_VERSION);
+    json_set_string(snapshot, "taken", time_format_micro(arena, dossier->taken));
+    json_set_string(snapshot, "cluster", dossier->key);
+    json_set_nonempty(snapshot, "sourceKind", dossier->kind);
+    json_set_bool(snapshot, "gone", dossier->is_gone);
+    json_set_string(snapshot, "standing", standing_name(dossier->standing));
+    set_time(arena, snapshot, "since", dossier->since);
+    blockers_encode(dossier->findings, json_ensure_array(snapshot, "findings"));
+    json_set_strings(snapshot, "unread", dossier->unread);
+    if (dossier->record != NULL)
+        json_set_copy(snapshot, "record", recorded_encode(arena, dossier->record));
+    if (dossier->has_survey)
+        survey_encode(arena, &dossier->survey, json_ensure_object(snapshot, "survey"));
+    return snapshot;
+}
+
+static bool refuse(const json *node, const char *cause, struct error *err)
+{
+    return FAIL(err, ERROR_INVALID, "%d: %s", yaml_line(node), cause);
+}
+
+/* inventory_decode() knows no lines, so it is given one entry at a time until it refuses one. */
+static const json *refused_entry(const json *inventory)
+{
+    static const char *const lists[] = {"networks", "machines", "ips"};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        JSON_EACH (entry, json_member(inventory, lists[list])) {
+            SCOPED_ARENA(arena);
+            json *probe = json_new_object(arena);
+            for (size_t i = 0; i < COUNT_OF(lists); i++)
+                json_ensure_array(probe, lists[i]);
+            json_append_copy(json_ensure_array(probe, lists[list]), entry);
+            if (!inventory_decode(arena, probe, &(struct inventory){0}, &(struct error){0}))
+                return entry;
+        }
+    return inventory;
+}
+
+static bool survey_decode(struct arena *arena, const json *object, struct survey *survey,
+                          struct error *err)
+{
+    const json *spec = json_at(object, "spec"), *listed = json_at(object, "inventory");
+    const struct record as_record = record_decode(arena, object);
+    *survey = (struct survey){.target = as_record.target,
+                              .state = as_record.state,
+                              .obstacles = blockers_decode(arena, json_at(object, "obstacles")),
+                              .unread = json_strings(arena, object, "unread"),
+                              .webhooks = json_strings(arena, object, "webhooks")};
+    struct target *target = &survey->target;
+    if (text_equal(json_string(spec, "mode"), "Preview"))
+        target->mode = MODE_PREVIEW;
+    target->created_before = time_at(spec, "createdBefore");
+    target->provider_hold = text_copy(arena, json_string(spec, "providerHold"));
+    target->node_network_id = text_copy(arena, json_string(spec, "nodeNetworkID"));
+    target->held_addresses = json_strings(arena, spec, "heldAddresses");
+    target->saw_own_network = json_is_true(spec, "sawOwnNetwork");
+    if (listed == NULL)
+        return true;
+    struct inventory *inventory = ARENA_NEW(arena, struct inventory);
+    survey->inventory = inventory;
+    return inventory_decode(arena, listed, inventory, err) ||
+           refuse(refused_entry(listed), text_format(arena, "survey.inventory: %s", err->message),
+                  err);
+}
+
+static bool check_heading(struct arena *arena, const json *snapshot, struct error *err)
+{
+    const json *version = json_at(snapshot, "version");
+    if (!text_equal(json_string(snapshot, "kind"), SNAPSHOT_KIND))
+        return refuse(snapshot, "not a snapshot; `kubectl teardown snapshot CLUSTER` makes one",
+                      err);
+    if (json_integer(version, "") > SNAPSHOT_VERSION)
+        return refuse(version,
+                      text_format(arena,
+                                  "the snapshot has version %" PRId64 ", and this plugin reads %d",
+                                  json_integer(version, ""), SNAPSHOT_VERSION),
+                      err);
+    return true;
+}
+
+bool dossier_decode(struct arena *arena, const json *snapshot, struct dossier *dossier,
+                    struct error *err)
+{
+    if (!check_heading(arena, snapshot, err))
+        return false;
+    *dossier = (struct dossier){
+        .taken = time_at(snapshot, "taken"),
+        .key = text_copy(arena, json_string(snapshot, "cluster")),
+        .kind = text_copy(arena, json_string(snapshot, "sourceKind")),
+        .is_gone = json_is_true(snapshot, "gone"),
+        .standing = standing_from_name(json_string(snapshot, "standing")),
+        .since = time_at(snapshot, "since"),
+        .has_survey = json_at(snapshot, "survey") != NULL,
+        .findings = blockers_decode(arena, json_at(snapshot, "findings")),
+        .unread = json_strings(arena, snapshot, "unread"),
+    };
+    if (json_at(snapshot, "record") != NULL) {
+        struct record *record = ARENA_NEW(arena, struct record);
+        *record = record_decode(arena, json_at(snapshot, "record"));
+        dossier->record = record;
+    }
+    if (dossier->has_survey &&
+        !survey_decode(arena, json_at(snapshot, "survey"), &dossier->survey, err))
+        return false;
+    if (!snapshot_matches(snapshot, dossier_encode(arena, dossier), err))
+        return false;
+    if (text_is_empty(dossier->key))
+        return refuse(snapshot, "cluster is missing", err);
+    return !dossier->is_gone || dossier->record != NULL ||
+           refuse(json_at(snapshot, "gone"), "the cluster is gone, but record is missing", err);
+}

@@ -1,0 +1,156 @@
+#include "intervene/deletion.h"
+
+#include "actuator/steps_freeze.h"
+#include "cmd/kubectl-teardown/view/output.h"
+#include "kubeclient/object.h"
+
+static bool check_standing(const struct deletion *deletion, enum standing standing,
+                           struct error *err)
+{
+    const char *key = deletion->key;
+    switch (standing) {
+    case STANDING_LIVE:
+        return FAIL(err, ERROR_REFUSED, "%s is not being deleted", key);
+    case STANDING_MOVING:
+        return FAIL(err, ERROR_REFUSED,
+                    "%s is not being deleted: it is moving, and keeps all it has", key);
+    case STANDING_AWAITED:
+        return deletion->may_be_awaited || FAIL(err, ERROR_REFUSED,
+                                                "the deletion of %s has not reached its teardown "
+                                                "yet; `explain` says what comes first",
+                                                key);
+    case STANDING_RELEASED:
+        return FAIL(err, ERROR_REFUSED,
+                    "the teardown of %s has already ended; `explain` says what is left", key);
+    case STANDING_DELETING:
+        break;
+    }
+    return true;
+}
+
+static bool resolve(const struct deletion *deletion, struct subject *subject, struct error *err)
+{
+    return deletion->provider->resolve(deletion->provider, deletion->session->ctx, deletion->key,
+                                       subject, err) &&
+           check_standing(deletion, subject->standing, err);
+}
+
+static bool find_deletion(const struct invocation *invocation, struct deletion *deletion,
+                          struct error *err)
+{
+    const char *name = invocation->operands.items[0];
+    struct named_cluster named;
+    if (!session_open(invocation, &deletion->session, err))
+        return false;
+    print_warnings(deletion->session->unread);
+    if (!session_find(deletion->session, name, &named, err))
+        return false;
+    if (named.cluster == NULL)
+        return FAIL(err, ERROR_NOT_FOUND, "%s is gone; `explain` shows its record", name);
+    deletion->provider = named.cluster->provider;
+    deletion->key = cluster_key(invocation->ctx.arena, named.cluster);
+    return check_standing(deletion, named.cluster->standing, err) &&
+           resolve(deletion, &deletion->subject, err);
+}
+
+bool deletion_open(const struct invocation *invocation, struct deletion *deletion,
+                   struct error *err)
+{
+    *deletion = (struct deletion){0};
+    return find_deletion(invocation, deletion, err);
+}
+
+bool deletion_open_for_steps(const struct invocation *invocation, struct deletion *deletion,
+                             struct error *err)
+{
+    *deletion = (struct deletion){.may_be_awaited = true};
+    if (!find_deletion(invocation, deletion, err))
+        return false;
+    if (deletion->subject.standing != STANDING_AWAITED)
+        return true;
+    const struct session *session = deletion->session;
+    struct subject subject = deletion->subject;
+    struct teardown_state state = {0};
+    struct journal *journal = NULL;
+    if (!journal_open(session->ctx, session->actuator.kube, &subject, &state, &journal, err))
+        return false;
+    /* Policies that cannot be read may hold a step. */
+    deletion->may_be_awaited =
+        steps_freeze(session->ctx, session->actuator.kube, &subject, &state).count > 0 ||
+        frozen_steps_next(state.steps, STEP_PRE_DELETE) != NULL;
+    return check_standing(deletion, STANDING_AWAITED, err);
+}
+
+bool deletion_refresh(struct deletion *deletion, struct error *err)
+{
+    struct subject fresh;
+    if (!resolve(deletion, &fresh, err))
+        return false;
+    if (!text_equal(kube_uid(fresh.object), kube_uid(deletion->subject.object)))
+        return FAIL(err, ERROR_CONFLICT, "%s has been replaced by another cluster of that name",
+                    deletion->key);
+    deletion->subject = fresh;
+    return true;
+}
+
+bool deletion_check_not_held(const struct deletion *deletion, struct error *err)
+{
+    return deletion->subject.holds.count == 0 ||
+           FAIL(err, ERROR_REFUSED, "%s is on hold: %s", deletion->key,
+                blockers_summary(deletion->session->ctx->arena, deletion->subject.holds));
+}
+
+struct survey deletion_survey(const struct deletion *deletion)
+{
+    const struct session *session = deletion->session;
+    const struct survey survey = survey_take(&session->actuator, session->ctx, &deletion->subject);
+    print_warnings(survey.unread);
+    return survey;
+}
+
+bool deletion_annotate(struct deletion *deletion, const char *key, const char *value,
+                       struct error *err)
+{
+    return kube_annotate(deletion->session->ctx, deletion->session->actuator.kube,
+                         deletion->subject.resource, &deletion->subject.object, key, value, err);
+}
+
+static void warn_if_unattended(const struct deletion *deletion)
+{
+    const struct session *session = deletion->session;
+    struct arena *arena = session->ctx->arena;
+    const struct controller_lease found = session_find_lease(session);
+    struct strings warnings = {0};
+    FOR_EACH (hold, deletion->subject.holds)
+        strings_add(arena, &warnings, hold->message);
+    if (found.presence == CONTROLLER_ABSENT && deletion->subject.standing == STANDING_AWAITED)
+        strings_add(arena, &warnings, "no controller holds the lease");
+    else if (found.presence == CONTROLLER_ABSENT)
+        strings_add(
+            arena, &warnings,
+            text_format(arena, "no controller holds the lease. If none is running, use: %s",
+                        plugin_command(session->invocation, STRINGS("release", deletion->key))));
+    if (found.presence == CONTROLLER_UNKNOWN)
+        strings_add(arena, &warnings,
+                    text_format(arena, "cannot tell whether a controller is running: %s",
+                                found.trouble.message));
+    print_warnings(warnings);
+}
+
+bool deletion_wake_controller(struct deletion *deletion, struct error *err)
+{
+    const struct context *ctx = deletion->session->ctx;
+    if (!deletion_annotate(deletion, RETRY_ANNOTATION,
+                           time_format_micro(ctx->arena, context_wall(ctx)), err))
+        return false;
+    warn_if_unattended(deletion);
+    return true;
+}
+
+bool require_reason(const struct invocation *invocation, const char **reason, struct error *err)
+{
+    *reason = text_trim(invocation->ctx.arena, invocation->reason);
+    return !text_is_empty(*reason) ||
+           FAIL(err, ERROR_INVALID,
+                "--reason is required: the record keeps it for whoever cleans up");
+}

@@ -1,0 +1,90 @@
+#include "intervene/takeover.h"
+
+#include "cmd/kubectl-teardown/view/output.h"
+
+/* Beyond the lease's own duration, for which a silent holder has to be watched. */
+#define EXTRA_PATIENCE SECONDS(5)
+
+/* A new Lease in the wrong namespace would keep nobody out. */
+static bool check_not_elsewhere(const struct session *session, const struct controller_lease *given,
+                                struct error *err)
+{
+    struct invocation invocation = *session->invocation;
+    struct session anywhere = *session;
+    invocation.lease_namespace = NULL;
+    anywhere.invocation = &invocation;
+    const struct controller_lease found = session_find_lease(&anywhere);
+    return found.presence != CONTROLLER_ACTIVE || text_equal(found.namespace, given->namespace) ||
+           FAIL(err, ERROR_INVALID, "%s holds the lease %s in namespace %s, not in %s",
+                found.lease.holder, found.name, found.namespace, given->namespace);
+}
+
+static bool locate_lease(const struct session *session, struct controller_lease *found,
+                         struct error *err)
+{
+    *found = session_find_lease(session);
+    if (text_is_empty(found->namespace))
+        return FAIL(err, ERROR_INVALID,
+                    "cannot find the controller's lease (%s); name the controller's namespace with "
+                    "--leader-election-namespace",
+                    found->presence == CONTROLLER_UNKNOWN ? found->trouble.message
+                                                          : "no namespace has one");
+    return text_is_empty(session->invocation->lease_namespace) ||
+           check_not_elsewhere(session, found, err);
+}
+
+static bool check_no_rival(const struct session *session, struct error *err)
+{
+    FOR_EACH (provider, session->actuator.providers)
+        if ((*provider)->check_no_rival != NULL &&
+            !(*provider)->check_no_rival(*provider, session->ctx, err))
+            return FAIL(err, ERROR_REFUSED, "another controller may be acting: %s", err->message);
+    return true;
+}
+
+bool takeover_check(const struct session *session, struct error *err)
+{
+    struct controller_lease found;
+    return locate_lease(session, &found, err) && check_no_rival(session, err);
+}
+
+/* A question may have stood for long, and a cluster that arrived meanwhile may use a network. */
+static bool reload_providers(const struct session *session, struct error *err)
+{
+    FOR_EACH (provider, session->actuator.providers)
+        if (!(*provider)->load(*provider, session->ctx, err))
+            return false;
+    return true;
+}
+
+bool takeover_begin(const struct session *session, struct leader **leader, struct error *err)
+{
+    const struct context *ctx = session->ctx;
+    struct controller_lease found;
+    if (!locate_lease(session, &found, err))
+        return false;
+    const struct leader_options options = {.namespace = found.namespace,
+                                           .name = found.name,
+                                           .role = "kubectl-teardown",
+                                           .timing = LEADER_DEFAULT_TIMING};
+    const millis duration =
+        found.lease.duration > 0 ? found.lease.duration : options.timing.lease_duration;
+    if (!text_is_empty(found.lease.holder))
+        print_line(stderr, COLOUR_DIM, "Watching for up to %s whether %s still renews the lease",
+                   duration_format(ctx->arena, duration), found.lease.holder);
+    *leader = leader_new(ctx->arena, session->actuator.kube, options);
+    if (!leader_try_acquire(*leader, ctx, duration + EXTRA_PATIENCE, err))
+        return WRAP(err,
+                    err->kind == ERROR_CONFLICT ? "a controller is active" : "taking the lease");
+    if (check_no_rival(session, err) && reload_providers(session, err))
+        return true;
+    takeover_end(session, *leader);
+    return false;
+}
+
+void takeover_end(const struct session *session, struct leader *leader)
+{
+    struct error loss;
+    if (!leader_release(leader, session->ctx, &loss))
+        print_warnings(STRINGS(loss.message));
+}

@@ -1,0 +1,94 @@
+#include "policy/hooks/health.h"
+
+#include "kubeclient/object.h"
+
+#define REASON_LIMIT 200
+
+static const json *true_condition(const json *job, const char *type)
+{
+    JSON_EACH (condition, json_at(job, "status.conditions"))
+        if (text_equal(json_string(condition, "type"), type) &&
+            text_equal(json_string(condition, "status"), "True"))
+            return condition;
+    return NULL;
+}
+
+static const char *with_reason(struct arena *arena, const char *what, const json *cause)
+{
+    struct strings parts = {0};
+    strings_add(arena, &parts, what);
+    strings_add(arena, &parts, json_string(cause, "reason"));
+    strings_add(arena, &parts, json_string(cause, "message"));
+    return text_shorten(arena, text_printable(arena, strings_join(arena, parts, ": ")),
+                        REASON_LIMIT);
+}
+
+static const struct step_result succeeded = {STEP_IS_DONE, "succeeded"};
+static const struct step_result cut_short = {STEP_HAS_FAILED, "was deleted before it finished"};
+
+static struct step_result job_health(struct arena *arena, const json *job)
+{
+    const json *failed = true_condition(job, "Failed");
+    if (failed != NULL)
+        return (struct step_result){STEP_HAS_FAILED, with_reason(arena, "failed", failed)};
+    if (true_condition(job, "Complete") != NULL)
+        return succeeded;
+    if (kube_is_deleting(job))
+        return cut_short;
+    const bool suspended =
+        json_is_true(job, "spec.suspend") || true_condition(job, "Suspended") != NULL;
+    return (struct step_result){STEP_IS_WAITING, suspended ? "is suspended" : "has not finished"};
+}
+
+static const json *failed_container(const json *pod)
+{
+    const struct strings lists =
+        STRINGS("status.initContainerStatuses", "status.containerStatuses");
+    FOR_EACH (list, lists)
+        JSON_EACH (container, json_at(pod, *list))
+            if (json_integer(container, "state.terminated.exitCode") != 0)
+                return container;
+    return NULL;
+}
+
+const char *hook_failed_container(const json *pod)
+{
+    return text_or(json_string(failed_container(pod), "name"),
+                   json_string(pod, "spec.containers[0].name"));
+}
+
+static const char *pod_failure(struct arena *arena, const json *pod)
+{
+    const json *container = failed_container(pod);
+    if (container == NULL || !text_is_empty(json_string(pod, "status.reason")))
+        return with_reason(arena, "failed", json_at(pod, "status"));
+    const json *end = json_at(container, "state.terminated");
+    return with_reason(arena,
+                       text_format(arena, "failed: container %s exited with %lld",
+                                   json_string(container, "name"),
+                                   (long long)json_integer(end, "exitCode")),
+                       end);
+}
+
+static struct step_result pod_health(struct arena *arena, const json *pod)
+{
+    const char *phase = json_string(pod, "status.phase");
+    if (text_equal(phase, "Failed"))
+        return (struct step_result){STEP_HAS_FAILED, pod_failure(arena, pod)};
+    /* A container that is told to stop may exit with 0, its work undone. */
+    if (kube_is_deleting(pod))
+        return cut_short;
+    if (text_equal(phase, "Succeeded"))
+        return succeeded;
+    if (text_equal(json_string(pod, "spec.restartPolicy"), "Always"))
+        return (struct step_result){STEP_IS_WAITING, "cannot finish with restartPolicy Always"};
+    const json *waiting = json_at(pod, "status.containerStatuses[0].state.waiting");
+    return (struct step_result){STEP_IS_WAITING, with_reason(arena, "has not finished", waiting)};
+}
+
+struct step_result hook_health(struct arena *arena, enum hook_role role, const json *live)
+{
+    if (role == HOOK_HELPER)
+        return succeeded;
+    return role == HOOK_JOB ? job_health(arena, live) : pod_health(arena, live);
+}

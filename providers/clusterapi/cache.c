@@ -1,0 +1,250 @@
+#include "providers/clusterapi/cache.h"
+
+#include "base/net/ip_address.h"
+#include "kubeclient/discovery.h"
+#include "providers/digest.h"
+
+/* Found by its ids, its node network's id, its control plane's addresses and its owner's key. */
+struct cluster_summary {
+    struct summary summary;
+    struct metal_stack_cluster cluster;
+    const char *namespace, *name, *owner_key;
+    struct strings ids;
+    uint64_t digest;
+};
+
+/* Found by its id and by the key of the MetalStackCluster that it refers to. */
+struct owner_summary {
+    struct summary summary;
+    struct owner_cluster owner;
+    const char *infrastructure_key; /* NULL if there is none */
+    uint64_t digest;
+};
+
+static const struct cluster_summary *as_cluster(const struct summary *summary)
+{
+    return (const struct cluster_summary *)summary;
+}
+
+static const struct owner_summary *as_owner(const struct summary *summary)
+{
+    return (const struct owner_summary *)summary;
+}
+
+static struct summary *summarize_cluster(struct arena *arena, const json *object)
+{
+    struct cluster_summary *entry = ARENA_NEW(arena, struct cluster_summary);
+    entry->cluster = metal_stack_cluster_read(arena, object);
+    entry->namespace = text_copy(arena, kube_namespace(object));
+    entry->name = text_copy(arena, kube_name(object));
+    entry->digest = digest_paths(digest_outside_metadata(object, CLUSTER_FINALIZER, NULL), object,
+                                 STRINGS("metadata.ownerReferences"));
+    strings_add(arena, &entry->ids, cluster_api_id(arena, entry->namespace, entry->name));
+    if (!text_is_empty(entry->cluster.owner_name)) {
+        entry->owner_key = text_format(arena, "%s/%s", entry->namespace, entry->cluster.owner_name);
+        strings_add(arena, &entry->ids,
+                    cluster_api_id(arena, entry->namespace, entry->cluster.owner_name));
+    }
+    FOR_EACH (id, entry->ids)
+        strings_add(arena, &entry->summary.terms, *id);
+    strings_add(arena, &entry->summary.terms, entry->owner_key);
+    strings_add(arena, &entry->summary.terms,
+                text_copy(arena, json_string(object, "spec.nodeNetworkID")));
+    strings_add(arena, &entry->summary.terms,
+                address_normalize(arena, json_string(object, "spec.controlPlaneIP")));
+    strings_add(arena, &entry->summary.terms,
+                address_normalize(arena, json_string(object, "spec.controlPlaneEndpoint.host")));
+    return &entry->summary;
+}
+
+static struct summary *summarize_owner(struct arena *arena, const json *object)
+{
+    struct owner_summary *entry = ARENA_NEW(arena, struct owner_summary);
+    const char *namespace = kube_namespace(object);
+    entry->owner = owner_cluster_read(arena, object);
+    if (!text_is_empty(entry->owner.infrastructure_name))
+        entry->infrastructure_key =
+            text_format(arena, "%s/%s", namespace, entry->owner.infrastructure_name);
+    strings_add(arena, &entry->summary.terms, entry->infrastructure_key);
+    strings_add(arena, &entry->summary.terms, cluster_api_id(arena, namespace, kube_name(object)));
+    entry->digest = digest_outside_metadata(object, NULL, NULL);
+    return &entry->summary;
+}
+
+static struct owner_cluster owner_of(const struct fleet *fleet, struct arena *arena,
+                                     const struct cluster_summary *entry)
+{
+    struct owner_cluster best = {.presence = OWNER_ABSENT};
+    struct summaries candidates = {0};
+    if (entry->owner_key == NULL)
+        candidates = informer_find(fleet->owners, arena, entry->summary.key);
+    else
+        VECTOR_PUSH(arena, candidates, informer_get(fleet->owners, arena, entry->owner_key));
+    FOR_EACH (candidate, candidates) {
+        const struct owner_summary *found = as_owner(*candidate);
+        if (found != NULL && owner_fits(&found->owner, &entry->cluster) &&
+            owner_outranks(&found->owner, &best))
+            best = found->owner;
+    }
+    return best;
+}
+
+/* The MetalStackCluster without an owner reference that `owner` refers to. Either may be NULL. */
+static const struct cluster_summary *referent_of(const struct fleet *fleet, struct arena *arena,
+                                                 const struct summary *owner)
+{
+    const char *key = owner != NULL ? as_owner(owner)->infrastructure_key : NULL;
+    const struct cluster_summary *entry =
+        key != NULL ? as_cluster(informer_get(fleet->clusters, arena, key)) : NULL;
+    return entry != NULL && entry->owner_key == NULL ? entry : NULL;
+}
+
+/* Without an owner reference, a MetalStackCluster's second id is known only to its Cluster. */
+static struct summaries find(const struct fleet *fleet, struct arena *arena, const char *term)
+{
+    struct summaries found = informer_find(fleet->clusters, arena, term);
+    const struct summaries owners = informer_find(fleet->owners, arena, term);
+    FOR_EACH (owner, owners) {
+        const struct cluster_summary *entry = referent_of(fleet, arena, *owner);
+        if (entry != NULL && !strings_contain(entry->summary.terms, term))
+            VECTOR_PUSH(arena, found, &entry->summary);
+    }
+    return found;
+}
+
+static void wake_if_needed(const struct fleet *fleet, const struct cluster_summary *entry)
+{
+    SCOPED_ARENA(arena);
+    const struct owner_cluster owner = owner_of(fleet, arena, entry);
+    if (fleet->controller != NULL && (cluster_decide(&entry->cluster, &owner) != CLUSTER_LEAVE ||
+                                      move_follows_deletion(&entry->cluster, &owner)))
+        controller_enqueue(fleet->controller, entry->summary.key);
+}
+
+static void cluster_changed(struct informer_handler *handler, const struct summary *before,
+                            const struct summary *after)
+{
+    const struct fleet *fleet = CONTAINER_OF(handler, struct fleet, cluster_handler);
+    const struct cluster_summary *old = as_cluster(before), *new = as_cluster(after);
+    /* Once the finalizer has gone there may be a record to close, or the finalizer to put back. */
+    if (fleet->controller != NULL && old != NULL && old->cluster.has_finalizer &&
+        (new == NULL || !new->cluster.has_finalizer))
+        controller_enqueue(fleet->controller, before->key);
+    else if (new != NULL && (old == NULL || old->digest != new->digest))
+        wake_if_needed(fleet, new);
+}
+
+static void owner_changed(struct informer_handler *handler, const struct summary *before,
+                          const struct summary *after)
+{
+    const struct fleet *fleet = CONTAINER_OF(handler, struct fleet, owner_handler);
+    const struct summary *owner = after != NULL ? after : before;
+    if (owner == NULL ||
+        (before != NULL && after != NULL && as_owner(before)->digest == as_owner(after)->digest))
+        return;
+    SCOPED_ARENA(arena);
+    const struct summaries owned = informer_find(fleet->clusters, arena, owner->key);
+    FOR_EACH (entry, owned)
+        wake_if_needed(fleet, as_cluster(*entry));
+    const struct cluster_summary *former = referent_of(fleet, arena, before);
+    const struct cluster_summary *current = referent_of(fleet, arena, after);
+    if (former != NULL && former != current)
+        wake_if_needed(fleet, former);
+    if (current != NULL)
+        wake_if_needed(fleet, current);
+}
+
+void fleet_init(struct fleet *fleet, struct arena *arena, struct kube_client *kube,
+                struct controller *controller)
+{
+    *fleet = (struct fleet){
+        .owner_kind = {CLUSTER_API_GROUP "/v1beta2", "Cluster", "clusters", true},
+        .controller = controller,
+        .cluster_handler = {.summarize = summarize_cluster, .changed = cluster_changed},
+        .owner_handler = {.summarize = summarize_owner, .changed = owner_changed},
+    };
+    fleet->clusters =
+        informer_new(arena, kube, (struct kube_query){.resource = &metal_stack_clusters},
+                     &fleet->cluster_handler);
+    fleet->owners = informer_new(arena, kube, (struct kube_query){.resource = &fleet->owner_kind},
+                                 &fleet->owner_handler);
+}
+
+bool fleet_discover(struct fleet *fleet, const struct context *ctx, struct kube_client *kube,
+                    struct error *err)
+{
+    static const char *const versions[] = {CLUSTER_API_GROUP "/v1beta2",
+                                           CLUSTER_API_GROUP "/v1beta1"};
+    const struct kube_resource *found = NULL;
+    if (!kube_discover(ctx, kube, metal_stack_clusters.api_version, metal_stack_clusters.kind,
+                       &found, err))
+        return false;
+    if (found == NULL)
+        return FAIL(err, ERROR_NOT_FOUND,
+                    "the CRD metalstackclusters.infrastructure.cluster.x-k8s.io is not installed");
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        /* ERROR_INVALID says that the kind is served under another version. */
+        found = NULL;
+        if (!kube_discover(ctx, kube, versions[i], "Cluster", &found, err) &&
+            err->kind != ERROR_INVALID)
+            return false;
+        if (found != NULL) {
+            fleet->owner_kind.api_version = versions[i];
+            return true;
+        }
+    }
+    return FAIL(err, ERROR_NOT_FOUND,
+                "the CRD clusters." CLUSTER_API_GROUP
+                " is not installed, or serves neither v1beta2 nor v1beta1");
+}
+
+bool fleet_has_synced(const struct fleet *fleet, struct error *err)
+{
+    return informer_has_synced(fleet->clusters, err) && informer_has_synced(fleet->owners, err);
+}
+
+static bool is_current(const struct fleet *fleet, struct error *err)
+{
+    return informer_is_current(fleet->clusters, err) && informer_is_current(fleet->owners, err);
+}
+
+bool fleet_list_clusters(const struct fleet *fleet, struct arena *arena, const char *id,
+                         struct clusters *clusters, struct error *err)
+{
+    const bool current = is_current(fleet, err);
+    const struct summaries found =
+        id != NULL ? find(fleet, arena, id) : informer_all(fleet->clusters, arena);
+    FOR_EACH (summary, found) {
+        const struct cluster_summary *entry = as_cluster(*summary);
+        const struct owner_cluster owner = owner_of(fleet, arena, entry);
+        struct strings ids = strings_copy(arena, entry->ids);
+        if (owner.presence == OWNER_PRESENT)
+            strings_add(arena, &ids, cluster_api_id(arena, entry->namespace, owner.name));
+        if (id == NULL || strings_contain(ids, id))
+            VECTOR_PUSH(arena, *clusters,
+                        (struct cluster){.namespace = entry->namespace,
+                                         .name = entry->name,
+                                         .ids = ids,
+                                         .provider_hold = entry->cluster.provider_hold,
+                                         .held_addresses = entry->cluster.held_addresses,
+                                         .standing = cluster_standing(&entry->cluster, &owner),
+                                         .since = cluster_deletion_began(&entry->cluster, &owner)});
+    }
+    return current;
+}
+
+bool fleet_find_others(const struct fleet *fleet, struct arena *arena, const char *term,
+                       const char *own_uid, bool (*counts)(enum standing), struct strings *keys,
+                       struct error *err)
+{
+    if (!is_current(fleet, err))
+        return WRAP(err, "looking for other clusters with %s", term);
+    const struct summaries found = find(fleet, arena, term);
+    FOR_EACH (summary, found) {
+        const struct owner_cluster owner = owner_of(fleet, arena, as_cluster(*summary));
+        if (!text_equal((*summary)->uid, own_uid) &&
+            counts(cluster_standing(&as_cluster(*summary)->cluster, &owner)))
+            strings_add(arena, keys, (*summary)->key);
+    }
+    return true;
+}

@@ -1,0 +1,45 @@
+#include "providers/gardener/provision/migrate.h"
+
+#include "base/log.h"
+#include "kubeclient/events.h"
+#include "kubeclient/list.h"
+#include "kubeclient/object.h"
+
+#define MACHINE_FINALIZER "machine.sapcloud.io/machine-controller"
+
+static bool remove_finalizers(const struct context *ctx, struct kube_client *kube,
+                              const char *namespace, struct error *err)
+{
+    struct kube_listing *listing =
+        kube_list(ctx, kube,
+                  (struct kube_query){.resource = &kube_secrets,
+                                      .namespace = namespace,
+                                      .label_selector = "garden.sapcloud.io/purpose=machineclass",
+                                      .metadata_only = true});
+    for (const json *secret; (secret = kube_list_next(listing)) != NULL;)
+        if (text_has_prefix(kube_name(secret), "shoot--") &&
+            kube_has_finalizer(secret, MACHINE_FINALIZER) &&
+            !kube_remove_finalizer(ctx, kube, &kube_secrets, &secret, MACHINE_FINALIZER, err))
+            return false;
+    return kube_list_finish(listing, err);
+}
+
+bool unblock_machine_class_secrets(const struct context *ctx, struct kube_client *kube,
+                                   const struct subject *subject, struct error *err)
+{
+    const char *namespace = subject->target.source.namespace;
+    if (remove_finalizers(ctx, kube, namespace, err))
+        return true;
+    if (blocker_from_kube_error(ctx->arena, NULL, err).cause != CAUSE_MISSING_RIGHT)
+        return false;
+    const char *message = text_format(
+        ctx->arena,
+        "machine-class Secrets may keep the finalizer " MACHINE_FINALIZER ": removing it needs the "
+        "right to list, get and patch secrets, which the chart value rbac.machineClassSecrets "
+        "grants (%s)",
+        err->message);
+    LOG_WARNING("a right is missing", {"namespace", namespace}, {"detail", message});
+    kube_emit_event(ctx, kube, subject->resource, subject->object, EVENT_WARNING, "MissingRight",
+                    message);
+    return true;
+}

@@ -1,0 +1,9 @@
+/* Migrate's one task. It touches nothing in metal-api. */
+#pragma once
+
+#include "actuator/cluster.h"
+
+/* Removes machine-controller-manager's finalizer from the shoot's machine-class Secrets, which
+ * would otherwise hold up the namespace. Lacking the right to is a warning Event, not a failure. */
+MUST_CHECK bool unblock_machine_class_secrets(const struct context *ctx, struct kube_client *kube,
+                                              const struct subject *subject, struct error *err);
