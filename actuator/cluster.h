@@ -27,7 +27,7 @@ bool standing_is_live(enum standing standing);
 const char *standing_name(enum standing standing);
 enum standing standing_from_name(const char *name);
 
-struct subject {
+struct cluster {
     const struct kube_resource *resource;
     const json *object; /* the source object, as last read or written */
     int64_t generation; /* of the object that the attempt started from */
@@ -48,7 +48,7 @@ struct subject {
 
     struct target target;        /* as much of it as could be resolved */
     struct metal_access access;  /* endpoint and credentials */
-    bool lacks_only_credentials; /* the target is complete, and the one obstacle is about its Secret
+    bool lacks_only_credentials; /* the target is complete, and the one blocker is about its Secret
                                   */
-    struct blockers obstacles;   /* why the target or the access is incomplete */
+    struct blockers blockers;    /* why the target or the access is incomplete */
 };

@@ -4,25 +4,25 @@
 
 #include "actuator/rules/blocker.h"
 
-#define MOST_STEPS 4
+#define MOST_SUGGESTIONS 4
 
-enum step_trait {
-    STEP_DESTROYS = 1 << 0,
-    STEP_IN_OUR_TURN = 1 << 1,
-    STEP_IF_LOCKED = 1 << 2,
+enum suggestion_trait {
+    SUGGESTION_DESTROYS = 1 << 0,
+    SUGGESTION_IN_OUR_TURN = 1 << 1,
+    SUGGESTION_IF_LOCKED = 1 << 2,
 };
 
 /* `command` is words separated by spaces. The first may be "teardown" (this plugin), "kubectl"
  * (this cluster) or "garden" (kubectl, for another cluster). A word in braces is filled in: see
  * expand() in the plugin's advice.c. */
-struct step_template {
+struct suggestion_template {
     const char *purpose, *command;
     unsigned traits;
 };
 
 struct advice_template {
     const char *waiting;
-    struct step_template steps[MOST_STEPS];
+    struct suggestion_template steps[MOST_SUGGESTIONS];
 };
 
 struct dialect {
@@ -41,13 +41,13 @@ struct dialect {
     {                          \
         purpose, command, 0    \
     }
-#define OURS(purpose, command)             \
-    {                                      \
-        purpose, command, STEP_IN_OUR_TURN \
+#define OURS(purpose, command)                   \
+    {                                            \
+        purpose, command, SUGGESTION_IN_OUR_TURN \
     }
-#define DESTROY(purpose, command)       \
-    {                                   \
-        purpose, command, STEP_DESTROYS \
+#define DESTROY(purpose, command)             \
+    {                                         \
+        purpose, command, SUGGESTION_DESTROYS \
     }
 
 #define RETRY OURS("Once that is mended, try again:", "teardown retry {cluster} --wait")

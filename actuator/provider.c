@@ -31,15 +31,15 @@ struct provider *providers_find(struct providers providers, const char *kind)
 }
 
 bool providers_list_clusters(struct providers providers, const struct context *ctx, const char *id,
-                             struct clusters *clusters, struct error *err)
+                             struct entries *entries, struct error *err)
 {
     FOR_EACH (provider, providers)
-        if (!(*provider)->list_clusters(*provider, ctx, id, clusters, err))
+        if (!(*provider)->list_clusters(*provider, ctx, id, entries, err))
             return false;
     return true;
 }
 
-char *cluster_key(struct arena *arena, const struct cluster *cluster)
+char *entry_key(struct arena *arena, const struct entry *entry)
 {
-    return text_format(arena, "%s/%s", cluster->namespace, cluster->name);
+    return text_format(arena, "%s/%s", entry->namespace, entry->name);
 }

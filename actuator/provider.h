@@ -7,7 +7,7 @@
 #include "metalclient/metal.h"
 
 /* A cluster that exists here, from a provider's cache. */
-struct cluster {
+struct entry {
     struct provider *provider;
     const char *namespace, *name; /* of its source object, which may be gone */
     struct strings ids;           /* empty if they cannot be read */
@@ -17,8 +17,8 @@ struct cluster {
     struct strings held_addresses;
 };
 
-struct clusters {
-    VECTOR_OF(struct cluster);
+struct entries {
+    VECTOR_OF(struct entry);
 };
 
 struct provider {
@@ -31,7 +31,7 @@ struct provider {
     /* Adds the clusters that have this id, or all if it is NULL. Fails unless the caches are
      * current, but still adds those that it knows. */
     bool (*list_clusters)(struct provider *provider, const struct context *ctx, const char *id,
-                          struct clusters *clusters, struct error *err);
+                          struct entries *entries, struct error *err);
     /* Adds the name of each cluster here, other than `target`, that is not being deleted and has
      * `network` as its node network. Fails unless the caches are current. */
     bool (*find_network_users)(struct provider *provider, const struct context *ctx,
@@ -44,9 +44,9 @@ struct provider {
                                const struct target *target, const char *address,
                                struct strings *users, struct error *err);
     /* Reads the source object "namespace/name" and all that it refers to, afresh. ERROR_NOT_FOUND
-     * if it is gone; anything else that is missing becomes an obstacle of the subject. */
+     * if it is gone; anything else that is missing becomes a blocker of the cluster. */
     bool (*resolve)(struct provider *provider, const struct context *ctx, const char *key,
-                    struct subject *subject, struct error *err);
+                    struct cluster *cluster, struct error *err);
     /* One attempt, exactly as the controller makes it. See struct reconciler. */
     bool (*reconcile)(struct provider *provider, const struct context *ctx, const char *key,
                       millis *again_after, struct error *err);
@@ -56,7 +56,7 @@ struct provider {
     /* Adds what holds the cluster's deletion up before or after our part, and a sentence for each
      * thing that it could not read. It may read more than the controller has the right to. */
     void (*diagnose)(struct provider *provider, const struct context *ctx,
-                     const struct cluster *cluster, struct blockers *findings,
+                     const struct entry *entry, struct blockers *outside_blockers,
                      struct strings *unread);
 };
 
@@ -67,7 +67,6 @@ struct providers {
 /* NULL if none has source objects of this kind. */
 struct provider *providers_find(struct providers providers, const char *kind);
 MUST_CHECK bool providers_list_clusters(struct providers providers, const struct context *ctx,
-                                        const char *id, struct clusters *clusters,
-                                        struct error *err);
+                                        const char *id, struct entries *entries, struct error *err);
 /* "namespace/name" */
-char *cluster_key(struct arena *arena, const struct cluster *cluster);
+char *entry_key(struct arena *arena, const struct entry *entry);

@@ -22,12 +22,12 @@ static void emit(const struct context *ctx, const struct teardown *teardown, enu
                  const char *reason, struct strings parts)
 {
     if (parts.count > 0)
-        kube_emit_event(ctx, teardown->actuator->kube, teardown->subject->resource,
-                        teardown->subject->object, type, reason,
+        kube_emit_event(ctx, teardown->actuator->kube, teardown->cluster->resource,
+                        teardown->cluster->object, type, reason,
                         text_printable(ctx->arena, strings_join(ctx->arena, parts, "; ")));
 }
 
-static struct strings describe_leftovers(struct arena *arena, const struct teardown_state *state)
+static struct strings describe_leftovers(struct arena *arena, const struct record_status *state)
 {
     const bool ended = phase_has_ended(state->phase);
     struct strings left = {0};
@@ -53,8 +53,8 @@ void report_duration(enum teardown_phase phase, millis took)
 
 void report_progress(const struct context *ctx, const struct teardown *teardown)
 {
-    const struct teardown_state *state = &teardown->state;
-    const struct target *target = &teardown->subject->target;
+    const struct record_status *state = &teardown->state;
+    const struct target *target = &teardown->cluster->target;
     const char *key = target_key(ctx->arena, target);
     struct strings released = {0};
     FOR_EACH (entry, state->resources)
@@ -77,7 +77,7 @@ void report_progress(const struct context *ctx, const struct teardown *teardown)
     emit(ctx, teardown, EVENT_WARNING, "LeftBehind", left);
     if (!teardown->let_go)
         return;
-    report_duration(state->phase, context_wall(ctx) - teardown->subject->deleted_at);
+    report_duration(state->phase, context_wall(ctx) - teardown->cluster->deleted_at);
     LOG_INFO("teardown finished", {"object", key}, {"cluster", target->cluster_id},
              {"phase", phase_name(state->phase)});
 }
@@ -89,44 +89,44 @@ static const char *wait_key(struct arena *arena, const struct kube_resource *res
 }
 
 void report_silently(const struct actuator *actuator, const struct context *ctx,
-                     const struct subject *subject, struct blockers blockers)
+                     const struct cluster *cluster, struct blockers blockers)
 {
     waits_note(actuator->waits,
-               wait_key(ctx->arena, subject->resource, target_key(ctx->arena, &subject->target)),
+               wait_key(ctx->arena, cluster->resource, target_key(ctx->arena, &cluster->target)),
                blockers, context_wall(ctx));
 }
 
 bool report_blocked(const struct actuator *actuator, const struct context *ctx,
-                    const struct subject *subject, struct blockers blockers, struct error *err)
+                    const struct cluster *cluster, struct blockers blockers, struct error *err)
 {
     const char *summary = blockers_summary(ctx->arena, blockers);
     if (blockers_have(blockers, CAUSE_INTERRUPTED))
         return FAIL(err, ERROR_CANCELLED, "%s", summary);
-    if (subject->deleted_at != 0 || subject->cluster_is_deleted)
-        report_silently(actuator, ctx, subject, blockers);
-    kube_emit_event(ctx, actuator->kube, subject->resource, subject->object, EVENT_WARNING,
+    if (cluster->deleted_at != 0 || cluster->cluster_is_deleted)
+        report_silently(actuator, ctx, cluster, blockers);
+    kube_emit_event(ctx, actuator->kube, cluster->resource, cluster->object, EVENT_WARNING,
                     "Blocked", summary);
     return FAIL(err, ERROR_REFUSED, "blocked: %s", summary);
 }
 
 void report_waiting(const struct context *ctx, const struct teardown *teardown)
 {
-    report_silently(teardown->actuator, ctx, teardown->subject, teardown->state.blockers);
+    report_silently(teardown->actuator, ctx, teardown->cluster, teardown->state.blockers);
 }
 
 bool teardown_run_ahead(const struct actuator *actuator, const struct context *ctx,
-                        struct subject *subject, millis *again_after, struct error *err)
+                        struct cluster *cluster, millis *again_after, struct error *err)
 {
     if (actuator->dry_run) {
-        subject->target.mode = MODE_PREVIEW;
-        report_plan(actuator, ctx, subject);
+        cluster->target.mode = MODE_PREVIEW;
+        report_plan(actuator, ctx, cluster);
         return true;
     }
-    const struct teardown teardown = teardown_advance(actuator, ctx, subject);
+    const struct teardown teardown = teardown_advance(actuator, ctx, cluster);
     report_progress(ctx, &teardown);
     *again_after = teardown.again_after;
     if (teardown.state.blockers.count > 0 && teardown.again_after == 0)
-        return report_blocked(actuator, ctx, subject, teardown.state.blockers, err);
+        return report_blocked(actuator, ctx, cluster, teardown.state.blockers, err);
     report_waiting(ctx, &teardown);
     return true;
 }
@@ -139,10 +139,10 @@ void report_unblocked(const struct actuator *actuator, const struct kube_resourc
 }
 
 void report_plan(const struct actuator *actuator, const struct context *ctx,
-                 const struct subject *subject)
+                 const struct cluster *cluster)
 {
-    const char *key = target_key(ctx->arena, &subject->target);
-    const struct survey survey = survey_take(actuator, ctx, subject);
+    const char *key = target_key(ctx->arena, &cluster->target);
+    const struct survey survey = survey_take(actuator, ctx, cluster);
     const struct plan plan = survey_plan(ctx->arena, &survey);
     FOR_EACH (item, plan.items)
         LOG_INFO("dry run: plan", {"object", key}, {"kind", item_kind_name(item->kind)},

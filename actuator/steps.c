@@ -18,7 +18,7 @@ struct call {
 static bool save_record(struct teardown *teardown, const struct context *ctx, struct error *err)
 {
     return teardown->checkpoint.save(&teardown->checkpoint, ctx, &teardown->state, err) &&
-           (journal_has_record(teardown->journal) ||
+           (store_has_record(teardown->store) ||
             FAIL(err, ERROR_INVALID,
                  "policy steps need the CRD teardowns.metal-teardown.dev, which is not installed"));
 }
@@ -31,7 +31,7 @@ static bool save_memory(const struct step_run *run, struct error *err)
 
 /* Fails if the step is not valid. */
 static bool prepare(struct call *call, const struct context *ctx, struct kube_client *kube,
-                    const struct subject *subject, const struct frozen_step *frozen,
+                    const struct cluster *cluster, const struct frozen_step *frozen,
                     struct error *err)
 {
     call->unbounded = ctx;
@@ -42,13 +42,13 @@ static bool prepare(struct call *call, const struct context *ctx, struct kube_cl
         .ctx = &call->bounded,
         .kube = kube,
         .step = &call->step,
-        .scope = &subject->scope,
-        .identity = text_format(ctx->arena, "%s/%s", subject->target.source.uid, frozen->id),
-        .pod_labels = subject->pod_labels,
+        .scope = &cluster->scope,
+        .identity = text_format(ctx->arena, "%s/%s", cluster->target.source.uid, frozen->id),
+        .pod_labels = cluster->pod_labels,
         .memory = frozen->memory,
         .save = save_memory,
     };
-    if (step_read(frozen->definition, frozen->phase, frozen->for_one_cluster, &subject->scope,
+    if (step_read(frozen->definition, frozen->phase, frozen->for_one_cluster, &cluster->scope,
                   &call->step, err))
         return true;
     if (json_is_true(frozen->definition, "tooLarge"))
@@ -58,17 +58,17 @@ static bool prepare(struct call *call, const struct context *ctx, struct kube_cl
 }
 
 /* Leaves run.kube NULL if the workload cluster has no kubeconfig. */
-static bool connect_to_place(struct call *call, const struct subject *subject, struct error *err)
+static bool connect_to_place(struct call *call, const struct cluster *cluster, struct error *err)
 {
     return !call->step.in_workload ||
-           workload_open(&call->bounded, call->run.kube, subject->workload, &call->run.kube, err);
+           workload_open(&call->bounded, call->run.kube, cluster->workload, &call->run.kube, err);
 }
 
 #define NO_WORKLOAD "nothing to do: the workload cluster has no kubeconfig Secret"
 
 static bool invoke(struct call *call, struct step_result *result, struct error *err)
 {
-    if (!connect_to_place(call, call->teardown->subject, err))
+    if (!connect_to_place(call, call->teardown->cluster, err))
         return false;
     *result = (struct step_result){STEP_IS_DONE, NO_WORKLOAD};
     return call->run.kube == NULL || call->step.action->run(&call->run, result, err);
@@ -80,12 +80,12 @@ static void finish(struct call *call, struct frozen_step *frozen, enum step_stat
     const struct context *ctx = call->unbounded;
     const struct step_action *action = call->step.action;
     struct error err;
-    const struct subject *subject = call->teardown->subject;
-    const bool is_reachable = !call->step.in_workload || subject->deleted_at == 0;
+    const struct cluster *cluster = call->teardown->cluster;
+    const bool is_reachable = !call->step.in_workload || cluster->deleted_at == 0;
     call->run.kube = call->teardown->actuator->kube;
     if (state != STEP_SUCCEEDED && frozen->state != STEP_PENDING && is_reachable &&
         action != NULL && action->give_up != NULL &&
-        (!connect_to_place(call, subject, &err) ||
+        (!connect_to_place(call, cluster, &err) ||
          (call->run.kube != NULL && !action->give_up(&call->run, &err))))
         message =
             text_format(ctx->arena, "%s; what it created may remain: %s", message, err.message);
@@ -94,7 +94,7 @@ static void finish(struct call *call, struct frozen_step *frozen, enum step_stat
     frozen->finished = context_wall(ctx);
     frozen->is_news = true;
     LOG_INFO("a step has ended",
-             {"object", target_key(ctx->arena, &call->teardown->subject->target)},
+             {"object", target_key(ctx->arena, &call->teardown->cluster->target)},
              {"step", frozen->id}, {"state", step_state_name(state)}, {"detail", message});
 }
 
@@ -139,17 +139,17 @@ static void take_result(struct call *call, struct frozen_step *frozen, struct st
 static bool advance_one(struct teardown *teardown, const struct context *ctx,
                         struct frozen_step *frozen, struct error *err)
 {
-    const struct subject *subject = teardown->subject;
-    const struct skip *skip = target_skip(&subject->target, frozen->id);
+    const struct cluster *cluster = teardown->cluster;
+    const struct skip *skip = target_skip(&cluster->target, frozen->id);
     struct call call = {.teardown = teardown};
     struct step_result result;
-    const bool is_valid = prepare(&call, ctx, teardown->actuator->kube, subject, frozen, err);
+    const bool is_valid = prepare(&call, ctx, teardown->actuator->kube, cluster, frozen, err);
     if (skip != NULL) {
         finish(&call, frozen, STEP_SKIPPED,
                text_format(ctx->arena, "skipped by an operator: %s", skip->reason));
         return true;
     }
-    if (call.step.in_workload && subject->deleted_at != 0) {
+    if (call.step.in_workload && cluster->deleted_at != 0) {
         finish(&call, frozen, STEP_MISSED,
                "the workload cluster was going before this step could finish");
         return true;
@@ -170,10 +170,10 @@ static bool advance_one(struct teardown *teardown, const struct context *ctx,
 }
 
 /* Without the cluster's id and project, a step would fail for a reason that is not its own. */
-static bool lacks_variables(const struct subject *subject)
+static bool lacks_variables(const struct cluster *cluster)
 {
-    return subject->obstacles.count > 0 &&
-           (text_is_empty(subject->scope.id) || text_is_empty(subject->scope.project));
+    return cluster->blockers.count > 0 &&
+           (text_is_empty(cluster->scope.id) || text_is_empty(cluster->scope.project));
 }
 
 struct blockers steps_advance(struct teardown *teardown, const struct context *ctx,
@@ -184,8 +184,8 @@ struct blockers steps_advance(struct teardown *teardown, const struct context *c
     FOR_EACH (frozen, teardown->state.steps) {
         if (frozen->phase != phase || step_is_finished(frozen))
             continue;
-        if (lacks_variables(teardown->subject))
-            return teardown->subject->obstacles;
+        if (lacks_variables(teardown->cluster))
+            return teardown->cluster->blockers;
         if (!advance_one(teardown, ctx, frozen, &err) ||
             (step_is_finished(frozen) && !save_record(teardown, ctx, &err)))
             VECTOR_PUSH(ctx->arena, blockers,
@@ -205,27 +205,27 @@ void steps_give_up(struct teardown *teardown, const struct context *ctx)
         struct error invalid;
         if (step_is_finished(frozen))
             continue;
-        if (!prepare(&call, ctx, teardown->actuator->kube, teardown->subject, frozen, &invalid))
+        if (!prepare(&call, ctx, teardown->actuator->kube, teardown->cluster, frozen, &invalid))
             call.step.action = NULL;
         finish(&call, frozen, STEP_MISSED, "the deletion was forced, and waits for no step");
     }
 }
 
 void steps_preview(const struct context *ctx, struct kube_client *kube,
-                   const struct subject *subject, struct frozen_steps steps)
+                   const struct cluster *cluster, struct frozen_steps steps)
 {
     FOR_EACH (frozen, steps) {
         struct call call = {0};
         struct error err;
         if (step_is_finished(frozen))
             continue;
-        if (!prepare(&call, ctx, kube, subject, frozen, &err)) {
+        if (!prepare(&call, ctx, kube, cluster, frozen, &err)) {
             frozen->state = call.step.continues_on_failure ? STEP_FAILED : STEP_FAILING;
             frozen->message = text_copy(ctx->arena, err.message);
-        } else if (call.step.in_workload && subject->deleted_at != 0) {
+        } else if (call.step.in_workload && cluster->deleted_at != 0) {
             frozen->state = STEP_MISSED;
             frozen->message = "the workload cluster is already going";
-        } else if (!connect_to_place(&call, subject, &err) ||
+        } else if (!connect_to_place(&call, cluster, &err) ||
                    (call.run.kube != NULL &&
                     !call.step.action->preview(&call.run, &frozen->preview, &err))) {
             VECTOR_PUSH(ctx->arena, frozen->preview,

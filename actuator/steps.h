@@ -16,7 +16,7 @@ void steps_give_up(struct teardown *teardown, const struct context *ctx);
 
 /* Only reads. Fills in the preview of each unfinished step, or says there why it has none. */
 void steps_preview(const struct context *ctx, struct kube_client *kube,
-                   const struct subject *subject, struct frozen_steps steps);
+                   const struct cluster *cluster, struct frozen_steps steps);
 /* Pure. What a plan says about a step, and its blocker if it is in the way. */
 struct verdict step_verdict(struct arena *arena, const struct target *target,
                             const struct frozen_step *step);

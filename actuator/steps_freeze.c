@@ -39,7 +39,7 @@ static void add_steps(struct freezing *freezing, const json *policy, enum step_p
 }
 
 struct blockers steps_freeze(const struct context *ctx, struct kube_client *kube,
-                             const struct subject *subject, struct teardown_state *state)
+                             const struct cluster *cluster, struct record_status *state)
 {
     struct freezing freezing = {.arena = ctx->arena};
     struct blockers blockers = {0};
@@ -47,14 +47,14 @@ struct blockers steps_freeze(const struct context *ctx, struct kube_client *kube
     if (state->steps_are_frozen)
         return blockers;
     const bool is_known =
-        !text_is_empty(subject->scope.id) && !text_is_empty(subject->scope.project);
+        !text_is_empty(cluster->scope.id) && !text_is_empty(cluster->scope.project);
     struct kube_listing *listing =
         kube_list(ctx, kube, (struct kube_query){.resource = &teardown_policies});
     for (const json *policy; (policy = kube_list_next(listing)) != NULL;) {
         bool applies = false;
-        if (!is_known && subject->obstacles.count > 0)
-            return subject->obstacles;
-        if (!policy_applies(policy, &subject->for_policies, &applies, &err))
+        if (!is_known && cluster->blockers.count > 0)
+            return cluster->blockers;
+        if (!policy_applies(policy, &cluster->for_policies, &applies, &err))
             LOG_WARNING("ignoring a policy", {"policy", kube_name(policy)}, {"error", err.message});
         if (applies) {
             add_steps(&freezing, policy, STEP_PRE_DELETE);

@@ -10,4 +10,4 @@
 /* Only reads. Unless the steps are frozen already, copies those of the policies that apply into
  * `state`, by policy name. Returns what keeps it from doing so. */
 struct blockers steps_freeze(const struct context *ctx, struct kube_client *kube,
-                             const struct subject *subject, struct teardown_state *state);
+                             const struct cluster *cluster, struct record_status *state);

@@ -23,44 +23,44 @@ static void look_for_webhooks(const struct actuator *actuator, const struct cont
 }
 
 static void look_at_steps(const struct actuator *actuator, const struct context *ctx,
-                          const struct subject *subject, struct survey *survey)
+                          const struct cluster *cluster, struct survey *survey)
 {
-    const struct blockers unfrozen = steps_freeze(ctx, actuator->kube, subject, &survey->state);
-    if (unfrozen.count > 0 && subject->obstacles.count == 0)
+    const struct blockers unfrozen = steps_freeze(ctx, actuator->kube, cluster, &survey->state);
+    if (unfrozen.count > 0 && cluster->blockers.count == 0)
         strings_add(ctx->arena, &survey->unread, blockers_summary(ctx->arena, unfrozen));
-    if (!text_is_empty(subject->scope.id))
-        steps_preview(ctx, actuator->kube, subject, survey->state.steps);
+    if (!text_is_empty(cluster->scope.id))
+        steps_preview(ctx, actuator->kube, cluster, survey->state.steps);
 }
 
 struct survey survey_take(const struct actuator *actuator, const struct context *ctx,
-                          const struct subject *subject)
+                          const struct cluster *cluster)
 {
-    struct subject recorded = *subject;
+    struct cluster recorded = *cluster;
     struct survey survey = {0};
-    struct journal *journal = NULL;
+    struct store *store = NULL;
     struct inventory_sources sources = {.providers = actuator->providers};
     struct error err;
-    if (!journal_open(ctx, actuator->kube, &recorded, &survey.state, &journal, &err))
+    if (!store_open(ctx, actuator->kube, &recorded, &survey.state, &store, &err))
         strings_add(ctx->arena, &survey.unread, text_copy(ctx->arena, err.message));
     survey.target = recorded.target;
     look_for_webhooks(actuator, ctx, &survey);
-    look_at_steps(actuator, ctx, subject, &survey);
+    look_at_steps(actuator, ctx, cluster, &survey);
     const bool lent = actuator_lend_access(actuator, ctx->arena, &recorded);
     /* A Secret that is missing blocks the controller. One that only we may not read does not. */
-    FOR_EACH (obstacle, (lent ? subject : &recorded)->obstacles) {
-        if (lent && obstacle->cause != CAUSE_MISSING_CREDENTIALS)
+    FOR_EACH (blocker, (lent ? cluster : &recorded)->blockers) {
+        if (lent && blocker->cause != CAUSE_MISSING_CREDENTIALS)
             strings_add(ctx->arena, &survey.unread,
                         text_format(ctx->arena, "%s; using your own metal-api credentials instead",
-                                    obstacle->message));
+                                    blocker->message));
         else
-            VECTOR_PUSH(ctx->arena, survey.obstacles, *obstacle);
+            VECTOR_PUSH(ctx->arena, survey.blockers, *blocker);
     }
-    if (recorded.obstacles.count > 0)
+    if (recorded.blockers.count > 0)
         return survey;
     if (actuator_connect(actuator, ctx, recorded.access, &sources.metal, &err))
         survey.inventory = inventory_take(ctx, &sources, &survey.target);
     else
-        VECTOR_PUSH(ctx->arena, survey.obstacles, blocker_from_metal_error(ctx->arena, NULL, &err));
+        VECTOR_PUSH(ctx->arena, survey.blockers, blocker_from_metal_error(ctx->arena, NULL, &err));
     return survey;
 }
 
@@ -90,8 +90,8 @@ struct plan survey_plan(struct arena *arena, const struct survey *survey)
         FOR_EACH (blocker, metal.blockers)
             VECTOR_PUSH(arena, plan.blockers, *blocker);
     }
-    FOR_EACH (obstacle, survey->obstacles)
-        VECTOR_PUSH(arena, plan.blockers, *obstacle);
+    FOR_EACH (blocker, survey->blockers)
+        VECTOR_PUSH(arena, plan.blockers, *blocker);
     FOR_EACH (id, survey->webhooks)
         VECTOR_PUSH(arena, plan.items,
                     (struct plan_item){.kind = ITEM_WEBHOOK,

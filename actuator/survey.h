@@ -5,8 +5,8 @@
 
 struct survey {
     struct target target;              /* with the record's skips */
-    struct teardown_state state;       /* from the record */
-    struct blockers obstacles;         /* what kept us from looking */
+    struct record_status state;        /* from the record */
+    struct blockers blockers;          /* what kept us from looking */
     const struct inventory *inventory; /* NULL if metal-api was not asked */
     struct strings unread;             /* what else could not be read, in sentences */
     struct strings webhooks;           /* the ids of those that exist */
@@ -14,6 +14,6 @@ struct survey {
 
 /* The result lives in the context's arena. */
 struct survey survey_take(const struct actuator *actuator, const struct context *ctx,
-                          const struct subject *subject);
+                          const struct cluster *cluster);
 /* Pure. The metal release's plan, and what the teardown does around it. */
 struct plan survey_plan(struct arena *arena, const struct survey *survey);

@@ -19,44 +19,44 @@ bool actuator_connect(const struct actuator *actuator, const struct context *ctx
 }
 
 bool actuator_lend_access(const struct actuator *actuator, struct arena *arena,
-                          struct subject *subject)
+                          struct cluster *cluster)
 {
-    const char *ours = actuator->own_access.endpoint, *wanted = subject->target.endpoint;
-    if (!subject->lacks_only_credentials || !actuator->own_access_stands_in)
+    const char *ours = actuator->own_access.endpoint, *wanted = cluster->target.endpoint;
+    if (!cluster->lacks_only_credentials || !actuator->own_access_stands_in)
         return false;
-    subject->lacks_only_credentials = false;
+    cluster->lacks_only_credentials = false;
     if (text_equal(ours, wanted)) {
-        subject->access = actuator->own_access;
-        subject->obstacles = (struct blockers){0};
+        cluster->access = actuator->own_access;
+        cluster->blockers = (struct blockers){0};
         return true;
     }
     const char *why =
         text_is_empty(ours)
             ? text_or(actuator->own_access_problem, "neither METAL_API_* nor metalctl has any")
             : text_format(arena, "yours are for %s, not %s", ours, wanted);
-    struct blocker obstacle = subject->obstacles.items[0];
-    obstacle.message =
-        text_format(arena, "%s (and no other credentials can stand in: %s)", obstacle.message, why);
-    subject->obstacles = (struct blockers){0};
-    VECTOR_PUSH(arena, subject->obstacles, obstacle);
+    struct blocker blocker = cluster->blockers.items[0];
+    blocker.message =
+        text_format(arena, "%s (and no other credentials can stand in: %s)", blocker.message, why);
+    cluster->blockers = (struct blockers){0};
+    VECTOR_PUSH(arena, cluster->blockers, blocker);
     return false;
 }
 
 static struct blockers release_metal(struct teardown *teardown, const struct context *ctx)
 {
     const struct actuator *actuator = teardown->actuator;
-    struct subject *subject = teardown->subject;
-    actuator_lend_access(actuator, ctx->arena, subject);
-    struct blockers blockers = subject->obstacles;
+    struct cluster *cluster = teardown->cluster;
+    actuator_lend_access(actuator, ctx->arena, cluster);
+    struct blockers blockers = cluster->blockers;
     struct release release = {.sources.providers = actuator->providers,
                               .locks = actuator->locks,
                               .checkpoint = &teardown->checkpoint,
-                              .target = &subject->target};
+                              .target = &cluster->target};
     struct error err;
     teardown->state.could_look = false;
     if (blockers.count > 0)
         return blockers;
-    if (actuator_connect(actuator, ctx, subject->access, &release.sources.metal, &err))
+    if (actuator_connect(actuator, ctx, cluster->access, &release.sources.metal, &err))
         return release_attempt(ctx, &release, &teardown->state);
     VECTOR_PUSH(ctx->arena, blockers, blocker_from_metal_error(ctx->arena, NULL, &err));
     return blockers;
@@ -65,7 +65,7 @@ static struct blockers release_metal(struct teardown *teardown, const struct con
 static void delete_webhooks(struct teardown *teardown, const struct context *ctx,
                             struct blockers *blockers)
 {
-    const struct target *target = &teardown->subject->target;
+    const struct target *target = &teardown->cluster->target;
     for (size_t i = 0; i < WEBHOOK_KIND_COUNT && !text_is_empty(target->webhook_namespace); i++) {
         const char *id = webhook_id(ctx->arena, &webhook_kinds[i], target->webhook_namespace);
         struct resource_entry entry = {
@@ -94,9 +94,9 @@ static struct blockers run_forced(struct teardown *teardown, const struct contex
 {
     const struct context bounded = context_with_timeout(ctx, FORCE_PATIENCE);
     const struct context brief = context_with_timeout(ctx, FORCE_PATIENCE / 4);
-    teardown->state.message = text_or(teardown->subject->force_reason, "forced through the record");
+    teardown->state.message = text_or(teardown->cluster->force_reason, "forced through the record");
     steps_give_up(teardown, &brief);
-    if (teardown->subject->deleted_at == 0)
+    if (teardown->cluster->deleted_at == 0)
         return (struct blockers){0};
     teardown->state.phase = PHASE_RELEASING;
     struct blockers blockers = release_metal(teardown, &bounded);
@@ -123,11 +123,11 @@ static struct blockers check_cluster_is_going(const struct teardown *teardown,
     bool has_steps = false;
     FOR_EACH (step, teardown->state.steps)
         has_steps |= step->phase == STEP_PRE_DELETE && !step_is_finished(step);
-    if (!has_steps || teardown->subject->cluster_is_deleted)
+    if (!has_steps || teardown->cluster->cluster_is_deleted)
         return (struct blockers){0};
-    const struct survey survey = survey_take(teardown->actuator, ctx, teardown->subject);
+    const struct survey survey = survey_take(teardown->actuator, ctx, teardown->cluster);
     if (survey.inventory == NULL)
-        return survey.obstacles;
+        return survey.blockers;
     const struct plan plan = plan_make(ctx->arena, &survey.target, survey.inventory);
     return !plan.is_complete || blockers_have(plan.blockers, CAUSE_MACHINE_ALLOCATED)
                ? plan.blockers
@@ -136,16 +136,16 @@ static struct blockers check_cluster_is_going(const struct teardown *teardown,
 
 static struct blockers run_phases(struct teardown *teardown, const struct context *ctx)
 {
-    struct teardown_state *state = &teardown->state;
-    if (teardown->subject->target.mode == MODE_FORCE_DELETE)
+    struct record_status *state = &teardown->state;
+    if (teardown->cluster->target.mode == MODE_FORCE_DELETE)
         return run_forced(teardown, ctx);
     struct blockers blockers =
-        steps_freeze(ctx, teardown->actuator->kube, teardown->subject, state);
+        steps_freeze(ctx, teardown->actuator->kube, teardown->cluster, state);
     if (blockers.count == 0)
         blockers = check_cluster_is_going(teardown, ctx);
     if (blockers.count == 0)
         blockers = steps_advance(teardown, ctx, STEP_PRE_DELETE);
-    if (blockers.count > 0 || teardown->subject->deleted_at == 0)
+    if (blockers.count > 0 || teardown->cluster->deleted_at == 0)
         return blockers;
 
     /* Polling a post-delete step does not list the project each time; one last look follows it. */
@@ -164,11 +164,11 @@ static struct blockers run_phases(struct teardown *teardown, const struct contex
 }
 
 static bool save_checkpoint(struct checkpoint *checkpoint, const struct context *ctx,
-                            const struct teardown_state *state, struct error *err)
+                            const struct record_status *state, struct error *err)
 {
-    struct journal *journal = CONTAINER_OF(checkpoint, struct teardown, checkpoint)->journal;
-    return journal_save(journal, ctx, state, err) &&
-           (!journal_has_new_skips(journal) ||
+    struct store *store = CONTAINER_OF(checkpoint, struct teardown, checkpoint)->store;
+    return store_save(store, ctx, state, err) &&
+           (!store_has_new_skips(store) ||
             FAIL(err, ERROR_CANCELLED, "an operator has skipped something meanwhile"));
 }
 
@@ -176,9 +176,9 @@ static bool begin(struct teardown *teardown, const struct context *ctx)
 {
     struct error err;
     teardown->checkpoint.save = save_checkpoint;
-    teardown->retry = kube_annotation(teardown->subject->object, RETRY_ANNOTATION);
-    if (journal_open(ctx, teardown->actuator->kube, teardown->subject, &teardown->state,
-                     &teardown->journal, &err))
+    teardown->retry = kube_annotation(teardown->cluster->object, RETRY_ANNOTATION);
+    if (store_open(ctx, teardown->actuator->kube, teardown->cluster, &teardown->state,
+                   &teardown->store, &err))
         return true;
     VECTOR_PUSH(ctx->arena, teardown->state.blockers,
                 blocker_from_kube_error(ctx->arena, NULL, &err));
@@ -186,7 +186,7 @@ static bool begin(struct teardown *teardown, const struct context *ctx)
 }
 
 /* The finalizer is there, so an end that is on record did not let go, or was called off. */
-static void reopen(struct teardown_state *state)
+static void reopen(struct record_status *state)
 {
     if (!phase_has_ended(state->phase))
         return;
@@ -198,7 +198,7 @@ static void reopen(struct teardown_state *state)
 
 static void conclude(struct teardown *teardown, const struct context *ctx, struct blockers blockers)
 {
-    struct teardown_state *state = &teardown->state;
+    struct record_status *state = &teardown->state;
     const bool interrupted = blockers_have(blockers, CAUSE_INTERRUPTED);
     blockers_date(blockers, state->blockers, context_wall(ctx));
     if (!interrupted)
@@ -208,7 +208,7 @@ static void conclude(struct teardown *teardown, const struct context *ctx, struc
     /* Also on shutdown: a free that was cut short must not be forgotten. */
     const struct context closing = context_for_closing(ctx);
     struct error err;
-    if (!journal_save(teardown->journal, &closing, state, &err)) {
+    if (!store_save(teardown->store, &closing, state, &err)) {
         state->phase = phase_has_ended(state->phase) ? PHASE_RELEASING : state->phase;
         teardown->again_after = 0;
         VECTOR_PUSH(ctx->arena, blockers, blocker_from_kube_error(ctx->arena, NULL, &err));
@@ -217,9 +217,9 @@ static void conclude(struct teardown *teardown, const struct context *ctx, struc
 }
 
 struct teardown teardown_advance(const struct actuator *actuator, const struct context *ctx,
-                                 struct subject *subject)
+                                 struct cluster *cluster)
 {
-    struct teardown teardown = {.actuator = actuator, .subject = subject};
+    struct teardown teardown = {.actuator = actuator, .cluster = cluster};
     if (begin(&teardown, ctx)) {
         reopen(&teardown.state);
         conclude(&teardown, ctx, run_phases(&teardown, ctx));
@@ -228,18 +228,18 @@ struct teardown teardown_advance(const struct actuator *actuator, const struct c
 }
 
 struct blockers teardown_hold(const struct actuator *actuator, const struct context *ctx,
-                              struct subject *subject, struct blockers why)
+                              struct cluster *cluster, struct blockers why)
 {
-    struct teardown teardown = {.actuator = actuator, .subject = subject};
+    struct teardown teardown = {.actuator = actuator, .cluster = cluster};
     struct blockers blockers = {0};
     FOR_EACH (blocker, why)
         VECTOR_PUSH(ctx->arena, blockers, *blocker);
     if (begin(&teardown, ctx)) {
         /* Without a hold, `why` is what kept an attempt that has just ended from letting go. */
-        if (subject->holds.count > 0)
+        if (cluster->holds.count > 0)
             reopen(&teardown.state);
         /* If this fails, the first attempt that runs tries again and reports it. */
-        steps_freeze(ctx, actuator->kube, subject, &teardown.state);
+        steps_freeze(ctx, actuator->kube, cluster, &teardown.state);
         conclude(&teardown, ctx, blockers);
         return teardown.state.blockers;
     }

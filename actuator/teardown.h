@@ -29,10 +29,10 @@ struct actuator {
 
 struct teardown {
     const struct actuator *actuator;
-    struct subject *subject;
-    struct journal *journal; /* NULL if it could not be opened */
+    struct cluster *cluster;
+    struct store *store; /* NULL if it could not be opened */
     struct checkpoint checkpoint;
-    struct teardown_state state;
+    struct record_status state;
     const char *retry;  /* the RETRY_ANNOTATION as the attempt began */
     millis again_after; /* set if it only waits for a step that is running */
     bool let_go;        /* set by the provider once the finalizer is gone */
@@ -43,17 +43,17 @@ MUST_CHECK bool actuator_connect(const struct actuator *actuator, const struct c
                                  struct metal_access access, struct metal_client **client,
                                  struct error *err);
 
-/* Gives a subject that lacks only its credentials the process's own, if those may stand in and are
- * for its endpoint. If they may but cannot, its obstacle says why. */
+/* Gives a cluster that lacks only its credentials the process's own, if those may stand in and are
+ * for its endpoint. If they may but cannot, its blocker says why. */
 bool actuator_lend_access(const struct actuator *actuator, struct arena *arena,
-                          struct subject *subject);
+                          struct cluster *cluster);
 
 /* Goes as far as it can now, which is past the pre-delete steps only once the source object is
  * deleting. Afterwards either this very attempt has ended it and the finalizer may go, or
  * `state.blockers` says what it waits for. A forced teardown ends whatever metal-api does. */
 struct teardown teardown_advance(const struct actuator *actuator, const struct context *ctx,
-                                 struct subject *subject);
+                                 struct cluster *cluster);
 /* Records why the teardown cannot advance or end, and nothing else. Returns those blockers, dated,
  * and one more if they could not be recorded. */
 struct blockers teardown_hold(const struct actuator *actuator, const struct context *ctx,
-                              struct subject *subject, struct blockers why);
+                              struct cluster *cluster, struct blockers why);

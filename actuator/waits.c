@@ -54,7 +54,7 @@ static void refresh(struct metric_source *source)
     }
 }
 
-static void release_waits(void *resource)
+static void destroy_waits(void *resource)
 {
     struct waits *waits = resource;
     metrics_remove_source(&waits->source);
@@ -68,7 +68,7 @@ struct waits *waits_new(struct arena *arena)
     struct waits *waits = ARENA_NEW(arena, struct waits);
     *waits = (struct waits){.source.refresh = refresh, .lock = PTHREAD_MUTEX_INITIALIZER};
     metrics_add_source(&waits->source);
-    arena_adopt(arena, waits, release_waits);
+    arena_adopt(arena, waits, destroy_waits);
     return waits;
 }
 

@@ -11,7 +11,7 @@
 
 struct block {
     struct block *next;
-    void (*release)(void *); /* if set, `payload` holds a pointer to an adopted resource */
+    void (*destroy)(void *); /* if set, `payload` holds a pointer to an adopted resource */
     max_align_t payload[];
 };
 
@@ -43,10 +43,10 @@ void arena_unref(struct arena *arena)
     while (arena->blocks != NULL) {
         struct block *block = arena->blocks;
         arena->blocks = block->next;
-        if (block->release != NULL) {
+        if (block->destroy != NULL) {
             void *resource = NULL;
             memcpy(&resource, block->payload, sizeof(resource));
-            block->release(resource);
+            block->destroy(resource);
         }
         free(block);
     }
@@ -68,14 +68,14 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     return block->payload;
 }
 
-void arena_adopt(struct arena *arena, void *resource, void (*release)(void *))
+void arena_adopt(struct arena *arena, void *resource, void (*destroy)(void *))
 {
     void **slot = arena_alloc(arena, 1, sizeof(void *));
     *slot = resource;
-    arena->blocks->release = release;
+    arena->blocks->destroy = destroy;
 }
 
-static void release_kept(void *other)
+static void destroy_kept(void *other)
 {
     arena_unref(other);
 }
@@ -83,7 +83,7 @@ static void release_kept(void *other)
 void arena_keep(struct arena *arena, struct arena *other)
 {
     atomic_fetch_add(&other->references, 1);
-    arena_adopt(arena, other, release_kept);
+    arena_adopt(arena, other, destroy_kept);
 }
 
 void *vector_make_room(struct arena *arena, void *items, size_t count, size_t *capacity,

@@ -18,7 +18,7 @@ void arena_unrefp(struct arena **arena);
 /* Keeps `other` alive for as long as `arena` lives. */
 void arena_keep(struct arena *arena, struct arena *other);
 /* Calls `release(resource)` when the arena goes, newest first. */
-void arena_adopt(struct arena *arena, void *resource, void (*release)(void *));
+void arena_adopt(struct arena *arena, void *resource, void (*destroy)(void *));
 /* Zeroed. */
 __attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t count, size_t size);
 

@@ -14,7 +14,7 @@ struct cancellation {
     int descriptor; /* readable for good once triggered */
 };
 
-static void release_cancellation(void *resource)
+static void destroy_cancellation(void *resource)
 {
     const struct cancellation *cancellation = resource;
     close(cancellation->descriptor);
@@ -28,7 +28,7 @@ struct cancellation *cancellation_new(struct arena *arena)
         perror("eventfd");
         abort();
     }
-    arena_adopt(arena, cancellation, release_cancellation);
+    arena_adopt(arena, cancellation, destroy_cancellation);
     return cancellation;
 }
 

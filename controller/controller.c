@@ -118,7 +118,7 @@ static void show_load(struct metric_source *source)
     instruments_show_load(controller->name, load);
 }
 
-static void release(void *resource)
+static void destroy(void *resource)
 {
     struct controller *controller = resource;
     controller_stop(controller);
@@ -147,7 +147,7 @@ struct controller *controller_new(struct arena *arena, const char *name, int wor
     instruments_declare(controller->name, controller->workers);
     controller->load_source.refresh = show_load;
     metrics_add_source(&controller->load_source);
-    arena_adopt(arena, controller, release);
+    arena_adopt(arena, controller, destroy);
     return controller;
 }
 

@@ -107,7 +107,7 @@ static void set_trouble(struct reflector_store *store, const struct error *troub
     pthread_mutex_unlock(&informer->lock);
 }
 
-static void release(void *resource)
+static void destroy(void *resource)
 {
     struct informer *informer = resource;
     informer_stop(informer);
@@ -132,7 +132,7 @@ struct informer *informer_new(struct arena *arena, struct kube_client *client,
         .handler = handler,
     };
     pthread_mutex_init(&informer->lock, NULL);
-    arena_adopt(arena, informer, release);
+    arena_adopt(arena, informer, destroy);
     return informer;
 }
 

@@ -269,7 +269,7 @@ static bool give_up(const struct leader *leader, const struct context *parent, s
             return false;
         if (!text_equal(lease.holder, leader->identity))
             return true;
-        lease = lease_released(&lease, context_wall(&ctx));
+        lease = lease_resigned(&lease, context_wall(&ctx));
         if (lease_write(&ctx, leader->client, leader->ref, &lease, err)) {
             LOG_INFO("released the lease", {"lease", leader->key});
             return true;
@@ -280,7 +280,7 @@ static bool give_up(const struct leader *leader, const struct context *parent, s
     return false;
 }
 
-bool leader_release(struct leader *leader, const struct context *ctx, struct error *err)
+bool leader_resign(struct leader *leader, const struct context *ctx, struct error *err)
 {
     stop_renewing(leader);
     pthread_mutex_lock(&leader->lock);
@@ -310,7 +310,7 @@ static const char *new_identity(struct arena *arena, const char *role)
                        host, chance);
 }
 
-static void release(void *resource)
+static void destroy(void *resource)
 {
     struct leader *leader = resource;
     stop_renewing(leader);
@@ -335,7 +335,7 @@ struct leader *leader_new(struct arena *arena, struct kube_client *client,
     };
     leader->parent = (struct context){.clock = &system_clock, .cancellation = leader->stop};
     pthread_mutex_init(&leader->lock, NULL);
-    arena_adopt(arena, leader, release);
+    arena_adopt(arena, leader, destroy);
     metric_set(&master_status, LABELS(leader->ref.name), 0);
     metric_add(&slow_path, LABELS(leader->ref.name), 0);
     return leader;

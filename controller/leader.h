@@ -1,7 +1,7 @@
 /* Leader election on a Lease: take it, renew it on a thread and connection of its own, give it up.
  *
  * A Lease does not fence: a request that has left may still land after the lease is gone. So put
- * leader_gate() before every write, and stop the writers before leader_release(). A lost lease is
+ * leader_gate() before every write, and stop the writers before leader_resign(). A lost lease is
  * never taken again.
  *
  * One thread acquires and releases, with a context on the system clock. The gate and
@@ -41,4 +41,4 @@ struct write_gate *leader_gate(struct leader *leader);
 /* Closes the gate, stops renewing and frees the lease if it is ours, even if the context is
  * cancelled. Fails only if the lease had been lost. One that cannot be freed is logged, and
  * expires. */
-MUST_CHECK bool leader_release(struct leader *leader, const struct context *ctx, struct error *err);
+MUST_CHECK bool leader_resign(struct leader *leader, const struct context *ctx, struct error *err);

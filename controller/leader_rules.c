@@ -55,7 +55,7 @@ struct lease lease_claimed(const struct lease *lease, const char *identity, mill
     return claimed;
 }
 
-struct lease lease_released(const struct lease *lease, millis wall)
+struct lease lease_resigned(const struct lease *lease, millis wall)
 {
     struct lease released = *lease;
     released.holder = "";

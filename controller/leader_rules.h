@@ -45,4 +45,4 @@ bool lease_may_take(struct lease_sighting *sighting, const struct lease *lease,
 /* What to write in place of `lease`. Both keep its version, so the write is a checked one. */
 struct lease lease_claimed(const struct lease *lease, const char *identity, millis duration,
                            millis wall);
-struct lease lease_released(const struct lease *lease, millis wall);
+struct lease lease_resigned(const struct lease *lease, millis wall);

@@ -42,11 +42,11 @@ const char *claimant_state(const struct roster_entry *entry)
 
 struct resolved {
     const struct roster_entry *entry;
-    struct subject subject;
+    struct cluster cluster;
 };
 
 struct search {
-    struct session *session;
+    struct site *site;
     struct arena *arena;
     struct roster roster;
     struct query query;
@@ -58,7 +58,7 @@ struct search {
 
 static void note_unread(struct search *search, const char *what, const char *why)
 {
-    strings_add(search->arena, &search->session->unread,
+    strings_add(search->arena, &search->site->unread,
                 text_format(search->arena, "could not read %s: %s", what, why));
 }
 
@@ -70,12 +70,11 @@ static void resolve_clusters(struct search *search)
         struct provider *provider = entry->cluster->provider;
         struct resolved cluster = {.entry = entry};
         struct error err;
-        if (!provider->resolve(provider, search->session->ctx, entry->key, &cluster.subject,
-                               &err)) {
+        if (!provider->resolve(provider, search->site->ctx, entry->key, &cluster.cluster, &err)) {
             if (err.kind != ERROR_NOT_FOUND)
                 note_unread(search, entry->key, err.message);
         } else if (search->query.kind != QUERY_PROJECT ||
-                   text_equal(cluster.subject.target.project_id, search->query.text)) {
+                   text_equal(cluster.cluster.target.project_id, search->query.text)) {
             VECTOR_PUSH(search->arena, search->clusters, cluster);
         }
     }
@@ -163,7 +162,7 @@ static void add_network(struct search *search, const char *endpoint,
     struct match match = {.endpoint = endpoint, .network = network};
     add_claimant(search, &match, metal_network_label(network, CLUSTER_ID_KEY), "label");
     FOR_EACH (cluster, search->clusters) {
-        const struct target *target = &cluster->subject.target;
+        const struct target *target = &cluster->cluster.target;
         if (!text_equal(target->project_id, network->project_id) ||
             !text_equal(target->partition_id, network->partition_id))
             continue;
@@ -229,7 +228,7 @@ static bool ask(struct search *search, struct metal_access access, struct error 
     struct arena *arena = search->arena;
     const char *text = search->query.text;
     struct metal_client *client = NULL;
-    if (!actuator_connect(&search->session->actuator, search->session->ctx, access, &client, err))
+    if (!actuator_connect(&search->site->actuator, search->site->ctx, access, &client, err))
         return false;
     if (search->query.kind == QUERY_PROJECT) {
         if (!ask_project(search, client, access.endpoint, err))
@@ -268,7 +267,7 @@ static bool ask_endpoint(struct search *search, const char *endpoint, struct err
     struct strings tried = {0};
     error_set(err, ERROR_INVALID, "no cluster's credentials for it can be read");
     FOR_EACH (cluster, search->clusters) {
-        const struct metal_access *access = &cluster->subject.access;
+        const struct metal_access *access = &cluster->cluster.access;
         const char *credential = text_or(access->hmac_key, access->token);
         if (!text_equal(access->endpoint, endpoint) || !has_credentials(access) ||
             strings_contain(tried, credential))
@@ -282,11 +281,11 @@ static bool ask_endpoint(struct search *search, const char *endpoint, struct err
     return false;
 }
 
-struct lookup lookup_run(struct session *session, struct roster roster, struct query query)
+struct lookup lookup_run(struct site *site, struct roster roster, struct query query)
 {
     struct search search = {
-        .session = session, .arena = session->ctx->arena, .roster = roster, .query = query};
-    const struct metal_access own = session->actuator.own_access;
+        .site = site, .arena = site->ctx->arena, .roster = roster, .query = query};
+    const struct metal_access own = site->actuator.own_access;
     const bool has_own = !text_is_empty(own.endpoint);
     if (!has_own || query.kind != QUERY_ADDRESS)
         resolve_clusters(&search);
@@ -295,7 +294,7 @@ struct lookup lookup_run(struct session *session, struct roster roster, struct q
     strings_add(search.arena, &endpoints, own.endpoint);
     FOR_EACH (cluster, search.clusters)
         if (!has_own)
-            strings_add(search.arena, &endpoints, cluster->subject.access.endpoint);
+            strings_add(search.arena, &endpoints, cluster->cluster.access.endpoint);
     search.found.is_complete = endpoints.count > 0;
     if (endpoints.count == 0)
         note_unread(&search, "metal-api",

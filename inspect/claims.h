@@ -1,4 +1,4 @@
-/* Finds one address or network, or all of a project, in every metal-api that a session can reach,
+/* Finds one address or network, or all of a project, in every metal-api that a site can reach,
  * and the clusters that claim it. Only reads. */
 #pragma once
 
@@ -51,5 +51,5 @@ struct lookup {
 };
 
 /* Asks the operator's own endpoint if there is one, else those of the clusters here. What cannot be
- * read goes to the session's `unread`. */
-struct lookup lookup_run(struct session *session, struct roster roster, struct query query);
+ * read goes to the site's `unread`. */
+struct lookup lookup_run(struct site *site, struct roster roster, struct query query);

@@ -20,26 +20,26 @@ static void set_blocker(struct listed *row, const struct blocker *blocker)
 }
 
 /* Without a record, the source object is all that tells of an attempt. */
-static void read_source(struct session *session, struct listed *row)
+static void read_source(struct site *site, struct listed *row)
 {
     struct provider *provider = row->entry.cluster->provider;
-    struct arena *arena = session->ctx->arena;
-    struct subject subject = {0};
+    struct arena *arena = site->ctx->arena;
+    struct cluster cluster = {0};
     struct error err;
-    if (!provider->resolve(provider, session->ctx, row->entry.key, &subject, &err)) {
+    if (!provider->resolve(provider, site->ctx, row->entry.key, &cluster, &err)) {
         if (err.kind != ERROR_NOT_FOUND)
-            strings_add(arena, &session->unread,
+            strings_add(arena, &site->unread,
                         text_format(arena, "could not read %s: %s", row->entry.key, err.message));
         return;
     }
-    const char *failure = subject.last_error;
-    if (subject.holds.count > 0)
-        set_blocker(row, &subject.holds.items[0]);
+    const char *failure = cluster.last_error;
+    if (cluster.holds.count > 0)
+        set_blocker(row, &cluster.holds.items[0]);
     else if (!text_is_empty(failure))
         set_cause(row, "AttemptFailed", failure, true);
 }
 
-static void find_cause(struct session *session, bool has_no_controller, struct listed *row)
+static void find_cause(struct site *site, bool has_no_controller, struct listed *row)
 {
     const struct roster_entry *entry = &row->entry;
     const struct record *record = entry->record;
@@ -52,7 +52,7 @@ static void find_cause(struct session *session, bool has_no_controller, struct l
         set_cause(row, "BeforeTeardown", "its deletion has not reached our part yet", false);
         const struct dialect *dialect = dialect_of_kind(entry->cluster->provider->resource->kind);
         if (dialect != NULL && dialect->can_pause)
-            read_source(session, row);
+            read_source(site, row);
     } else if (entry->standing == STANDING_RELEASED) {
         set_cause(row, "AfterTeardown", "our part is over, and something else remains", false);
     } else if (entry->standing == STANDING_DELETING) {
@@ -61,7 +61,7 @@ static void find_cause(struct session *session, bool has_no_controller, struct l
         else
             set_cause(row, "InProgress", "no blocker has been reported", false);
         if (record == NULL)
-            read_source(session, row);
+            read_source(site, row);
     }
 }
 
@@ -82,33 +82,33 @@ static int compare_rows(const void *left_row, const void *right_row)
 }
 
 /* A recorded cause is only as fresh as the controller's last attempt, hence the warning. */
-static bool lacks_controller(struct session *session, struct roster roster)
+static bool lacks_controller(struct site *site, struct roster roster)
 {
-    struct arena *arena = session->ctx->arena;
+    struct arena *arena = site->ctx->arena;
     bool is_needed = false;
     FOR_EACH (entry, roster)
         is_needed |= !entry->is_gone && entry->standing == STANDING_DELETING;
     if (!is_needed)
         return false;
-    const struct controller_lease lease = session_find_lease(session);
+    const struct controller_lease lease = site_find_lease(site);
     if (lease.presence == CONTROLLER_UNKNOWN)
         strings_add(
-            arena, &session->unread,
+            arena, &site->unread,
             text_format(arena, "cannot tell whether a controller runs: %s", lease.trouble.message));
     if (lease.presence == CONTROLLER_ABSENT)
-        strings_add(arena, &session->unread, NO_CONTROLLER ", so causes may be out of date");
+        strings_add(arena, &site->unread, NO_CONTROLLER ", so causes may be out of date");
     return lease.presence == CONTROLLER_ABSENT;
 }
 
-struct listing listing_take(struct session *session)
+struct listing listing_take(struct site *site)
 {
-    const struct roster roster = roster_take(session);
-    const bool has_no_controller = lacks_controller(session, roster);
+    const struct roster roster = roster_take(site);
+    const bool has_no_controller = lacks_controller(site, roster);
     struct listing listing = {0};
     FOR_EACH (entry, roster) {
         struct listed row = {.entry = *entry};
-        find_cause(session, has_no_controller, &row);
-        VECTOR_PUSH(session->ctx->arena, listing, row);
+        find_cause(site, has_no_controller, &row);
+        VECTOR_PUSH(site->ctx->arena, listing, row);
     }
     if (listing.count > 0)
         qsort(listing.items, listing.count, sizeof(struct listed), compare_rows);

@@ -16,8 +16,8 @@ struct listing {
 };
 
 /* All clusters: those being deleted, longest first, then the live and then the deleted ones.
- * Warnings go to the session's `unread`. */
-struct listing listing_take(struct session *session);
+ * Warnings go to the site's `unread`. */
+struct listing listing_take(struct site *site);
 /* The standing's name, or "Deleted". */
 const char *listed_state(const struct listed *row);
 /* The public form. */

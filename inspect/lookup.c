@@ -41,15 +41,15 @@ static void add_candidate(struct arena *arena, struct candidates *candidates, co
     VECTOR_PUSH(arena, *candidates, candidate);
 }
 
-static struct candidates existing_clusters(struct session *session)
+static struct candidates existing_clusters(struct site *site)
 {
-    struct arena *arena = session->ctx->arena;
-    struct clusters clusters = {0};
+    struct arena *arena = site->ctx->arena;
+    struct entries clusters = {0};
     struct candidates candidates = {0};
     struct error err;
-    FOR_EACH (provider, session->actuator.providers)
-        if (!(*provider)->list_clusters(*provider, session->ctx, NULL, &clusters, &err))
-            strings_add(arena, &session->unread, text_copy(arena, err.message));
+    FOR_EACH (provider, site->actuator.providers)
+        if (!(*provider)->list_clusters(*provider, site->ctx, NULL, &clusters, &err))
+            strings_add(arena, &site->unread, text_copy(arena, err.message));
     FOR_EACH (cluster, clusters)
         add_candidate(arena, &candidates, cluster->namespace, cluster->name, cluster->ids,
                       (struct named_cluster){.cluster = cluster});
@@ -82,11 +82,11 @@ static bool choose(struct arena *arena, struct candidates candidates, const char
 
 /* An earlier cluster of the same name has its own record, so go by the source object's UID. With
  * that object gone, go by the cluster's id: the cluster itself may live on. */
-static const struct record *record_of(struct session *session, const struct cluster *cluster)
+static const struct record *record_of(struct site *site, const struct entry *cluster)
 {
-    const struct context *ctx = session->ctx;
+    const struct context *ctx = site->ctx;
     const struct kube_resource *resource = cluster->provider->resource;
-    const struct source_object source = {
+    const struct source source = {
         .kind = resource->kind, .namespace = cluster->namespace, .name = cluster->name};
     struct kube_ref ref = KUBE_REF(resource, cluster->namespace, cluster->name);
     struct records records = {0};
@@ -94,9 +94,9 @@ static const struct record *record_of(struct session *session, const struct clus
     const struct record *newest = NULL;
     struct error err;
     ref.metadata_only = true;
-    if (!records_list(ctx, session->actuator.kube, &source, &records, &err) ||
-        (records.count > 0 && !kube_find(ctx, session->actuator.kube, ref, &object, &err))) {
-        strings_add(ctx->arena, &session->unread, text_copy(ctx->arena, err.message));
+    if (!records_list(ctx, site->actuator.kube, &source, &records, &err) ||
+        (records.count > 0 && !kube_find(ctx, site->actuator.kube, ref, &object, &err))) {
+        strings_add(ctx->arena, &site->unread, text_copy(ctx->arena, err.message));
         return NULL;
     }
     FOR_EACH (record, records) {
@@ -110,40 +110,38 @@ static const struct record *record_of(struct session *session, const struct clus
     return newest;
 }
 
-static bool fail_unknown(const struct session *session, struct candidates candidates,
-                         const char *name, struct error *err)
+static bool fail_unknown(const struct site *site, struct candidates candidates, const char *name,
+                         struct error *err)
 {
-    struct arena *arena = session->ctx->arena;
+    struct arena *arena = site->ctx->arena;
     struct strings known = {0};
     FOR_EACH (candidate, candidates)
         FOR_EACH (one, candidate->names)
             VECTOR_PUSH(arena, known, *one);
-    const char *near = did_you_mean(arena, name, known);
+    const char *near = suggest_name(arena, name, known);
     return FAIL(err, ERROR_NOT_FOUND, "no cluster or Teardown record is called \"%s\"%s%s", name,
                 near != NULL ? text_format(arena, "; did you mean \"%s\"?", near) : "",
-                session->unread.count > 0
-                    ? text_format(arena, " (not everything could be read: %s)",
-                                  strings_join(arena, session->unread, "; "))
-                    : "");
+                site->unread.count > 0 ? text_format(arena, " (not everything could be read: %s)",
+                                                     strings_join(arena, site->unread, "; "))
+                                       : "");
 }
 
-bool session_find(struct session *session, const char *name, struct named_cluster *found,
-                  struct error *err)
+bool site_find(struct site *site, const char *name, struct named_cluster *found, struct error *err)
 {
-    struct arena *arena = session->ctx->arena;
-    struct candidates candidates = existing_clusters(session);
+    struct arena *arena = site->ctx->arena;
+    struct candidates candidates = existing_clusters(site);
     const struct candidates existing = candidates;
     const struct candidate *chosen = NULL;
     if (!choose(arena, existing, name, &chosen, err))
         return false;
     if (chosen != NULL) {
-        *found = (struct named_cluster){chosen->named.cluster,
-                                        record_of(session, chosen->named.cluster)};
+        *found =
+            (struct named_cluster){chosen->named.cluster, record_of(site, chosen->named.cluster)};
         return true;
     }
     struct records records;
-    if (!session_list_records(session, session->ctx, &records, err))
-        strings_add(arena, &session->unread, text_copy(arena, err->message));
+    if (!site_list_records(site, site->ctx, &records, err))
+        strings_add(arena, &site->unread, text_copy(arena, err->message));
     FOR_EACH (record, records)
         add_candidate(arena, &candidates, record->target.source.namespace,
                       record->target.source.name, target_ids(arena, &record->target),
@@ -151,12 +149,12 @@ bool session_find(struct session *session, const char *name, struct named_cluste
     if (!choose(arena, candidates, name, &chosen, err))
         return false;
     if (chosen == NULL)
-        return fail_unknown(session, candidates, name, err);
+        return fail_unknown(site, candidates, name, err);
     *found = chosen->named;
     /* A record's name may stand for a cluster that is still here. */
     FOR_EACH (candidate, existing) {
         const struct record *own = text_equal(candidate->key, chosen->key)
-                                       ? record_of(session, candidate->named.cluster)
+                                       ? record_of(site, candidate->named.cluster)
                                        : NULL;
         if (own != NULL && text_equal(own->name, found->record->name))
             found->cluster = candidate->named.cluster;

@@ -3,9 +3,9 @@
 #include <string.h>
 
 /* A later cluster may have the same name, and even the same id. */
-static bool is_record_of(const struct record *record, const struct cluster *cluster)
+static bool is_record_of(const struct record *record, const struct entry *cluster)
 {
-    const struct source_object *source = &record->target.source;
+    const struct source *source = &record->target.source;
     return !standing_is_live(cluster->standing) &&
            text_equal(source->namespace, cluster->namespace) &&
            text_equal(source->name, cluster->name) &&
@@ -15,10 +15,10 @@ static bool is_record_of(const struct record *record, const struct cluster *clus
            (!phase_has_ended(record->state.phase) || record->state.ended_at >= cluster->since);
 }
 
-static struct roster_entry cluster_entry(struct arena *arena, const struct cluster *cluster,
+static struct roster_entry cluster_entry(struct arena *arena, const struct entry *cluster,
                                          struct records records)
 {
-    struct roster_entry entry = {.key = cluster_key(arena, cluster),
+    struct roster_entry entry = {.key = entry_key(arena, cluster),
                                  .ids = cluster->ids,
                                  .cluster = cluster,
                                  .standing = cluster->standing,
@@ -62,24 +62,24 @@ static const char *short_name(struct arena *arena, struct roster roster,
     return text_slice(arena, key, strcspn(key, "/"));
 }
 
-static void note_unread(struct session *session, const char *what, const struct error *err)
+static void note_unread(struct site *site, const char *what, const struct error *err)
 {
-    struct arena *arena = session->ctx->arena;
-    strings_add(arena, &session->unread,
+    struct arena *arena = site->ctx->arena;
+    strings_add(arena, &site->unread,
                 text_format(arena, "could not list %s: %s", what, err->message));
 }
 
-struct roster roster_take(struct session *session)
+struct roster roster_take(struct site *site)
 {
-    struct arena *arena = session->ctx->arena;
-    struct clusters clusters = {0};
+    struct arena *arena = site->ctx->arena;
+    struct entries clusters = {0};
     struct records records = {0};
     struct error err;
-    if (!providers_list_clusters(session->actuator.providers, session->ctx, NULL, &clusters, &err))
-        note_unread(session, "clusters", &err);
-    const bool saw_all_clusters = session->unread.count == 0;
-    if (!session_list_records(session, session->ctx, &records, &err))
-        note_unread(session, "Teardown records", &err);
+    if (!providers_list_clusters(site->actuator.providers, site->ctx, NULL, &clusters, &err))
+        note_unread(site, "clusters", &err);
+    const bool saw_all_clusters = site->unread.count == 0;
+    if (!site_list_records(site, site->ctx, &records, &err))
+        note_unread(site, "Teardown records", &err);
 
     struct roster roster = {0};
     bool *is_taken = arena_alloc(arena, records.count + 1, sizeof(bool));

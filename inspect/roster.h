@@ -1,4 +1,4 @@
-/* Every cluster that a session knows of: those that are here, each with the record of its deletion,
+/* Every cluster that a site knows of: those that are here, each with the record of its deletion,
  * and those of which only a record is left. */
 #pragma once
 
@@ -8,8 +8,8 @@ struct roster_entry {
     const char *key;    /* namespace/name */
     const char *name;   /* the shortest of its namespace and its key that means only this cluster */
     struct strings ids; /* empty if they cannot be read */
-    const struct cluster *cluster; /* NULL if only its record was found */
-    const struct record *record;   /* may be NULL */
+    const struct entry *cluster; /* NULL if only its record was found */
+    const struct record *record; /* may be NULL */
     bool is_gone;
     enum standing standing; /* unless it is gone */
     millis since;           /* when its deletion began; 0 if it has not */
@@ -19,6 +19,6 @@ struct roster {
     VECTOR_OF(struct roster_entry);
 };
 
-/* Clusters that are here come first. What cannot be read goes to the session's `unread`. */
-struct roster roster_take(struct session *session);
+/* Clusters that are here come first. What cannot be read goes to the site's `unread`. */
+struct roster roster_take(struct site *site);
 bool roster_entry_is_being_deleted(const struct roster_entry *entry);

@@ -29,16 +29,16 @@ const struct dialect *dialect_of_kind(const char *kind)
 }
 
 /* A provider that is installed but cannot be listed stays, so that the planner knows of the gap. */
-static bool load_providers(struct session *session, struct error *err)
+static bool load_providers(struct site *site, struct error *err)
 {
-    struct arena *arena = session->ctx->arena;
-    const struct providers providers = all_providers(arena, &session->actuator);
+    struct arena *arena = site->ctx->arena;
+    const struct providers providers = all_providers(arena, &site->actuator);
     bool loaded_any = false;
     error_set(err, ERROR_NOT_FOUND,
               "this cluster has no kind of object that metal-teardown acts on");
     FOR_EACH (provider, providers) {
         struct error trouble;
-        if ((*provider)->load(*provider, session->ctx, &trouble)) {
+        if ((*provider)->load(*provider, site->ctx, &trouble)) {
             loaded_any = true;
         } else if (trouble.kind == ERROR_NOT_FOUND) {
             continue;
@@ -46,23 +46,23 @@ static bool load_providers(struct session *session, struct error *err)
             *err = trouble;
             if (trouble.kind != ERROR_FORBIDDEN)
                 return false;
-            strings_add(arena, &session->unread, text_copy(arena, trouble.message));
+            strings_add(arena, &site->unread, text_copy(arena, trouble.message));
         }
-        VECTOR_PUSH(arena, session->actuator.providers, *provider);
+        VECTOR_PUSH(arena, site->actuator.providers, *provider);
     }
     struct records records = {0};
     struct error unlisted;
     return loaded_any ||
-           (session_list_records(session, session->ctx, &records, &unlisted) && records.count > 0);
+           (site_list_records(site, site->ctx, &records, &unlisted) && records.count > 0);
 }
 
-bool session_open(const struct invocation *invocation, struct session **opened, struct error *err)
+bool site_open(const struct invocation *invocation, struct site **opened, struct error *err)
 {
     struct arena *arena = invocation->ctx.arena;
-    struct session *session = *opened = ARENA_NEW(arena, struct session);
-    struct actuator *actuator = &session->actuator;
-    session->invocation = invocation;
-    session->ctx = &invocation->ctx;
+    struct site *site = *opened = ARENA_NEW(arena, struct site);
+    struct actuator *actuator = &site->actuator;
+    site->invocation = invocation;
+    site->ctx = &invocation->ctx;
     *actuator = (struct actuator){
         .endpoints = metal_endpoints_new(arena),
         .locks = resource_locks_new(arena),
@@ -80,14 +80,14 @@ bool session_open(const struct invocation *invocation, struct session **opened, 
                                                 .context = invocation->context,
                                                 .user_agent =
                                                     "kubectl-teardown/" METAL_TEARDOWN_VERSION};
-    return kube_client_open(arena, options, &actuator->kube, err) && load_providers(session, err);
+    return kube_client_open(arena, options, &actuator->kube, err) && load_providers(site, err);
 }
 
-bool session_list_records(const struct session *session, const struct context *ctx,
-                          struct records *records, struct error *err)
+bool site_list_records(const struct site *site, const struct context *ctx, struct records *records,
+                       struct error *err)
 {
     *records = (struct records){0};
-    return records_list(ctx, session->actuator.kube, NULL, records, err);
+    return records_list(ctx, site->actuator.kube, NULL, records, err);
 }
 
 static bool is_renewed(const struct lease *lease, millis now)
@@ -95,34 +95,34 @@ static bool is_renewed(const struct lease *lease, millis now)
     return !text_is_empty(lease->holder) && now - lease->renewed <= lease->duration;
 }
 
-static bool lease_namespaces(const struct session *session, const char *name,
-                             struct strings *namespaces, struct error *err)
+static bool lease_namespaces(const struct site *site, const char *name, struct strings *namespaces,
+                             struct error *err)
 {
-    struct arena *arena = session->ctx->arena;
-    strings_add(arena, namespaces, session->invocation->lease_namespace);
+    struct arena *arena = site->ctx->arena;
+    strings_add(arena, namespaces, site->invocation->lease_namespace);
     if (namespaces->count > 0)
         return true;
     const struct kube_query query = {.resource = &kube_leases,
                                      .field_selector = text_format(arena, "metadata.name=%s", name),
                                      .metadata_only = true};
-    struct kube_listing *listing = kube_list(session->ctx, session->actuator.kube, query);
+    struct kube_listing *listing = kube_list(site->ctx, site->actuator.kube, query);
     for (const json *lease; (lease = kube_list_next(listing)) != NULL;)
         strings_add(arena, namespaces, text_copy(arena, kube_namespace(lease)));
     return kube_list_finish(listing, err);
 }
 
-struct controller_lease session_find_lease(const struct session *session)
+struct controller_lease site_find_lease(const struct site *site)
 {
     struct controller_lease found = {
-        .name = text_or(session->invocation->lease_name, LEADER_DEFAULT_LEASE),
-        .namespace = text_or(session->invocation->lease_namespace, "")};
+        .name = text_or(site->invocation->lease_name, LEADER_DEFAULT_LEASE),
+        .namespace = text_or(site->invocation->lease_namespace, "")};
     struct strings namespaces = {0};
-    if (!lease_namespaces(session, found.name, &namespaces, &found.trouble))
+    if (!lease_namespaces(site, found.name, &namespaces, &found.trouble))
         return found;
     /* An earlier installation may have left one in another namespace. */
     FOR_EACH (namespace, namespaces) {
         struct lease lease;
-        if (!lease_read(session->ctx, session->actuator.kube,
+        if (!lease_read(site->ctx, site->actuator.kube,
                         KUBE_REF(&kube_leases, *namespace, found.name), &lease, &found.trouble))
             return found;
         if (namespace == namespaces.items || lease.renewed > found.lease.renewed) {
@@ -130,7 +130,7 @@ struct controller_lease session_find_lease(const struct session *session)
             found.lease = lease;
         }
     }
-    found.presence = is_renewed(&found.lease, context_wall(session->ctx)) ? CONTROLLER_ACTIVE
-                                                                          : CONTROLLER_ABSENT;
+    found.presence =
+        is_renewed(&found.lease, context_wall(site->ctx)) ? CONTROLLER_ACTIVE : CONTROLLER_ABSENT;
     return found;
 }

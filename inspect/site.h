@@ -8,34 +8,34 @@
 #include "cmd/kubectl-teardown/verb.h"
 #include "controller/leader_rules.h"
 
-struct session {
+struct site {
     const struct invocation *invocation;
     const struct context *ctx;
     struct actuator actuator; /* with the providers whose kinds are installed */
     struct strings unread;    /* sentences on what could not be read; each verb shows them */
 };
 
-/* For a kind of source object; NULL if no provider has it. Needs no session. */
+/* For a kind of source object; NULL if no provider has it. Needs no site. */
 const struct dialect *dialect_of_kind(const char *kind);
 
 /* Fails only if no cluster of any kind can be listed and no record either. */
-MUST_CHECK bool session_open(const struct invocation *invocation, struct session **session,
-                             struct error *err);
+MUST_CHECK bool site_open(const struct invocation *invocation, struct site **site,
+                          struct error *err);
 
 /* A cluster as an operator named it. At least one of the two is set. */
 struct named_cluster {
-    const struct cluster *cluster; /* NULL once nothing of it is left here */
-    const struct record *record;   /* of this deletion, or the newest if it is gone; may be NULL */
+    const struct entry *cluster; /* NULL once nothing of it is left here */
+    const struct record *record; /* of this deletion, or the newest if it is gone; may be NULL */
 };
 
 /* `name` is a shoot's namespace, namespace/name, a cluster id, a record's name, or a name that is
  * unique. Clusters that exist win over records. The error offers near misses, or the candidates. */
-MUST_CHECK bool session_find(struct session *session, const char *name, struct named_cluster *found,
-                             struct error *err);
+MUST_CHECK bool site_find(struct site *site, const char *name, struct named_cluster *found,
+                          struct error *err);
 
 /* None if the CRD is not installed. */
-MUST_CHECK bool session_list_records(const struct session *session, const struct context *ctx,
-                                     struct records *records, struct error *err);
+MUST_CHECK bool site_list_records(const struct site *site, const struct context *ctx,
+                                  struct records *records, struct error *err);
 
 enum controller_presence {
     CONTROLLER_UNKNOWN, /* the Lease could not be looked for */
@@ -52,4 +52,4 @@ struct controller_lease {
 
 /* In --leader-election-namespace, else by name in all namespaces. `presence` trusts the clocks, so
  * it only informs: writers go through controller/leader.h. */
-struct controller_lease session_find_lease(const struct session *session);
+struct controller_lease site_find_lease(const struct site *site);

@@ -35,7 +35,7 @@ static size_t edit_distance(struct arena *arena, const char *from, const char *t
     return cost[height * width - 1];
 }
 
-const char *did_you_mean(struct arena *arena, const char *typed, struct strings known)
+const char *suggest_name(struct arena *arena, const char *typed, struct strings known)
 {
     const size_t length = strlen(typed);
     size_t too_far = length > SHORT_WORD + 1 ? 3 : 2;

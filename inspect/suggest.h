@@ -5,4 +5,4 @@
 
 /* The one of `known` that is the fewest slips of the finger away, else the first that contains
  * `typed`. NULL if nothing is near. */
-const char *did_you_mean(struct arena *arena, const char *typed, struct strings known);
+const char *suggest_name(struct arena *arena, const char *typed, struct strings known);

@@ -5,11 +5,11 @@
 
 static bool check_mode(const struct deletion *deletion, enum teardown_mode mode, struct error *err)
 {
-    struct subject recorded = deletion->subject;
-    struct teardown_state state = {0};
-    struct journal *journal = NULL;
-    if (!journal_open(deletion->session->ctx, deletion->session->actuator.kube, &recorded, &state,
-                      &journal, err))
+    struct cluster recorded = deletion->cluster;
+    struct record_status state = {0};
+    struct store *store = NULL;
+    if (!store_open(deletion->site->ctx, deletion->site->actuator.kube, &recorded, &state, &store,
+                    err))
         return false;
     return recorded.target.mode == mode ||
            FAIL(err, ERROR_CONFLICT,
@@ -45,12 +45,12 @@ enum exit_status attempt_here(struct deletion *deletion, struct leader *leader,
                               const struct survey *shown, enum teardown_mode mode,
                               struct error *err)
 {
-    const struct context *ctx = deletion->session->ctx;
+    const struct context *ctx = deletion->site->ctx;
     if (!deletion_refresh(deletion, err) || !deletion_check_not_held(deletion, err) ||
         !check_mode(deletion, mode, err))
         return EXIT_ERROR;
     struct consent *consent = consent_new(ctx->arena, leader);
-    consent_add_bookkeeping(consent, &deletion->subject);
+    consent_add_bookkeeping(consent, &deletion->cluster);
     const struct plan plan = survey_plan(ctx->arena, shown);
     FOR_EACH (item, plan.items)
         consent_add_item(consent, item);

@@ -128,14 +128,14 @@ void consent_add_step(struct consent *consent, const struct frozen_step *step)
     VECTOR_PUSH(consent->arena, consent->steps, shown);
 }
 
-void consent_add_bookkeeping(struct consent *consent, const struct subject *subject)
+void consent_add_bookkeeping(struct consent *consent, const struct cluster *cluster)
 {
     struct arena *arena = consent->arena;
     const struct kube_ref record =
-        KUBE_REF(&teardown_records, NULL, record_name(arena, &subject->target.source));
-    struct kube_ref source = kube_ref_to(subject->resource, subject->object);
+        KUBE_REF(&teardown_records, NULL, record_name(arena, &cluster->target.source));
+    struct kube_ref source = kube_ref_to(cluster->resource, cluster->object);
     const struct kube_ref any_event = KUBE_REF(&kube_events, source.namespace, "");
-    /* The journal replaces a record whose target has changed, and files the old one under a longer
+    /* The store replaces a record whose target has changed, and files the old one under a longer
      * name. */
     permit(consent, (struct permission){.intent = kube_intent(arena, "delete", record)});
     permit(consent, (struct permission){kube_intent(arena, "create", record), NULL, true});

@@ -17,7 +17,7 @@ void consent_add_item(struct consent *consent, const struct plan_item *item);
 void consent_add_step(struct consent *consent, const struct frozen_step *step);
 /* What a teardown writes about itself: its record, Events, and the source object's status,
  * annotations and finalizer. */
-void consent_add_bookkeeping(struct consent *consent, const struct subject *subject);
+void consent_add_bookkeeping(struct consent *consent, const struct cluster *cluster);
 
 struct write_gate *consent_gate(struct consent *consent);
 /* Whether it has stopped a write for not being listed. */

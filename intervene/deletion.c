@@ -28,11 +28,11 @@ static bool check_standing(const struct deletion *deletion, enum standing standi
     return true;
 }
 
-static bool resolve(const struct deletion *deletion, struct subject *subject, struct error *err)
+static bool resolve(const struct deletion *deletion, struct cluster *cluster, struct error *err)
 {
-    return deletion->provider->resolve(deletion->provider, deletion->session->ctx, deletion->key,
-                                       subject, err) &&
-           check_standing(deletion, subject->standing, err);
+    return deletion->provider->resolve(deletion->provider, deletion->site->ctx, deletion->key,
+                                       cluster, err) &&
+           check_standing(deletion, cluster->standing, err);
 }
 
 static bool find_deletion(const struct invocation *invocation, struct deletion *deletion,
@@ -40,17 +40,17 @@ static bool find_deletion(const struct invocation *invocation, struct deletion *
 {
     const char *name = invocation->operands.items[0];
     struct named_cluster named;
-    if (!session_open(invocation, &deletion->session, err))
+    if (!site_open(invocation, &deletion->site, err))
         return false;
-    print_warnings(deletion->session->unread);
-    if (!session_find(deletion->session, name, &named, err))
+    print_warnings(deletion->site->unread);
+    if (!site_find(deletion->site, name, &named, err))
         return false;
     if (named.cluster == NULL)
         return FAIL(err, ERROR_NOT_FOUND, "%s is gone; `explain` shows its record", name);
     deletion->provider = named.cluster->provider;
-    deletion->key = cluster_key(invocation->ctx.arena, named.cluster);
+    deletion->key = entry_key(invocation->ctx.arena, named.cluster);
     return check_standing(deletion, named.cluster->standing, err) &&
-           resolve(deletion, &deletion->subject, err);
+           resolve(deletion, &deletion->cluster, err);
 }
 
 bool deletion_open(const struct invocation *invocation, struct deletion *deletion,
@@ -66,44 +66,44 @@ bool deletion_open_for_steps(const struct invocation *invocation, struct deletio
     *deletion = (struct deletion){.may_be_awaited = true};
     if (!find_deletion(invocation, deletion, err))
         return false;
-    if (deletion->subject.standing != STANDING_AWAITED)
+    if (deletion->cluster.standing != STANDING_AWAITED)
         return true;
-    const struct session *session = deletion->session;
-    struct subject subject = deletion->subject;
-    struct teardown_state state = {0};
-    struct journal *journal = NULL;
-    if (!journal_open(session->ctx, session->actuator.kube, &subject, &state, &journal, err))
+    const struct site *site = deletion->site;
+    struct cluster cluster = deletion->cluster;
+    struct record_status state = {0};
+    struct store *store = NULL;
+    if (!store_open(site->ctx, site->actuator.kube, &cluster, &state, &store, err))
         return false;
     /* Policies that cannot be read may hold a step. */
     deletion->may_be_awaited =
-        steps_freeze(session->ctx, session->actuator.kube, &subject, &state).count > 0 ||
+        steps_freeze(site->ctx, site->actuator.kube, &cluster, &state).count > 0 ||
         frozen_steps_next(state.steps, STEP_PRE_DELETE) != NULL;
     return check_standing(deletion, STANDING_AWAITED, err);
 }
 
 bool deletion_refresh(struct deletion *deletion, struct error *err)
 {
-    struct subject fresh;
+    struct cluster fresh;
     if (!resolve(deletion, &fresh, err))
         return false;
-    if (!text_equal(kube_uid(fresh.object), kube_uid(deletion->subject.object)))
+    if (!text_equal(kube_uid(fresh.object), kube_uid(deletion->cluster.object)))
         return FAIL(err, ERROR_CONFLICT, "%s has been replaced by another cluster of that name",
                     deletion->key);
-    deletion->subject = fresh;
+    deletion->cluster = fresh;
     return true;
 }
 
 bool deletion_check_not_held(const struct deletion *deletion, struct error *err)
 {
-    return deletion->subject.holds.count == 0 ||
+    return deletion->cluster.holds.count == 0 ||
            FAIL(err, ERROR_REFUSED, "%s is on hold: %s", deletion->key,
-                blockers_summary(deletion->session->ctx->arena, deletion->subject.holds));
+                blockers_summary(deletion->site->ctx->arena, deletion->cluster.holds));
 }
 
 struct survey deletion_survey(const struct deletion *deletion)
 {
-    const struct session *session = deletion->session;
-    const struct survey survey = survey_take(&session->actuator, session->ctx, &deletion->subject);
+    const struct site *site = deletion->site;
+    const struct survey survey = survey_take(&site->actuator, site->ctx, &deletion->cluster);
     print_warnings(survey.unread);
     return survey;
 }
@@ -111,25 +111,25 @@ struct survey deletion_survey(const struct deletion *deletion)
 bool deletion_annotate(struct deletion *deletion, const char *key, const char *value,
                        struct error *err)
 {
-    return kube_annotate(deletion->session->ctx, deletion->session->actuator.kube,
-                         deletion->subject.resource, &deletion->subject.object, key, value, err);
+    return kube_annotate(deletion->site->ctx, deletion->site->actuator.kube,
+                         deletion->cluster.resource, &deletion->cluster.object, key, value, err);
 }
 
 static void warn_if_unattended(const struct deletion *deletion)
 {
-    const struct session *session = deletion->session;
-    struct arena *arena = session->ctx->arena;
-    const struct controller_lease found = session_find_lease(session);
+    const struct site *site = deletion->site;
+    struct arena *arena = site->ctx->arena;
+    const struct controller_lease found = site_find_lease(site);
     struct strings warnings = {0};
-    FOR_EACH (hold, deletion->subject.holds)
+    FOR_EACH (hold, deletion->cluster.holds)
         strings_add(arena, &warnings, hold->message);
-    if (found.presence == CONTROLLER_ABSENT && deletion->subject.standing == STANDING_AWAITED)
+    if (found.presence == CONTROLLER_ABSENT && deletion->cluster.standing == STANDING_AWAITED)
         strings_add(arena, &warnings, "no controller holds the lease");
     else if (found.presence == CONTROLLER_ABSENT)
         strings_add(
             arena, &warnings,
             text_format(arena, "no controller holds the lease. If none is running, use: %s",
-                        plugin_command(session->invocation, STRINGS("release", deletion->key))));
+                        plugin_command(site->invocation, STRINGS("release", deletion->key))));
     if (found.presence == CONTROLLER_UNKNOWN)
         strings_add(arena, &warnings,
                     text_format(arena, "cannot tell whether a controller is running: %s",
@@ -139,7 +139,7 @@ static void warn_if_unattended(const struct deletion *deletion)
 
 bool deletion_wake_controller(struct deletion *deletion, struct error *err)
 {
-    const struct context *ctx = deletion->session->ctx;
+    const struct context *ctx = deletion->site->ctx;
     if (!deletion_annotate(deletion, RETRY_ANNOTATION,
                            time_format_micro(ctx->arena, context_wall(ctx)), err))
         return false;

@@ -6,10 +6,10 @@
 #include "inspect/site.h"
 
 struct deletion {
-    struct session *session;
+    struct site *site;
     struct provider *provider;
     const char *key; /* namespace/name */
-    struct subject subject;
+    struct cluster cluster;
     bool may_be_awaited;
 };
 
@@ -19,7 +19,7 @@ MUST_CHECK bool deletion_open(const struct invocation *invocation, struct deleti
 /* Also accepts STANDING_AWAITED, for as long as a pre-delete step is unfinished. */
 MUST_CHECK bool deletion_open_for_steps(const struct invocation *invocation,
                                         struct deletion *deletion, struct error *err);
-/* Reads the subject again. Refuses as deletion_open() does, and if it is now another object. */
+/* Reads the cluster again. Refuses as deletion_open() does, and if it is now another object. */
 MUST_CHECK bool deletion_refresh(struct deletion *deletion, struct error *err);
 MUST_CHECK bool deletion_check_not_held(const struct deletion *deletion, struct error *err);
 

@@ -8,7 +8,7 @@
 
 /* One fresh look at everything that could speak against the release. */
 struct orphan {
-    struct session *session;
+    struct site *site;
     struct arena *arena;
     struct roster roster;
     struct target target; /* without a partition */
@@ -21,8 +21,8 @@ struct orphan {
 static bool heed_record(struct orphan *orphan, const struct record *record, struct error *err)
 {
     struct target *target = &orphan->target;
-    const struct teardown_state *state = &record->state;
-    const millis now = context_wall(orphan->session->ctx);
+    const struct record_status *state = &record->state;
+    const millis now = context_wall(orphan->site->ctx);
     if (!phase_has_ended(state->phase))
         return FAIL(err, ERROR_CONFLICT, "it is being deleted: record %s has not ended",
                     record->name);
@@ -81,7 +81,7 @@ static bool check_clusters(const struct orphan *orphan, struct error *err)
 static bool check_garden(struct orphan *orphan, struct error *err)
 {
     struct garden garden;
-    if (!garden_list(orphan->session->invocation, orphan->roster, &garden, err))
+    if (!garden_list(orphan->site->invocation, orphan->roster, &garden, err))
         return false;
     const enum garden_answer answer = garden_ask(&garden, orphan->target.cluster_id);
     orphan->is_known_to_be_gone |= answer == GARDEN_ABSENT;
@@ -91,13 +91,13 @@ static bool check_garden(struct orphan *orphan, struct error *err)
 static bool fail_unread(const struct orphan *orphan, struct error *err)
 {
     return FAIL(err, ERROR_UNREACHABLE, "cannot check it: %s",
-                strings_join(orphan->arena, orphan->session->unread, "; "));
+                strings_join(orphan->arena, orphan->site->unread, "; "));
 }
 
 static bool find_access(struct orphan *orphan, struct error *err)
 {
     const struct lookup lookup = lookup_run(
-        orphan->session, orphan->roster, (struct query){QUERY_PROJECT, orphan->target.project_id});
+        orphan->site, orphan->roster, (struct query){QUERY_PROJECT, orphan->target.project_id});
     if (!lookup.is_complete)
         return fail_unread(orphan, err);
     if (lookup.answered.count != 1)
@@ -111,7 +111,7 @@ static bool find_access(struct orphan *orphan, struct error *err)
 static bool open_sources(const struct orphan *orphan, const struct context *ctx,
                          struct inventory_sources *sources, struct error *err)
 {
-    const struct actuator *actuator = &orphan->session->actuator;
+    const struct actuator *actuator = &orphan->site->actuator;
     *sources = (struct inventory_sources){.providers = actuator->providers};
     return actuator_connect(actuator, ctx, orphan->access, &sources->metal, err);
 }
@@ -155,7 +155,7 @@ static void merge_plan(struct orphan *orphan, const struct plan *plan)
 /* The planner serves one partition, and only the labelled networks tell which ones there are. */
 static bool make_plan(struct orphan *orphan, struct error *err)
 {
-    const struct context *ctx = orphan->session->ctx;
+    const struct context *ctx = orphan->site->ctx;
     struct inventory_sources sources;
     if (!open_sources(orphan, ctx, &sources, err))
         return false;
@@ -187,10 +187,10 @@ static bool examine(const struct invocation *invocation, struct orphan *orphan, 
                                          .project_id = invocation->project,
                                          .partition_id = "",
                                          .id_is_reusable = !is_shoot_uid(invocation->release)}};
-    if (!session_open(invocation, &orphan->session, err))
+    if (!site_open(invocation, &orphan->site, err))
         return false;
-    orphan->roster = roster_take(orphan->session);
-    if (orphan->session->unread.count > 0)
+    orphan->roster = roster_take(orphan->site);
+    if (orphan->site->unread.count > 0)
         return fail_unread(orphan, err);
     return check_records(orphan, err) && check_clusters(orphan, err) && check_garden(orphan, err) &&
            find_access(orphan, err) && make_plan(orphan, err);
@@ -199,7 +199,7 @@ static bool examine(const struct invocation *invocation, struct orphan *orphan, 
 static void attempt_partition(struct orphan *orphan, const struct context *ctx,
                               const struct release *release, struct blockers *blockers)
 {
-    struct teardown_state state = {0};
+    struct record_status state = {0};
     add_new_blockers(orphan->arena, blockers, release_attempt(ctx, release, &state));
     FOR_EACH (entry, state.resources) {
         if (entry->outcome == OUTCOME_DONE)
@@ -217,10 +217,10 @@ static enum exit_status apply(struct orphan *orphan, const struct plan *shown, s
     FOR_EACH (item, shown->items)
         consent_add_item(consent, item);
     struct context *gated = ARENA_NEW(orphan->arena, struct context);
-    *gated = *orphan->session->ctx;
+    *gated = *orphan->site->ctx;
     gated->gate = consent_gate(consent);
     struct target target;
-    struct release release = {.locks = orphan->session->actuator.locks, .target = &target};
+    struct release release = {.locks = orphan->site->actuator.locks, .target = &target};
     if (!open_sources(orphan, gated, &release.sources, err))
         return EXIT_ERROR;
     struct blockers blockers = {0};
@@ -259,10 +259,10 @@ enum exit_status orphans_release(const struct invocation *invocation, struct err
     if (!shown.is_known_to_be_gone)
         print_warnings(STRINGS("neither a record nor a garden shows that this cluster is gone; it "
                                "may be alive on another seed or management cluster"));
-    if (!confirm(invocation,
-                 text_format(shown.arena, "Release what %s holds at %s? There is no undo.", id,
-                             shown.access.endpoint),
-                 err))
+    if (!output_confirm(invocation,
+                        text_format(shown.arena, "Release what %s holds at %s? There is no undo.",
+                                    id, shown.access.endpoint),
+                        err))
         return EXIT_ERROR;
     if (!examine(invocation, &current, err))
         return refuse(id, err);

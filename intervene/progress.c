@@ -6,29 +6,28 @@
 bool progress_read(const struct deletion *deletion, const struct context *ctx,
                    struct progress *progress, struct error *err)
 {
-    struct subject fresh;
-    struct subject subject = deletion->subject;
-    struct journal *journal = NULL;
+    struct cluster fresh;
+    struct cluster cluster = deletion->cluster;
+    struct store *store = NULL;
     *progress = (struct progress){.has_ended = true};
     /* The object comes first: by the time it is let go, the record has its last word. */
     if (deletion->provider->resolve(deletion->provider, ctx, deletion->key, &fresh, err)) {
-        if (text_equal(kube_uid(fresh.object), kube_uid(subject.object))) {
-            subject = fresh;
+        if (text_equal(kube_uid(fresh.object), kube_uid(cluster.object))) {
+            cluster = fresh;
             progress->has_ended = !kube_has_finalizer(fresh.object, fresh.finalizer);
             progress->last_error = fresh.last_error;
         }
     } else if (err->kind != ERROR_NOT_FOUND) {
         return false;
     }
-    if (!journal_open(ctx, deletion->session->actuator.kube, &subject, &progress->state, &journal,
-                      err))
+    if (!store_open(ctx, deletion->site->actuator.kube, &cluster, &progress->state, &store, err))
         return false;
-    if (journal_has_record(journal))
-        progress->record_name = record_name(ctx->arena, &subject.target.source);
-    progress->awaits_its_turn = subject.standing == STANDING_AWAITED &&
+    if (store_has_record(store))
+        progress->record_name = record_name(ctx->arena, &cluster.target.source);
+    progress->awaits_its_turn = cluster.standing == STANDING_AWAITED &&
                                 progress->state.steps_are_frozen &&
                                 frozen_steps_next(progress->state.steps, STEP_PRE_DELETE) == NULL;
-    const char *request = kube_annotation(subject.object, RETRY_ANNOTATION);
+    const char *request = kube_annotation(cluster.object, RETRY_ANNOTATION);
     progress->retry_is_blocked = !phase_has_ended(progress->state.phase) &&
                                  !text_is_empty(request) &&
                                  text_equal(progress->state.blocked_retry, request);
@@ -70,7 +69,7 @@ void progress_print_change(struct arena *arena, const char *line, const char **p
 
 static void print_ending(const struct deletion *deletion, const struct progress *progress)
 {
-    const struct teardown_state *state = &progress->state;
+    const struct record_status *state = &progress->state;
     if (progress->record_name == NULL || !phase_has_ended(state->phase)) {
         print_line(stdout, COLOUR_NONE,
                    "The teardown of %s has ended. No record says whether it left anything.",
@@ -111,6 +110,6 @@ enum exit_status progress_conclude(const struct deletion *deletion, const struct
     if (progress->state.blockers.count == 0 && !text_is_empty(progress->last_error))
         print_line(stdout, COLOUR_NONE, "  %s", progress->last_error);
     print_line(stdout, COLOUR_NONE, "Next: %s",
-               plugin_command(deletion->session->invocation, STRINGS("explain", deletion->key)));
+               plugin_command(deletion->site->invocation, STRINGS("explain", deletion->key)));
     return EXIT_BLOCKED;
 }

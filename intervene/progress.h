@@ -9,7 +9,7 @@ struct progress {
                             */
     bool retry_is_blocked; /* so says an attempt that began after the latest request for one */
     const char *record_name; /* NULL if there is no record; `state` then holds next to nothing */
-    struct teardown_state state;
+    struct record_status state;
     const char *last_error;
 };
 

@@ -6,62 +6,61 @@
 #define EXTRA_PATIENCE SECONDS(5)
 
 /* A new Lease in the wrong namespace would keep nobody out. */
-static bool check_not_elsewhere(const struct session *session, const struct controller_lease *given,
+static bool check_not_elsewhere(const struct site *site, const struct controller_lease *given,
                                 struct error *err)
 {
-    struct invocation invocation = *session->invocation;
-    struct session anywhere = *session;
+    struct invocation invocation = *site->invocation;
+    struct site anywhere = *site;
     invocation.lease_namespace = NULL;
     anywhere.invocation = &invocation;
-    const struct controller_lease found = session_find_lease(&anywhere);
+    const struct controller_lease found = site_find_lease(&anywhere);
     return found.presence != CONTROLLER_ACTIVE || text_equal(found.namespace, given->namespace) ||
            FAIL(err, ERROR_INVALID, "%s holds the lease %s in namespace %s, not in %s",
                 found.lease.holder, found.name, found.namespace, given->namespace);
 }
 
-static bool locate_lease(const struct session *session, struct controller_lease *found,
-                         struct error *err)
+static bool locate_lease(const struct site *site, struct controller_lease *found, struct error *err)
 {
-    *found = session_find_lease(session);
+    *found = site_find_lease(site);
     if (text_is_empty(found->namespace))
         return FAIL(err, ERROR_INVALID,
                     "cannot find the controller's lease (%s); name the controller's namespace with "
                     "--leader-election-namespace",
                     found->presence == CONTROLLER_UNKNOWN ? found->trouble.message
                                                           : "no namespace has one");
-    return text_is_empty(session->invocation->lease_namespace) ||
-           check_not_elsewhere(session, found, err);
+    return text_is_empty(site->invocation->lease_namespace) ||
+           check_not_elsewhere(site, found, err);
 }
 
-static bool check_no_rival(const struct session *session, struct error *err)
+static bool check_no_rival(const struct site *site, struct error *err)
 {
-    FOR_EACH (provider, session->actuator.providers)
+    FOR_EACH (provider, site->actuator.providers)
         if ((*provider)->check_no_rival != NULL &&
-            !(*provider)->check_no_rival(*provider, session->ctx, err))
+            !(*provider)->check_no_rival(*provider, site->ctx, err))
             return FAIL(err, ERROR_REFUSED, "another controller may be acting: %s", err->message);
     return true;
 }
 
-bool takeover_check(const struct session *session, struct error *err)
+bool takeover_check(const struct site *site, struct error *err)
 {
     struct controller_lease found;
-    return locate_lease(session, &found, err) && check_no_rival(session, err);
+    return locate_lease(site, &found, err) && check_no_rival(site, err);
 }
 
 /* A question may have stood for long, and a cluster that arrived meanwhile may use a network. */
-static bool reload_providers(const struct session *session, struct error *err)
+static bool reload_providers(const struct site *site, struct error *err)
 {
-    FOR_EACH (provider, session->actuator.providers)
-        if (!(*provider)->load(*provider, session->ctx, err))
+    FOR_EACH (provider, site->actuator.providers)
+        if (!(*provider)->load(*provider, site->ctx, err))
             return false;
     return true;
 }
 
-bool takeover_begin(const struct session *session, struct leader **leader, struct error *err)
+bool takeover_begin(const struct site *site, struct leader **leader, struct error *err)
 {
-    const struct context *ctx = session->ctx;
+    const struct context *ctx = site->ctx;
     struct controller_lease found;
-    if (!locate_lease(session, &found, err))
+    if (!locate_lease(site, &found, err))
         return false;
     const struct leader_options options = {.namespace = found.namespace,
                                            .name = found.name,
@@ -72,19 +71,19 @@ bool takeover_begin(const struct session *session, struct leader **leader, struc
     if (!text_is_empty(found.lease.holder))
         print_line(stderr, COLOUR_DIM, "Watching for up to %s whether %s still renews the lease",
                    duration_format(ctx->arena, duration), found.lease.holder);
-    *leader = leader_new(ctx->arena, session->actuator.kube, options);
+    *leader = leader_new(ctx->arena, site->actuator.kube, options);
     if (!leader_try_acquire(*leader, ctx, duration + EXTRA_PATIENCE, err))
         return WRAP(err,
                     err->kind == ERROR_CONFLICT ? "a controller is active" : "taking the lease");
-    if (check_no_rival(session, err) && reload_providers(session, err))
+    if (check_no_rival(site, err) && reload_providers(site, err))
         return true;
-    takeover_end(session, *leader);
+    takeover_end(site, *leader);
     return false;
 }
 
-void takeover_end(const struct session *session, struct leader *leader)
+void takeover_end(const struct site *site, struct leader *leader)
 {
     struct error loss;
-    if (!leader_release(leader, session->ctx, &loss))
+    if (!leader_resign(leader, site->ctx, &loss))
         print_warnings(STRINGS(loss.message));
 }

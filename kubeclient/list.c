@@ -32,7 +32,7 @@ struct kube_listing {
     millis retry_after;
 };
 
-static void release_page(void *resource)
+static void destroy_page(void *resource)
 {
     struct kube_listing *listing = resource;
     arena_unref(listing->item_arena);
@@ -86,7 +86,7 @@ static bool fetch_page(struct kube_listing *listing, struct error *err)
     const char *token = text_copy(scratch, listing->page.continue_token);
     struct http_exchange *exchange;
     for (;;) {
-        release_page(listing);
+        destroy_page(listing);
         listing->page_arena = arena_new();
         if (!download(listing, token, &exchange, err))
             return false;
@@ -143,7 +143,7 @@ struct kube_listing *kube_list(const struct context *ctx, struct kube_client *cl
 {
     struct kube_listing *listing = ARENA_NEW(ctx->arena, struct kube_listing);
     *listing = (struct kube_listing){.ctx = *ctx, .client = client, .query = query};
-    arena_adopt(ctx->arena, listing, release_page);
+    arena_adopt(ctx->arena, listing, destroy_page);
     set_limit(listing, FIRST_PAGE_ITEMS);
     if (!kube_query_path(ctx->arena, &query, &listing->path, &listing->failure))
         listing->path = NULL;
@@ -162,7 +162,7 @@ const json *kube_list_next(struct kube_listing *listing)
         listing->complete = true;
     else
         return item;
-    release_page(listing);
+    destroy_page(listing);
     return NULL;
 }
 

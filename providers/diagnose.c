@@ -5,7 +5,7 @@
 #include "kubeclient/list.h"
 #include "kubeclient/object.h"
 
-#define MOST_FINDINGS_OF_A_KIND 10
+#define MOST_BLOCKERS_OF_A_KIND 10
 #define QUOTE_LIMIT 1024
 
 static const char *qualified_plural(struct arena *arena, const struct kube_resource *resource)
@@ -46,18 +46,18 @@ static millis deleted_at(const json *object)
     return time_or_zero(json_string(object, "metadata.deletionTimestamp"));
 }
 
-static bool remains(const struct remains_kind *kind, const json *object)
+static bool remains(const struct dependent_kind *kind, const json *object)
 {
     return kind->is_overdue || kube_is_deleting(object);
 }
 
-static void add_remaining(const struct diagnosis *diagnosis, const struct remains_kind *kind,
+static void add_remaining(const struct diagnosis *diagnosis, const struct dependent_kind *kind,
                           const json *object, const char *finalizer, const char *what)
 {
     struct arena *arena = diagnosis->ctx->arena;
     const char *reported = kind->error_path != NULL ? json_string(object, kind->error_path) : "";
     VECTOR_PUSH(
-        arena, *diagnosis->findings,
+        arena, *diagnosis->outside_blockers,
         (struct blocker){.cause = CAUSE_OBJECT_REMAINS,
                          .resource = resource_path(arena, &kind->resource, kube_namespace(object),
                                                    kube_name(object)),
@@ -69,7 +69,7 @@ static void add_remaining(const struct diagnosis *diagnosis, const struct remain
                          .since = deleted_at(object)});
 }
 
-void diagnose_object(const struct diagnosis *diagnosis, const struct remains_kind *kind,
+void diagnose_object(const struct diagnosis *diagnosis, const struct dependent_kind *kind,
                      const json *object)
 {
     struct arena *arena = diagnosis->ctx->arena;
@@ -84,7 +84,7 @@ void diagnose_object(const struct diagnosis *diagnosis, const struct remains_kin
                       "should be gone by now, and nobody has deleted it");
 }
 
-static bool diagnose_kind(const struct diagnosis *diagnosis, const struct remains_kind *kind,
+static bool diagnose_kind(const struct diagnosis *diagnosis, const struct dependent_kind *kind,
                           const char *namespace, struct error *err)
 {
     struct arena *arena = diagnosis->ctx->arena;
@@ -93,19 +93,19 @@ static bool diagnose_kind(const struct diagnosis *diagnosis, const struct remain
                   (struct kube_query){.resource = &kind->resource, .namespace = namespace});
     size_t count = 0;
     for (const json *item; (item = kube_list_next(listing)) != NULL;)
-        if (remains(kind, item) && count++ < MOST_FINDINGS_OF_A_KIND)
+        if (remains(kind, item) && count++ < MOST_BLOCKERS_OF_A_KIND)
             diagnose_object(diagnosis, kind, item);
-    if (count > MOST_FINDINGS_OF_A_KIND)
-        VECTOR_PUSH(arena, *diagnosis->findings,
+    if (count > MOST_BLOCKERS_OF_A_KIND)
+        VECTOR_PUSH(arena, *diagnosis->outside_blockers,
                     (struct blocker){.cause = CAUSE_OBJECT_REMAINS,
                                      .message = text_format(
                                          arena, "%zu more %s remain in namespace %s",
-                                         count - MOST_FINDINGS_OF_A_KIND,
+                                         count - MOST_BLOCKERS_OF_A_KIND,
                                          qualified_plural(arena, &kind->resource), namespace)});
     return kube_list_finish(listing, err) || err->kind == ERROR_NOT_FOUND;
 }
 
-void diagnose_kinds(const struct diagnosis *diagnosis, const struct remains_kind *kinds,
+void diagnose_kinds(const struct diagnosis *diagnosis, const struct dependent_kind *kinds,
                     size_t count, const char *namespace)
 {
     struct arena *arena = diagnosis->ctx->arena;
@@ -144,7 +144,7 @@ void diagnose_namespace(const struct diagnosis *diagnosis, const char *namespace
                 arena, &sentences,
                 text_format(arena, "%s: %s", json_string(condition, "type"),
                             text_shorten(arena, json_string(condition, "message"), QUOTE_LIMIT)));
-    VECTOR_PUSH(arena, *diagnosis->findings,
+    VECTOR_PUSH(arena, *diagnosis->outside_blockers,
                 (struct blocker){CAUSE_NAMESPACE_TERMINATING,
                                  resource_path(arena, &kube_namespaces, NULL, namespace), holder,
                                  strings_join(arena, sentences, "; "), deleted_at(object)});

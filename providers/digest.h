@@ -5,7 +5,7 @@
 #include "base/format/json.h"
 
 uint64_t digest_paths(uint64_t digest, const json *object, struct strings paths);
-/* Of the UID, generation, labels, deletion, annotations and finalizers, without the journal's
+/* Of the UID, generation, labels, deletion, annotations and finalizers, without the store's
  * annotation and the two named here, which may be NULL. */
 uint64_t digest_outside_metadata(const json *object, const char *own_finalizer,
                                  const char *own_annotation);

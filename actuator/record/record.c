@@ -12,7 +12,7 @@
 const struct kube_resource teardown_records = {"metal-teardown.dev/v1alpha1", "Teardown",
                                                "teardowns", false};
 
-char *record_name(struct arena *arena, const struct source_object *source)
+char *record_name(struct arena *arena, const struct source *source)
 {
     char *readable = text_format(arena, "%s.%.150s", source->namespace, source->name);
     for (size_t end = strlen(readable); end > 0 && !isalnum((unsigned char)readable[end - 1]);
@@ -22,7 +22,7 @@ char *record_name(struct arena *arena, const struct source_object *source)
                        text_hash(TEXT_HASH_SEED, source->uid) >> 24);
 }
 
-char *record_source_label(struct arena *arena, const struct source_object *source)
+char *record_source_label(struct arena *arena, const struct source *source)
 {
     const uint64_t place = text_hash(text_hash(TEXT_HASH_SEED, source->kind), source->namespace);
     return text_format(arena, "%016" PRIx64, text_hash(place, source->name));
@@ -179,7 +179,7 @@ static bool resources_encode(struct resource_entries resources, json *list)
     return true;
 }
 
-void state_encode(const struct teardown_state *state, json *status)
+void state_encode(const struct record_status *state, json *status)
 {
     struct blockers blockers = state->blockers;
     if (blockers.count > RECORD_MOST_BLOCKERS)
@@ -237,7 +237,7 @@ struct record record_decode(struct arena *arena, const json *object)
 }
 
 json *record_encode(struct arena *arena, const struct target *target,
-                    const struct teardown_state *state)
+                    const struct record_status *state)
 {
     json *object = json_new_object(arena);
     json_set_string(object, "apiVersion", teardown_records.api_version);

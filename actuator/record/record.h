@@ -17,21 +17,21 @@ struct record {
     const char *name, *uid, *version;
     millis created;
     struct target target; /* with the skips; incomplete if it has no endpoint */
-    struct teardown_state state;
+    struct record_status state;
 };
 
 /* Readable, and unique to the source object's UID. */
-char *record_name(struct arena *arena, const struct source_object *source);
-char *record_source_label(struct arena *arena, const struct source_object *source);
+char *record_name(struct arena *arena, const struct source *source);
+char *record_source_label(struct arena *arena, const struct source *source);
 
 /* The result is a copy. */
 struct record record_decode(struct arena *arena, const json *object);
 json *record_encode(struct arena *arena, const struct target *target,
-                    const struct teardown_state *state);
+                    const struct record_status *state);
 
 struct target target_decode(struct arena *arena, const json *spec);
 void target_encode(const struct target *target, json *spec);
 /* Every field is set, to null if it is empty, so that the result serves as a merge patch. */
-void state_encode(const struct teardown_state *state, json *status);
+void state_encode(const struct record_status *state, json *status);
 struct blockers blockers_decode(struct arena *arena, const json *list);
 void blockers_encode(struct blockers blockers, json *list);

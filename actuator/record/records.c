@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "kubeclient/object.h"
 
-bool records_list(const struct context *ctx, struct kube_client *kube,
-                  const struct source_object *source, struct records *records, struct error *err)
+bool records_list(const struct context *ctx, struct kube_client *kube, const struct source *source,
+                  struct records *records, struct error *err)
 {
     struct kube_query query = {.resource = &teardown_records};
     if (source != NULL)
@@ -35,7 +35,7 @@ bool record_update(const struct context *ctx, struct kube_client *kube, struct r
 static bool discard(const struct context *ctx, struct kube_client *kube, struct record *record,
                     struct error *err)
 {
-    struct teardown_state *state = &record->state;
+    struct record_status *state = &record->state;
     bool has_doubt = false;
     FOR_EACH (entry, state->resources)
         has_doubt |= resource_is_in_doubt(entry);
@@ -52,7 +52,7 @@ static bool discard(const struct context *ctx, struct kube_client *kube, struct 
 }
 
 bool records_discard(const struct context *ctx, struct kube_client *kube,
-                     const struct source_object *source, struct error *err)
+                     const struct source *source, struct error *err)
 {
     struct records records = {0};
     if (!records_list(ctx, kube, source, &records, err))
@@ -67,7 +67,7 @@ bool records_discard(const struct context *ctx, struct kube_client *kube,
 bool record_close_if_stripped(const struct context *ctx, struct kube_client *kube,
                               struct provider *provider, struct record *record, struct error *err)
 {
-    const struct source_object *source = &record->target.source;
+    const struct source *source = &record->target.source;
     struct kube_ref ref = KUBE_REF(provider->resource, source->namespace, source->name);
     const json *object = NULL;
     ref.metadata_only = true;
@@ -76,18 +76,18 @@ bool record_close_if_stripped(const struct context *ctx, struct kube_client *kub
     if (!kube_find(ctx, kube, ref, &object, err))
         return false;
     if (text_equal(kube_uid(object), source->uid)) {
-        struct subject subject;
+        struct cluster cluster;
         if (kube_has_finalizer(object, provider->finalizer))
             return true;
-        if (!provider->resolve(provider, ctx, target_key(ctx->arena, &record->target), &subject,
+        if (!provider->resolve(provider, ctx, target_key(ctx->arena, &record->target), &cluster,
                                err))
             return false;
-        if (!text_equal(kube_uid(subject.object), source->uid))
+        if (!text_equal(kube_uid(cluster.object), source->uid))
             return FAIL(err, ERROR_CONFLICT, "%s was replaced meanwhile", source->name);
-        if (subject.standing == STANDING_MOVING)
+        if (cluster.standing == STANDING_MOVING)
             return records_discard(ctx, kube, source, err);
-        /* An obstacle may hide the move. */
-        record->state.turn_came |= subject.deleted_at != 0 && subject.obstacles.count == 0;
+        /* A blocker may hide the move. */
+        record->state.turn_came |= cluster.deleted_at != 0 && cluster.blockers.count == 0;
     }
     /* A move that we did not see also takes the finalizer off. */
     record->state.cluster_may_live |=
@@ -107,7 +107,7 @@ bool records_close_stripped(const struct context *ctx, struct kube_client *kube,
                             struct provider *provider, const char *key, struct error *err)
 {
     const struct kube_ref ref = kube_ref_from_key(ctx->arena, provider->resource, key);
-    const struct source_object source = {
+    const struct source source = {
         .kind = provider->resource->kind, .namespace = ref.namespace, .name = ref.name};
     struct records records = {0};
     if (!records_list(ctx, kube, &source, &records, err))

@@ -12,7 +12,7 @@ struct records {
 /* All of them, or those of one source kind, namespace and name. None if the CRD is not installed.
  */
 MUST_CHECK bool records_list(const struct context *ctx, struct kube_client *kube,
-                             const struct source_object *source, struct records *records,
+                             const struct source *source, struct records *records,
                              struct error *err);
 /* Writes the record's state. ERROR_CONFLICT if the record has changed since it was read. */
 MUST_CHECK bool record_update(const struct context *ctx, struct kube_client *kube,
@@ -21,7 +21,7 @@ MUST_CHECK bool record_update(const struct context *ctx, struct kube_client *kub
 /* Deletes the records of this very object, whose deletion turned out to be a move. One that has a
  * doubt about an address ends Abandoned instead. */
 MUST_CHECK bool records_discard(const struct context *ctx, struct kube_client *kube,
-                                const struct source_object *source, struct error *err);
+                                const struct source *source, struct error *err);
 
 /* Ends an unfinished record as Abandoned if its source object no longer has our finalizer, or
  * discards it if the cluster is moving. */

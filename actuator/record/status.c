@@ -48,7 +48,7 @@ static bool is_unsettled(const struct resource_entry *entry)
     return entry->outcome == OUTCOME_PENDING || entry->outcome == OUTCOME_UNCONFIRMED;
 }
 
-struct resource_entry *state_find_unsettled(const struct teardown_state *state, enum item_kind kind,
+struct resource_entry *state_find_unsettled(const struct record_status *state, enum item_kind kind,
                                             const char *id)
 {
     FOR_EACH (known, state->resources)
@@ -57,7 +57,7 @@ struct resource_entry *state_find_unsettled(const struct teardown_state *state, 
     return NULL;
 }
 
-void state_note_resource(struct arena *arena, struct teardown_state *state,
+void state_note_resource(struct arena *arena, struct record_status *state,
                          struct resource_entry entry)
 {
     struct resource_entry *known = state_find_unsettled(state, entry.kind, entry.id);
@@ -94,7 +94,7 @@ static bool is_planned(const struct plan *plan, const struct resource_entry *ent
 }
 
 /* Settles what a complete plan no longer mentions. Doubts about it have been settled before. */
-static void note_departures(struct teardown_state *state, const struct plan *plan)
+static void note_departures(struct record_status *state, const struct plan *plan)
 {
     size_t kept = 0;
     FOR_EACH (entry, state->resources) {
@@ -109,7 +109,7 @@ static void note_departures(struct teardown_state *state, const struct plan *pla
     state->resources.count = kept;
 }
 
-void state_note_plan(struct arena *arena, struct teardown_state *state,
+void state_note_plan(struct arena *arena, struct record_status *state,
                      const struct inventory *inventory, const struct plan *plan)
 {
     state->saw_own_network |= inventory->saw_own_network;
@@ -120,7 +120,7 @@ void state_note_plan(struct arena *arena, struct teardown_state *state,
         state_note_resource(arena, state, entry_for(item));
 }
 
-void state_announce(struct arena *arena, struct teardown_state *state, struct plan_items items)
+void state_announce(struct arena *arena, struct record_status *state, struct plan_items items)
 {
     FOR_EACH (item, items) {
         struct resource_entry *known = state_find_unsettled(state, item->kind, item->id);
@@ -135,7 +135,7 @@ void state_announce(struct arena *arena, struct teardown_state *state, struct pl
     }
 }
 
-void state_note_applied(struct arena *arena, struct teardown_state *state,
+void state_note_applied(struct arena *arena, struct record_status *state,
                         const struct applied *result)
 {
     struct resource_entry entry = entry_for(result->item);
@@ -167,7 +167,7 @@ bool resource_is_left(const struct resource_entry *entry)
            (is_unsettled(entry) && verdict_leaves_ours(entry->verdict));
 }
 
-enum teardown_phase state_final_phase(const struct teardown_state *state)
+enum teardown_phase state_final_phase(const struct record_status *state)
 {
     FOR_EACH (entry, state->resources)
         if (resource_is_left(entry))

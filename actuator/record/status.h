@@ -36,7 +36,7 @@ struct resource_entries {
     VECTOR_OF(struct resource_entry);
 };
 
-struct teardown_state {
+struct record_status {
     enum teardown_phase phase;
     const char *message; /* why it was forced, or ended as it did */
     millis ended_at;
@@ -61,22 +61,22 @@ const char *outcome_name(enum resource_outcome outcome);
 enum resource_outcome outcome_from_name(const char *name);
 
 /* These copy what they keep into `arena`. */
-void state_note_plan(struct arena *arena, struct teardown_state *state,
+void state_note_plan(struct arena *arena, struct record_status *state,
                      const struct inventory *inventory, const struct plan *plan);
 /* Marks the frees among `items`, which then stand last and in this order. */
-void state_announce(struct arena *arena, struct teardown_state *state, struct plan_items items);
-void state_note_applied(struct arena *arena, struct teardown_state *state,
+void state_announce(struct arena *arena, struct record_status *state, struct plan_items items);
+void state_note_applied(struct arena *arena, struct record_status *state,
                         const struct applied *result);
 /* Replaces the unsettled entry with this kind and id, or adds one unless it has already gone. */
-void state_note_resource(struct arena *arena, struct teardown_state *state,
+void state_note_resource(struct arena *arena, struct record_status *state,
                          struct resource_entry entry);
 
 /* NULL unless the item has an entry whose outcome may yet change. */
-struct resource_entry *state_find_unsettled(const struct teardown_state *state, enum item_kind kind,
+struct resource_entry *state_find_unsettled(const struct record_status *state, enum item_kind kind,
                                             const char *id);
 
 /* Whether a free of ours may have stranded the address. No later inventory could tell. */
 bool resource_is_in_doubt(const struct resource_entry *entry);
 bool resource_is_left(const struct resource_entry *entry);
 /* Done, or Abandoned if anything of ours is left or we could not look. */
-enum teardown_phase state_final_phase(const struct teardown_state *state);
+enum teardown_phase state_final_phase(const struct record_status *state);

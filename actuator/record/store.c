@@ -15,10 +15,10 @@
 #define BLOCKED_RETRY "blocked-retry="
 #define MOST_WORDS 100
 
-struct journal {
+struct store {
     struct arena *arena;
     struct kube_client *kube;
-    struct subject *subject;
+    struct cluster *cluster;
     struct kube_ref ref;
     const json *stored; /* the record as we last saw it; NULL if there is none */
     bool lacks_crd;
@@ -53,7 +53,7 @@ static const char *doubt_as_word(struct arena *arena, const struct resource_entr
                : text_format(arena, FREEING "%s %s", entry->id, entry->network_id);
 }
 
-static void load_annotation(struct arena *arena, const json *object, struct teardown_state *state)
+static void load_annotation(struct arena *arena, const json *object, struct record_status *state)
 {
     const struct strings words = text_split(arena, kube_annotation(object, STATE_ANNOTATION), ',');
     FOR_EACH (word, words) {
@@ -66,10 +66,10 @@ static void load_annotation(struct arena *arena, const json *object, struct tear
     }
 }
 
-static bool save_annotation(const struct journal *journal, const struct context *ctx,
-                            const struct teardown_state *state, struct error *err)
+static bool save_annotation(const struct store *store, const struct context *ctx,
+                            const struct record_status *state, struct error *err)
 {
-    struct subject *subject = journal->subject;
+    struct cluster *cluster = store->cluster;
     struct strings words = {0};
     if (state->saw_own_network)
         strings_add(ctx->arena, &words, SAW_OWN_NETWORK);
@@ -80,8 +80,8 @@ static bool save_annotation(const struct journal *journal, const struct context 
         if (resource_is_in_doubt(entry) && words.count < MOST_WORDS)
             strings_add(ctx->arena, &words, doubt_as_word(ctx->arena, entry));
     const char *value = strings_join(ctx->arena, words, ",");
-    return text_equal(value, kube_annotation(subject->object, STATE_ANNOTATION)) ||
-           kube_annotate(ctx, journal->kube, subject->resource, &subject->object, STATE_ANNOTATION,
+    return text_equal(value, kube_annotation(cluster->object, STATE_ANNOTATION)) ||
+           kube_annotate(ctx, store->kube, cluster->resource, &cluster->object, STATE_ANNOTATION,
                          text_or(value, NULL), err);
 }
 
@@ -91,11 +91,11 @@ static struct skips recorded_skips(struct arena *arena, const json *record)
 }
 
 /* The record's, and those that `source` remembers of a record that has gone. */
-static struct skips known_skips(const struct journal *journal, const json *source)
+static struct skips known_skips(const struct store *store, const json *source)
 {
-    struct skips skips = recorded_skips(journal->arena, journal->stored);
-    skips_merge(journal->arena, &skips,
-                skips_of_lost_record(journal->arena, source, kube_uid(journal->stored)));
+    struct skips skips = recorded_skips(store->arena, store->stored);
+    skips_merge(store->arena, &skips,
+                skips_of_lost_record(store->arena, source, kube_uid(store->stored)));
     return skips;
 }
 
@@ -129,10 +129,10 @@ static bool is_left_behind(struct arena *arena, const struct record *record,
 }
 
 /* What was learnt about the old target's resources says nothing about the new one's. */
-static struct teardown_state start_over(const struct record *record, const struct target *target)
+static struct record_status start_over(const struct record *record, const struct target *target)
 {
-    const struct teardown_state *old = &record->state;
-    return (struct teardown_state){
+    const struct record_status *old = &record->state;
+    return (struct record_status){
         .phase = PHASE_PRE_DELETE,
         .cluster_may_live = old->cluster_may_live,
         .turn_came = old->turn_came,
@@ -142,17 +142,17 @@ static struct teardown_state start_over(const struct record *record, const struc
     };
 }
 
-bool journal_open(const struct context *ctx, struct kube_client *kube, struct subject *subject,
-                  struct teardown_state *state, struct journal **journal, struct error *err)
+bool store_open(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
+                struct record_status *state, struct store **store, struct error *err)
 {
-    struct target *target = &subject->target;
+    struct target *target = &cluster->target;
     const struct kube_ref ref =
         KUBE_REF(&teardown_records, NULL, record_name(ctx->arena, &target->source));
     const json *stored = NULL;
     if (!kube_find(ctx, kube, ref, &stored, err))
         return false;
     if (stored == NULL) {
-        load_annotation(ctx->arena, subject->object, state);
+        load_annotation(ctx->arena, cluster->object, state);
     } else {
         const struct record record = record_decode(ctx->arena, stored);
         if (!text_equal(record.target.source.uid, target->source.uid))
@@ -166,34 +166,33 @@ bool journal_open(const struct context *ctx, struct kube_client *kube, struct su
     target->node_network_id = text_or(target->node_network_id, state->node_network_id);
     state->node_network_id = text_copy(ctx->arena, target->node_network_id);
     state->cluster_may_live =
-        !subject->cluster_is_deleted && (stored == NULL || state->cluster_may_live);
-    state->turn_came |= subject->standing == STANDING_DELETING;
-    *journal = ARENA_NEW(ctx->arena, struct journal);
-    **journal = (struct journal){ctx->arena, kube, subject, ref, stored, false};
-    target->skips = known_skips(*journal, subject->object);
+        !cluster->cluster_is_deleted && (stored == NULL || state->cluster_may_live);
+    state->turn_came |= cluster->standing == STANDING_DELETING;
+    *store = ARENA_NEW(ctx->arena, struct store);
+    **store = (struct store){ctx->arena, kube, cluster, ref, stored, false};
+    target->skips = known_skips(*store, cluster->object);
     return true;
 }
 
-bool journal_has_new_skips(const struct journal *journal)
+bool store_has_new_skips(const struct store *store)
 {
-    JSON_EACH (skip, json_at(journal->stored, "spec.skips"))
-        if (target_skip(&journal->subject->target, json_string(skip, "id")) == NULL)
+    JSON_EACH (skip, json_at(store->stored, "spec.skips"))
+        if (target_skip(&store->cluster->target, json_string(skip, "id")) == NULL)
             return true;
     return false;
 }
 
-bool journal_has_record(const struct journal *journal)
+bool store_has_record(const struct store *store)
 {
-    return journal->stored != NULL;
+    return store->stored != NULL;
 }
 
 /* A spec field can be set only once, so a half-resolved target, which an operator may yet correct,
  * is written only when the teardown ends. */
-static struct target target_to_record(const struct journal *journal,
-                                      const struct teardown_state *state)
+static struct target target_to_record(const struct store *store, const struct record_status *state)
 {
-    const struct target *target = &journal->subject->target;
-    struct target known = target_decode(journal->arena, json_at(journal->stored, "spec"));
+    const struct target *target = &store->cluster->target;
+    struct target known = target_decode(store->arena, json_at(store->stored, "spec"));
     if (!text_is_empty(target->endpoint) ||
         (text_is_empty(known.endpoint) && text_is_empty(known.cluster_id) &&
          phase_has_ended(state->phase)))
@@ -216,67 +215,67 @@ static const char *identity_of(struct arena *arena, struct target target)
 }
 
 /* A merge patch replaces the whole list, so it is made conditional on the version that was read. */
-static bool write_skips(struct journal *journal, const struct context *ctx, struct skips skips,
+static bool write_skips(struct store *store, const struct context *ctx, struct skips skips,
                         struct error *err)
 {
     json *patch = json_new_object(ctx->arena);
     json_set_string(patch, "metadata.resourceVersion",
-                    json_string(journal->stored, "metadata.resourceVersion"));
+                    json_string(store->stored, "metadata.resourceVersion"));
     skips_encode(skips, json_ensure_array(patch, "spec.skips"));
-    return kube_merge_patch(ctx, journal->kube, journal->ref, patch, &journal->stored, err);
+    return kube_merge_patch(ctx, store->kube, store->ref, patch, &store->stored, err);
 }
 
 /* Onto the source object, of which `source` is the latest view. */
-static bool copy_skips(const struct journal *journal, const struct context *ctx, const json *source,
+static bool copy_skips(const struct store *store, const struct context *ctx, const json *source,
                        struct error *err)
 {
-    struct subject *subject = journal->subject;
-    const char *value = skips_annotation(ctx->arena, recorded_skips(ctx->arena, journal->stored),
-                                         kube_uid(subject->object), kube_uid(journal->stored));
+    struct cluster *cluster = store->cluster;
+    const char *value = skips_annotation(ctx->arena, recorded_skips(ctx->arena, store->stored),
+                                         kube_uid(cluster->object), kube_uid(store->stored));
     return text_equal(value, kube_annotation(source, SKIPS_ANNOTATION)) ||
-           kube_annotate(ctx, journal->kube, subject->resource, &subject->object, SKIPS_ANNOTATION,
+           kube_annotate(ctx, store->kube, cluster->resource, &cluster->object, SKIPS_ANNOTATION,
                          value, err) ||
            err->kind == ERROR_NOT_FOUND;
 }
 
 /* Gives the record the skips of one that it succeeds, and the source object a copy of them all.
- * `before` is the record that the journal held before this one, which may be the same. */
-static bool secure_skips(struct journal *journal, const struct context *ctx, const json *before,
+ * `before` is the record that the store held before this one, which may be the same. */
+static bool secure_skips(struct store *store, const struct context *ctx, const json *before,
                          struct error *err)
 {
-    const struct subject *subject = journal->subject;
-    const bool is_new = !text_equal(kube_uid(before), kube_uid(journal->stored));
-    const json *source = subject->object;
+    const struct cluster *cluster = store->cluster;
+    const bool is_new = !text_equal(kube_uid(before), kube_uid(store->stored));
+    const json *source = cluster->object;
     /* A skip may have been added to the record that went, after we had read the source object. */
     if (is_new &&
-        !kube_find(ctx, journal->kube, kube_ref_to(subject->resource, source), &source, err))
+        !kube_find(ctx, store->kube, kube_ref_to(cluster->resource, source), &source, err))
         return false;
-    if (!text_equal(kube_uid(source), kube_uid(subject->object)))
-        source = subject->object;
-    struct skips skips = known_skips(journal, source);
+    if (!text_equal(kube_uid(source), kube_uid(cluster->object)))
+        source = cluster->object;
+    struct skips skips = known_skips(store, source);
     if (is_new)
         skips_merge(ctx->arena, &skips, recorded_skips(ctx->arena, before));
-    return (skips.count == json_count(json_at(journal->stored, "spec.skips")) ||
-            write_skips(journal, ctx, skips, err)) &&
-           copy_skips(journal, ctx, source, err);
+    return (skips.count == json_count(json_at(store->stored, "spec.skips")) ||
+            write_skips(store, ctx, skips, err)) &&
+           copy_skips(store, ctx, source, err);
 }
 
 /* Files a copy of the record under a name of its own, where the collector and operators find it. */
-static bool abandon_target(const struct journal *journal, const struct context *ctx,
-                           struct record old, struct error *err)
+static bool abandon_target(const struct store *store, const struct context *ctx, struct record old,
+                           struct error *err)
 {
     const char *name = text_format(ctx->arena, "%s-%06" PRIx64, old.name,
                                    text_hash(TEXT_HASH_SEED, old.uid) >> 40);
     old.state.phase = PHASE_ABANDONED;
     old.state.ended_at = context_wall(ctx);
-    old.state.cluster_may_live |= !old.state.turn_came && journal->subject->deleted_at == 0;
+    old.state.cluster_may_live |= !old.state.turn_came && store->cluster->deleted_at == 0;
     old.state.message = text_format(
         ctx->arena, "the cluster's target changed during the teardown, which goes on in record %s",
         old.name);
     json *copy = record_encode(ctx->arena, &old.target, &old.state);
     json_set_string(copy, "metadata.name", name);
     /* It exists if an earlier attempt got this far. */
-    if (!kube_create(ctx, journal->kube, KUBE_REF(&teardown_records, NULL, name), copy, NULL, err))
+    if (!kube_create(ctx, store->kube, KUBE_REF(&teardown_records, NULL, name), copy, NULL, err))
         return err->kind == ERROR_CONFLICT;
     const char *message = text_printable(
         ctx->arena,
@@ -285,75 +284,75 @@ static bool abandon_target(const struct journal *journal, const struct context *
                     "at %s may be left, see the Abandoned record %s",
                     old.target.cluster_id, old.target.project_id, old.target.endpoint, name));
     LOG_WARNING("a teardown was abandoned", {"record", name}, {"detail", message});
-    kube_emit_event(ctx, journal->kube, journal->subject->resource, journal->subject->object,
+    kube_emit_event(ctx, store->kube, store->cluster->resource, store->cluster->object,
                     EVENT_WARNING, "TargetChanged", message);
     return true;
 }
 
 /* The spec is immutable, so another target needs another record. */
-static bool remove_record(struct journal *journal, const struct context *ctx,
+static bool remove_record(struct store *store, const struct context *ctx,
                           const struct target *target, struct error *err)
 {
-    if (!secure_skips(journal, ctx, journal->stored, err))
+    if (!secure_skips(store, ctx, store->stored, err))
         return false;
-    const struct record old = record_decode(ctx->arena, journal->stored);
-    return (!is_left_behind(ctx->arena, &old, target) || abandon_target(journal, ctx, old, err)) &&
-           kube_delete(ctx, journal->kube, journal->ref,
+    const struct record old = record_decode(ctx->arena, store->stored);
+    return (!is_left_behind(ctx->arena, &old, target) || abandon_target(store, ctx, old, err)) &&
+           kube_delete(ctx, store->kube, store->ref,
                        (struct kube_delete_options){.resource_version = old.version}, err);
 }
 
 /* ERROR_NOT_FOUND if the record has to be created again. */
-static bool update_record(struct journal *journal, const struct context *ctx,
-                          const struct target *target, const struct teardown_state *state,
+static bool update_record(struct store *store, const struct context *ctx,
+                          const struct target *target, const struct record_status *state,
                           struct error *err)
 {
-    const struct record old = record_decode(ctx->arena, journal->stored);
+    const struct record old = record_decode(ctx->arena, store->stored);
     json *patch = record_encode(ctx->arena, target, state);
     /* Even with nothing to write, a skip that was added meanwhile must be seen. */
     if (text_equal(json_print(ctx->arena, patch),
                    json_print(ctx->arena, record_encode(ctx->arena, &old.target, &old.state))))
-        return kube_get(ctx, journal->kube, journal->ref, &journal->stored, err);
+        return kube_get(ctx, store->kube, store->ref, &store->stored, err);
     if ((!text_is_empty(old.target.cluster_id) || old.target.deletion_began != 0) &&
         !text_equal(identity_of(ctx->arena, old.target), identity_of(ctx->arena, *target)))
-        return remove_record(journal, ctx, target, err) && FAIL(err, ERROR_NOT_FOUND, "replaced");
+        return remove_record(store, ctx, target, err) && FAIL(err, ERROR_NOT_FOUND, "replaced");
     /* Operators write these two at any time. */
     json_remove(json_ensure_object(patch, "spec"), "skips");
     if (target->mode != MODE_FORCE_DELETE)
         json_remove(json_ensure_object(patch, "spec"), "mode");
-    return kube_merge_patch(ctx, journal->kube, journal->ref, patch, &journal->stored, err);
+    return kube_merge_patch(ctx, store->kube, store->ref, patch, &store->stored, err);
 }
 
-bool journal_save(struct journal *journal, const struct context *caller,
-                  const struct teardown_state *state, struct error *err)
+bool store_save(struct store *store, const struct context *caller,
+                const struct record_status *state, struct error *err)
 {
-    const struct context ctx = context_with_arena(caller, journal->arena);
-    const struct target target = target_to_record(journal, state);
-    const json *before = journal->stored;
+    const struct context ctx = context_with_arena(caller, store->arena);
+    const struct target target = target_to_record(store, state);
+    const json *before = store->stored;
     if (before != NULL) {
-        if (update_record(journal, &ctx, &target, state, err))
-            return secure_skips(journal, &ctx, before, err);
+        if (update_record(store, &ctx, &target, state, err))
+            return secure_skips(store, &ctx, before, err);
         if (err->kind != ERROR_NOT_FOUND)
             return false;
-        journal->stored = NULL;
+        store->stored = NULL;
     }
-    if (!journal->lacks_crd) {
-        if (kube_create(&ctx, journal->kube, journal->ref, record_encode(ctx.arena, &target, state),
-                        &journal->stored, err))
-            return secure_skips(journal, &ctx, before, err);
+    if (!store->lacks_crd) {
+        if (kube_create(&ctx, store->kube, store->ref, record_encode(ctx.arena, &target, state),
+                        &store->stored, err))
+            return secure_skips(store, &ctx, before, err);
         if (err->kind != ERROR_NOT_FOUND)
             return false;
-        journal->lacks_crd = true;
+        store->lacks_crd = true;
     }
-    return save_annotation(journal, &ctx, state, err);
+    return save_annotation(store, &ctx, state, err);
 }
 
-bool journal_add_skip(struct journal *journal, const struct context *caller, struct skip skip,
-                      struct error *err)
+bool store_add_skip(struct store *store, const struct context *caller, struct skip skip,
+                    struct error *err)
 {
-    const struct context ctx = context_with_arena(caller, journal->arena);
+    const struct context ctx = context_with_arena(caller, store->arena);
     struct skips skips = {0};
-    skips_merge(ctx.arena, &skips, known_skips(journal, journal->subject->object));
+    skips_merge(ctx.arena, &skips, known_skips(store, store->cluster->object));
     skips_put(ctx.arena, &skips, skip);
-    return write_skips(journal, &ctx, skips, err) &&
-           copy_skips(journal, &ctx, journal->subject->object, err);
+    return write_skips(store, &ctx, skips, err) &&
+           copy_skips(store, &ctx, store->cluster->object, err);
 }

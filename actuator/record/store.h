@@ -1,7 +1,7 @@
 /* Where a teardown's state is kept between attempts: its Teardown record or, where that CRD is not
  * installed, an annotation with the little that safety depends on.
  *
- * A journal serves one attempt on one thread, and lives in the arena of the context that opened it.
+ * A store serves one attempt on one thread, and lives in the arena of the context that opened it.
  */
 #pragma once
 
@@ -12,22 +12,22 @@
 /* On the source object. Writing it must not wake the controller. */
 #define STATE_ANNOTATION "metal-teardown.dev/state"
 
-struct journal;
+struct store;
 
-/* Only reads. Loads `state`, and gives the subject's target the record's skips and mode. If the
+/* Only reads. Loads `state`, and gives the cluster's target the record's skips and mode. If the
  * record is of a target that the cluster has since left, `state` starts over, but for its steps. */
-MUST_CHECK bool journal_open(const struct context *ctx, struct kube_client *kube,
-                             struct subject *subject, struct teardown_state *state,
-                             struct journal **journal, struct error *err);
+MUST_CHECK bool store_open(const struct context *ctx, struct kube_client *kube,
+                           struct cluster *cluster, struct record_status *state,
+                           struct store **store, struct error *err);
 /* Writes only if something has changed. A target that the cluster has left gets an Abandoned
  * record of its own. */
-MUST_CHECK bool journal_save(struct journal *journal, const struct context *ctx,
-                             const struct teardown_state *state, struct error *err);
+MUST_CHECK bool store_save(struct store *store, const struct context *ctx,
+                           const struct record_status *state, struct error *err);
 /* Needs a record. ERROR_CONFLICT if that has changed since the last load or save. */
-MUST_CHECK bool journal_add_skip(struct journal *journal, const struct context *ctx,
-                                 struct skip skip, struct error *err);
-/* Whether the last save found that an operator has skipped something since the journal was opened.
+MUST_CHECK bool store_add_skip(struct store *store, const struct context *ctx, struct skip skip,
+                               struct error *err);
+/* Whether the last save found that an operator has skipped something since the store was opened.
  */
-bool journal_has_new_skips(const struct journal *journal);
+bool store_has_new_skips(const struct store *store);
 /* Whether the state is in a record, as of the last load or save. */
-bool journal_has_record(const struct journal *journal);
+bool store_has_record(const struct store *store);

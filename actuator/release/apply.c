@@ -73,8 +73,8 @@ static bool is_free(const struct task *task)
 static void finish(struct run *run, struct task *task, enum applied_outcome outcome)
 {
     struct lane *lane = task->lane;
-    resource_lock_release(&task->lock);
-    resource_lock_release(&task->turn);
+    resource_lock_unlock(&task->lock);
+    resource_lock_unlock(&task->turn);
     if (lane->first == task)
         lane->first = lane->second;
     if (lane->first == lane->second || lane->second == task)
@@ -121,7 +121,7 @@ static void stop_frees(struct run *run, struct task *task, const char *why)
 
 static void look_again(struct task *task)
 {
-    resource_lock_release(&task->lock);
+    resource_lock_unlock(&task->lock);
     task->waits_for_turn = true;
     task->stage = STAGE_WAITING;
 }

@@ -47,7 +47,7 @@ bool resource_lock_try(struct resource_locks *locks, const char *endpoint, const
     resource_lock_request(locks, endpoint, id, lock);
     if (resource_lock_place(lock).ahead == 0)
         return true;
-    resource_lock_release(lock);
+    resource_lock_unlock(lock);
     return false;
 }
 
@@ -58,7 +58,7 @@ void resource_lock_note_busy(struct resource_lock *lock, millis now)
     pthread_mutex_unlock(&lock->owner->mutex);
 }
 
-void resource_lock_release(struct resource_lock *lock)
+void resource_lock_unlock(struct resource_lock *lock)
 {
     struct resource_locks *locks = lock->owner;
     if (locks == NULL)

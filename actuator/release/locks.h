@@ -33,4 +33,4 @@ MUST_CHECK bool resource_lock_try(struct resource_locks *locks, const char *endp
 /* Tells those in line since when the holder has been waiting for metal-api. */
 void resource_lock_note_busy(struct resource_lock *lock, millis now);
 /* Also leaves the line. Does nothing to a lock that was never requested. */
-void resource_lock_release(struct resource_lock *lock);
+void resource_lock_unlock(struct resource_lock *lock);

@@ -18,7 +18,7 @@ static struct metric resources_total = {
 struct attempt {
     const struct context *ctx;
     const struct release *release;
-    struct teardown_state *state;
+    struct record_status *state;
     struct apply_listener listener;
     struct {
         VECTOR_OF(struct applied);
@@ -195,7 +195,7 @@ static bool write_in_batches(struct attempt *attempt, const struct inventory *in
     struct application application = {.basis = {&release->sources, release->target, inventory},
                                       .locks = release->locks,
                                       .listener = &attempt->listener};
-    CLEANUP(resource_lock_release) struct resource_lock retrying = {0};
+    CLEANUP(resource_lock_unlock) struct resource_lock retrying = {0};
     if (!may_retry_hung_frees(attempt, items, &retrying))
         return false;
     items = in_writing_order(attempt, items);
@@ -219,7 +219,7 @@ static bool write_in_batches(struct attempt *attempt, const struct inventory *in
 
 struct blockers release_write(const struct context *ctx, const struct release *release,
                               const struct inventory *inventory, struct plan_items items,
-                              struct teardown_state *state)
+                              struct record_status *state)
 {
     struct attempt attempt = {ctx, release, state, {note_result}, {0}, {0}};
     write_in_batches(&attempt, inventory, items);
@@ -227,7 +227,7 @@ struct blockers release_write(const struct context *ctx, const struct release *r
 }
 
 struct plan release_plan(const struct context *ctx, const struct release *release,
-                         struct teardown_state *state, const struct inventory **inventory)
+                         struct record_status *state, const struct inventory **inventory)
 {
     struct inventory *taken = inventory_take(ctx, &release->sources, release->target);
     const struct plan plan = plan_make(ctx->arena, release->target, taken);
@@ -240,7 +240,7 @@ struct plan release_plan(const struct context *ctx, const struct release *releas
 }
 
 struct blockers release_attempt(const struct context *ctx, const struct release *release,
-                                struct teardown_state *state)
+                                struct record_status *state)
 {
     struct target target = *release->target;
     struct release current = *release;

@@ -8,7 +8,7 @@
  * free leaves a doubt. */
 struct checkpoint {
     bool (*save)(struct checkpoint *checkpoint, const struct context *ctx,
-                 const struct teardown_state *state, struct error *err);
+                 const struct record_status *state, struct error *err);
 };
 
 struct release {
@@ -21,16 +21,16 @@ struct release {
 /* Returns what stands in the way: nothing once the release is complete. Results and additions to
  * `state` live in the context's arena. */
 struct blockers release_attempt(const struct context *ctx, const struct release *release,
-                                struct teardown_state *state);
+                                struct record_status *state);
 
 /* The two halves of a pass, for a caller that chooses the writes itself. The first takes an
  * inventory and settles the state's doubts by it. Note the plan in the state before the second,
  * which returns what failed. */
 struct plan release_plan(const struct context *ctx, const struct release *release,
-                         struct teardown_state *state, const struct inventory **inventory);
+                         struct record_status *state, const struct inventory **inventory);
 struct blockers release_write(const struct context *ctx, const struct release *release,
                               const struct inventory *inventory, struct plan_items items,
-                              struct teardown_state *state);
+                              struct record_status *state);
 
 /* Logs and counts a resource that was given back. */
 void release_announce(const struct target *target, enum item_kind kind, const char *id,

@@ -74,7 +74,7 @@ static struct last_vanished *series_in(struct vanishings vanishings, const char 
 }
 
 static bool find_vanished(const struct context *ctx, struct metal_client *metal,
-                          const struct inventory *inventory, const struct teardown_state *state,
+                          const struct inventory *inventory, const struct record_status *state,
                           struct vanishings *vanishings, struct error *err)
 {
     for (size_t i = state->resources.count; i-- > 0;) {
@@ -115,7 +115,7 @@ static void report(const struct context *ctx, struct metal_client *metal,
 }
 
 bool stranding_settle(const struct context *ctx, struct metal_client *metal,
-                      const struct inventory *inventory, struct teardown_state *state,
+                      const struct inventory *inventory, struct record_status *state,
                       struct error *err)
 {
     struct vanishings vanishings = {0};

@@ -10,5 +10,5 @@
 
 /* Settles the doubts about addresses that the inventory lacks. If a read fails, they all stay. */
 MUST_CHECK bool stranding_settle(const struct context *ctx, struct metal_client *metal,
-                                 const struct inventory *inventory, struct teardown_state *state,
+                                 const struct inventory *inventory, struct record_status *state,
                                  struct error *err);

@@ -11,7 +11,7 @@ enum teardown_mode {
 };
 
 /* The Kubernetes object whose deletion is the teardown. */
-struct source_object {
+struct source {
     const char *api_version, *kind, *namespace, *name, *uid;
 };
 
@@ -25,7 +25,7 @@ struct skips {
 };
 
 struct target {
-    struct source_object source;
+    struct source source;
     const char *cluster_id;
     struct strings aliases; /* further ids under which the same cluster claims */
     const char *project_id, *partition_id, *endpoint;

@@ -11,14 +11,14 @@
 /* Every cJSON parse writes a global error record. */
 static pthread_mutex_t parse_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void release_tree(void *tree)
+static void destroy_tree(void *tree)
 {
     cJSON_Delete(tree);
 }
 
 static json *adopt(struct arena *arena, json *tree)
 {
-    arena_adopt(arena, must_have(tree), release_tree);
+    arena_adopt(arena, must_have(tree), destroy_tree);
     return tree;
 }
 

@@ -72,7 +72,7 @@ static bool advance(struct reader *reader)
     return yaml_parser_parse(&reader->parser, &reader->event) || refuse_syntax(reader);
 }
 
-static void release_root(void *root)
+static void destroy_root(void *root)
 {
     cJSON_Delete(root);
 }
@@ -81,7 +81,7 @@ static bool attach(struct reader *reader, struct place place, json *node)
 {
     node->valueint = place.line;
     if (place.parent == NULL)
-        arena_adopt(reader->arena, node, release_root);
+        arena_adopt(reader->arena, node, destroy_root);
     else if (place.key == NULL)
         cJSON_AddItemToArray(place.parent, node);
     else if (!cJSON_AddItemToObject(place.parent, place.key, node))

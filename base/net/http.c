@@ -40,7 +40,7 @@ void http_abort(struct http_exchange *exchange, enum error_kind kind, const char
     error_set(&exchange->failure, kind, "%s", reason);
 }
 
-static void release_exchange(void *resource)
+static void destroy_exchange(void *resource)
 {
     struct http_exchange *exchange = resource;
     http_abort(exchange, ERROR_CANCELLED, "cancelled");
@@ -69,7 +69,7 @@ bool http_may_send(struct http_exchange *exchange)
 struct http_exchange *http_start(const struct context *ctx, const struct http_request *request)
 {
     struct http_exchange *exchange = ARENA_NEW(ctx->arena, struct http_exchange);
-    arena_adopt(ctx->arena, exchange, release_exchange);
+    arena_adopt(ctx->arena, exchange, destroy_exchange);
     exchange->request = *request;
     exchange->ctx = *ctx;
     exchange->started = exchange->ended = context_monotonic(ctx);

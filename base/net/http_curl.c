@@ -265,7 +265,7 @@ static void run(struct transport *interface, const struct context *ctx, millis t
     }
 }
 
-static void release_transport(void *resource)
+static void destroy_transport(void *resource)
 {
     struct curl_transport *transport = resource;
     while (transport->running != NULL)
@@ -280,6 +280,6 @@ struct transport *curl_transport_new(struct arena *arena)
     transport->multi = must_have(curl_multi_init());
     /* By default the pool shrinks with the number of running requests. */
     curl_multi_setopt(transport->multi, CURLMOPT_MAXCONNECTS, 16L);
-    arena_adopt(arena, transport, release_transport);
+    arena_adopt(arena, transport, destroy_transport);
     return &transport->interface;
 }

@@ -91,7 +91,7 @@ static bool suggest_flag(struct arena *arena, struct flags flags, struct error *
     struct strings names = {0};
     FOR_EACH (flag, flags)
         strings_add(arena, &names, flag->name);
-    const char *near = did_you_mean(arena, err->message + strlen(prefix), names);
+    const char *near = suggest_name(arena, err->message + strlen(prefix), names);
     if (near != NULL)
         error_set(err, ERROR_INVALID, "%s; did you mean --%s?", err->message, near);
     return false;

@@ -89,11 +89,11 @@ static void offer_flags(struct arena *arena, const struct verb *verb, const char
 static void offer_clusters(const struct invocation *invocation, const char *typed)
 {
     struct arena *arena = invocation->ctx.arena;
-    struct session *session = NULL;
+    struct site *site = NULL;
     struct error ignored;
-    if (!session_open(invocation, &session, &ignored))
+    if (!site_open(invocation, &site, &ignored))
         return;
-    const struct roster roster = roster_take(session);
+    const struct roster roster = roster_take(site);
     struct strings names = {0};
     FOR_EACH (entry, roster)
         if (text_equal(shell_command(arena, STRINGS(entry->name)), entry->name))

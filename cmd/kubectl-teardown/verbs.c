@@ -36,7 +36,7 @@ bool verbs_find(struct arena *arena, const char *name, const struct verb **found
         }
         strings_add(arena, &names, (*verb)->name);
     }
-    const char *near = did_you_mean(arena, name, names);
+    const char *near = suggest_name(arena, name, names);
     if (near == NULL)
         return FAIL(err, ERROR_INVALID, "unknown verb \"%s\"", name);
     return FAIL(err, ERROR_INVALID, "unknown verb \"%s\"; did you mean \"%s\"?", name, near);

@@ -114,7 +114,7 @@ static bool run(struct manager *manager, const struct context *parent, struct er
     LOG_INFO("stopping");
     FOR_EACH (component, manager->components)
         (*component)->stop(*component);
-    return manager->gate.leader == NULL || leader_release(manager->gate.leader, &ctx, err);
+    return manager->gate.leader == NULL || leader_resign(manager->gate.leader, &ctx, err);
 }
 
 bool manager_run(const struct context *ctx, const struct options *options, struct error *err)

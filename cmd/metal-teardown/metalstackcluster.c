@@ -9,9 +9,9 @@ struct cluster_component {
     struct hold_watch *hold; /* NULL in a dry run; readiness does not wait for it */
 };
 
-static struct fleet *fleet_of(struct component *component)
+static struct clusterapi_cache *cache_of(struct component *component)
 {
-    return &CONTAINER_OF(component, struct cluster_component, component)->clusterapi->fleet;
+    return &CONTAINER_OF(component, struct cluster_component, component)->clusterapi->cache;
 }
 
 static struct hold_watch *hold_of(struct component *component)
@@ -21,30 +21,30 @@ static struct hold_watch *hold_of(struct component *component)
 
 static void watch(struct component *component, const struct context *ctx)
 {
-    informer_start(fleet_of(component)->clusters, ctx);
-    informer_start(fleet_of(component)->owners, ctx);
+    informer_start(cache_of(component)->clusters, ctx);
+    informer_start(cache_of(component)->owners, ctx);
     if (hold_of(component) != NULL)
         hold_watch_start(hold_of(component), ctx);
 }
 
 static bool has_synced(struct component *component, struct error *err)
 {
-    return fleet_has_synced(fleet_of(component), err);
+    return clusterapi_cache_has_synced(cache_of(component), err);
 }
 
 static void work(struct component *component, const struct context *ctx)
 {
-    controller_start(fleet_of(component)->controller, ctx);
+    controller_start(cache_of(component)->controller, ctx);
     if (hold_of(component) != NULL)
         controller_start(hold_of(component)->controller, ctx);
 }
 
 static void stop(struct component *component)
 {
-    controller_stop(fleet_of(component)->controller);
+    controller_stop(cache_of(component)->controller);
     /* Each one's handler reads the other's cache, so both end before either is freed. */
-    informer_stop(fleet_of(component)->clusters);
-    informer_stop(fleet_of(component)->owners);
+    informer_stop(cache_of(component)->clusters);
+    informer_stop(cache_of(component)->owners);
     if (hold_of(component) != NULL) {
         controller_stop(hold_of(component)->controller);
         hold_watch_stop(hold_of(component));
@@ -68,10 +68,10 @@ bool metalstackcluster_component_new(const struct wiring *wiring, struct compone
     };
     SCOPED_ARENA(scratch);
     const struct context ctx = context_new(scratch);
-    if (!fleet_discover(&own->clusterapi->fleet, &ctx, actuator->kube, err))
+    if (!clusterapi_cache_discover(&own->clusterapi->cache, &ctx, actuator->kube, err))
         return false;
     if (!actuator->dry_run)
-        own->hold = hold_new(wiring->arena, actuator->kube, &own->clusterapi->fleet.owner_kind);
+        own->hold = hold_new(wiring->arena, actuator->kube, &own->clusterapi->cache.owner_kind);
     VECTOR_PUSH(wiring->arena, actuator->providers, &own->clusterapi->provider);
     *component = &own->component;
     return true;

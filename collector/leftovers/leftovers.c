@@ -120,7 +120,7 @@ static bool providers_for(struct pass *pass, struct arena *arena, const struct r
 
 /* A cluster that is being deleted belongs to its own teardown. */
 static bool id_is_free(const struct context *ctx, struct providers providers,
-                       const struct record *record, struct clusters *remains)
+                       const struct record *record, struct entries *remains)
 {
     const struct strings ids = target_ids(ctx->arena, &record->target);
     struct error err;
@@ -129,9 +129,9 @@ static bool id_is_free(const struct context *ctx, struct providers providers,
             doubt_note(DOUBT_CACHE_NOT_SYNCED, record->name, err.message);
             return false;
         }
-    FOR_EACH (cluster, *remains)
-        if (cluster->standing != STANDING_RELEASED) {
-            doubt_note(DOUBT_CLUSTER_MAY_LIVE, record->name, cluster_key(ctx->arena, cluster));
+    FOR_EACH (entry, *remains)
+        if (entry->standing != STANDING_RELEASED) {
+            doubt_note(DOUBT_CLUSTER_MAY_LIVE, record->name, entry_key(ctx->arena, entry));
             return false;
         }
     return true;

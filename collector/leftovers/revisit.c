@@ -17,9 +17,9 @@ static struct target target_of(struct arena *arena, const struct revisit *revisi
     FOR_EACH (skip, revisit->skips)
         VECTOR_PUSH(arena, target.skips, *skip);
     /* Another provider may still be deleting the cluster, after a teardown that was cut short. */
-    FOR_EACH (cluster, revisit->remains) {
-        target.provider_hold = text_or(cluster->provider_hold, target.provider_hold);
-        FOR_EACH (address, cluster->held_addresses)
+    FOR_EACH (entry, revisit->remains) {
+        target.provider_hold = text_or(entry->provider_hold, target.provider_hold);
+        FOR_EACH (address, entry->held_addresses)
             strings_add(arena, &target.held_addresses, *address);
     }
     return target;
@@ -49,7 +49,7 @@ static bool concerns_a_done_record(const struct plan *plan)
 
 static void renew_claim(const struct revisit *revisit, millis now)
 {
-    struct teardown_state *state = &revisit->record->state;
+    struct record_status *state = &revisit->record->state;
     const millis length = CLAIM_PASSES * revisit->interval + MINUTES(1);
     if (state->phase == PHASE_DONE && revisit->window_ends > now)
         state->collecting_until = revisit->window_ends;
@@ -57,7 +57,7 @@ static void renew_claim(const struct revisit *revisit, millis now)
         state->collecting_until = now + length;
 }
 
-static const char *fingerprint(struct arena *arena, const struct teardown_state *state)
+static const char *fingerprint(struct arena *arena, const struct record_status *state)
 {
     json *status = json_new_object(arena);
     state_encode(state, status);
@@ -72,7 +72,7 @@ struct saver {
 
 /* Conditional on the record's version, so that a skip made meanwhile stops the writes. */
 static bool save(struct checkpoint *checkpoint, const struct context *ctx,
-                 const struct teardown_state *state, struct error *err)
+                 const struct record_status *state, struct error *err)
 {
     struct saver *saver = CONTAINER_OF(checkpoint, struct saver, checkpoint);
     const struct revisit *revisit = saver->revisit;
@@ -109,7 +109,7 @@ static void add_failures(struct arena *arena, const struct target *target, struc
     }
 }
 
-static void settle_phase(struct teardown_state *state, bool needs_another_look)
+static void settle_phase(struct record_status *state, bool needs_another_look)
 {
     const enum teardown_phase phase = state_final_phase(state);
     if (phase == state->phase || (phase == PHASE_DONE && needs_another_look))
@@ -126,7 +126,7 @@ static void settle_phase(struct teardown_state *state, bool needs_another_look)
 void revisit_record(const struct context *ctx, const struct revisit *revisit, size_t *writes_left)
 {
     struct arena *arena = ctx->arena;
-    struct teardown_state *state = &revisit->record->state;
+    struct record_status *state = &revisit->record->state;
     const struct target target = target_of(arena, revisit);
     struct saver saver = {{save}, revisit, fingerprint(arena, state)};
     const struct release release = {revisit->sources, revisit->actuator->locks, &saver.checkpoint,

@@ -53,7 +53,7 @@ static bool expand(struct filling *filling, const char *word)
 {
     const struct advice_scope *scope = filling->scope;
     const struct blocker *blocker = filling->blocker;
-    const struct source_object *source = &scope->target->source;
+    const struct source *source = &scope->target->source;
     const struct {
         const char *name, *value;
     } values[] = {
@@ -98,26 +98,27 @@ static const char *fill(struct filling filling, const char *command)
     return shell_command(filling.arena, filling.words);
 }
 
-static bool applies(const struct step_template *step, const struct advice_scope *scope)
+static bool applies(const struct suggestion_template *step, const struct advice_scope *scope)
 {
     const bool may_be_in_use = scope->is_live || scope->id_is_ambiguous;
-    return ((step->traits & STEP_IN_OUR_TURN) == 0 || scope->is_our_turn) &&
-           ((step->traits & STEP_DESTROYS) == 0 || !may_be_in_use) &&
-           ((step->traits & STEP_IF_LOCKED) == 0 || (scope->machine_is_locked && !may_be_in_use));
+    return ((step->traits & SUGGESTION_IN_OUR_TURN) == 0 || scope->is_our_turn) &&
+           ((step->traits & SUGGESTION_DESTROYS) == 0 || !may_be_in_use) &&
+           ((step->traits & SUGGESTION_IF_LOCKED) == 0 ||
+            (scope->machine_is_locked && !may_be_in_use));
 }
 
-static struct next_steps fill_steps(struct filling filling, const struct advice_template *template)
+static struct suggestions fill_steps(struct filling filling, const struct advice_template *template)
 {
-    struct next_steps steps = {0};
-    for (size_t i = 0; i < MOST_STEPS && template->steps[i].command != NULL; i++) {
-        const struct step_template *step = &template->steps[i];
+    struct suggestions steps = {0};
+    for (size_t i = 0; i < MOST_SUGGESTIONS && template->steps[i].command != NULL; i++) {
+        const struct suggestion_template *step = &template->steps[i];
         if (!applies(step, filling.scope))
             continue;
         const char *command = fill(filling, step->command);
         if (command != NULL)
-            VECTOR_PUSH(
-                filling.arena, steps,
-                (struct next_step){step->purpose, command, (step->traits & STEP_DESTROYS) != 0});
+            VECTOR_PUSH(filling.arena, steps,
+                        (struct suggestion){step->purpose, command,
+                                            (step->traits & SUGGESTION_DESTROYS) != 0});
     }
     return steps;
 }
@@ -149,8 +150,8 @@ struct advice advice_for_blocker(struct arena *arena, const struct advice_scope 
     return (struct advice){template->waiting, fill_steps(filling, template), rules};
 }
 
-struct next_steps advice_for_leftover(struct arena *arena, const struct advice_scope *scope,
-                                      enum item_kind kind, const char *id)
+struct suggestions advice_for_leftover(struct arena *arena, const struct advice_scope *scope,
+                                       enum item_kind kind, const char *id)
 {
     const struct blocker leftover = {.resource = id};
     return fill_steps((struct filling){.arena = arena, .scope = scope, .blocker = &leftover},

@@ -8,20 +8,20 @@
 #include "actuator/rules/verdict.h"
 #include "cmd/kubectl-teardown/verb.h"
 
-struct next_step {
+struct suggestion {
     const char *purpose;
     const char *command; /* shell-quoted */
     bool is_destructive; /* then `purpose` says what is lost, and for whom */
 };
 
-struct next_steps {
-    VECTOR_OF(struct next_step);
+struct suggestions {
+    VECTOR_OF(struct suggestion);
 };
 
 struct advice {
-    const char *waiting;     /* why waiting does or does not help */
-    struct next_steps steps; /* looking comes before acting */
-    struct strings rules;    /* to add to the chart's rbac.extraRules, as YAML */
+    const char *waiting;      /* why waiting does or does not help */
+    struct suggestions steps; /* looking comes before acting */
+    struct strings rules;     /* to add to the chart's rbac.extraRules, as YAML */
 };
 
 /* What commands are filled in from. A step that needs something empty here is left out. */
@@ -42,5 +42,5 @@ struct advice_scope {
 struct advice advice_for_blocker(struct arena *arena, const struct advice_scope *scope,
                                  const struct blocker *blocker);
 /* For what an abandoned teardown left behind. */
-struct next_steps advice_for_leftover(struct arena *arena, const struct advice_scope *scope,
-                                      enum item_kind kind, const char *id);
+struct suggestions advice_for_leftover(struct arena *arena, const struct advice_scope *scope,
+                                       enum item_kind kind, const char *id);

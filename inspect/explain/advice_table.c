@@ -17,7 +17,7 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
         {"if its controller is still deleting it. Nothing is released until it is gone",
          {LOOK("See its state:", "metalctl machine describe {machine}"),
           {"Find out why it was locked, then unlock it:",
-           "metalctl machine lock {machine} --remove", STEP_IF_LOCKED},
+           "metalctl machine lock {machine} --remove", SUGGESTION_IF_LOCKED},
           DESTROY("If no controller is left to free it, do so. This wipes its disks:",
                   "metalctl machine delete {machine}")}},
     [CAUSE_STATIC_ADDRESS] = {"someone reserved it, and static addresses are never freed",

@@ -13,7 +13,7 @@ static bool concerns_all_requests(enum cause cause)
            cause == CAUSE_CLOCK_SKEW || cause == CAUSE_METAL_UNREACHABLE;
 }
 
-static struct obstruction *find_same(struct obstructions list, const struct blocker *blocker)
+static struct seen_blocker *find_same(struct seen_blockers list, const struct blocker *blocker)
 {
     FOR_EACH (known, list) {
         const struct blocker *other = &known->blocker;
@@ -38,11 +38,11 @@ static bool still_has_work(const struct plan *plan, const char *id)
 }
 
 /* Whether the fresh look would have met this recorded blocker again, were it still there. */
-static bool has_cleared(const struct dossier *dossier, const struct plan *plan,
+static bool has_cleared(const struct snapshot *snapshot, const struct plan *plan,
                         const struct blocker *recorded)
 {
     const bool names_resource = !text_is_empty(recorded->resource);
-    if (frozen_steps_find(dossier->survey.state.steps, recorded->resource) != NULL &&
+    if (frozen_steps_find(snapshot->survey.state.steps, recorded->resource) != NULL &&
         !still_has_work(plan, recorded->resource))
         return true;
     switch (recorded->cause) {
@@ -52,11 +52,11 @@ static bool has_cleared(const struct dossier *dossier, const struct plan *plan,
     case CAUSE_PAUSED:
     case CAUSE_MISSING_CLUSTER:
     case CAUSE_UNKNOWN_PARTITION:
-        return dossier->survey.inventory != NULL;
+        return snapshot->survey.inventory != NULL;
     case CAUSE_KEY_REFUSED:
     case CAUSE_MISSING_CREDENTIALS:
         /* With something unread, the look may have used the operator's own credentials. */
-        return plan->is_complete && dossier->unread.count == 0;
+        return plan->is_complete && snapshot->unread.count == 0;
     case CAUSE_ROLE_TOO_WEAK:
     case CAUSE_CLOCK_SKEW:
     case CAUSE_METAL_UNREACHABLE:
@@ -75,20 +75,20 @@ static bool has_cleared(const struct dossier *dossier, const struct plan *plan,
     }
 }
 
-static void add_fresh(struct arena *arena, struct obstructions *list, const struct blocker *blocker,
-                      bool is_ahead)
+static void add_fresh(struct arena *arena, struct seen_blockers *list,
+                      const struct blocker *blocker, bool is_ahead)
 {
     if (find_same(*list, blocker) == NULL)
-        VECTOR_PUSH(arena, *list, (struct obstruction){*blocker, WITNESS_PLUGIN, is_ahead});
+        VECTOR_PUSH(arena, *list, (struct seen_blocker){*blocker, WITNESS_PLUGIN, is_ahead});
 }
 
-static void add_recorded(struct arena *arena, struct obstructions *list,
-                         const struct dossier *dossier, const struct plan *plan)
+static void add_recorded(struct arena *arena, struct seen_blockers *list,
+                         const struct snapshot *snapshot, const struct plan *plan)
 {
-    FOR_EACH (recorded, dossier->record->state.blockers) {
-        struct obstruction *same = find_same(*list, recorded);
-        if (same == NULL && !has_cleared(dossier, plan, recorded)) {
-            VECTOR_PUSH(arena, *list, (struct obstruction){*recorded, WITNESS_CONTROLLER, false});
+    FOR_EACH (recorded, snapshot->record->state.blockers) {
+        struct seen_blocker *same = find_same(*list, recorded);
+        if (same == NULL && !has_cleared(snapshot, plan, recorded)) {
+            VECTOR_PUSH(arena, *list, (struct seen_blocker){*recorded, WITNESS_CONTROLLER, false});
         } else if (same != NULL && same->witness == WITNESS_PLUGIN) {
             same->witness = WITNESS_BOTH;
             same->blocker.since = recorded->since;
@@ -96,9 +96,9 @@ static void add_recorded(struct arena *arena, struct obstructions *list,
     }
 }
 
-static struct obstructions present_first(struct arena *arena, struct obstructions list)
+static struct seen_blockers present_first(struct arena *arena, struct seen_blockers list)
 {
-    struct obstructions sorted = {0};
+    struct seen_blockers sorted = {0};
     FOR_EACH (entry, list)
         if (!entry->is_ahead)
             VECTOR_PUSH(arena, sorted, *entry);
@@ -108,33 +108,33 @@ static struct obstructions present_first(struct arena *arena, struct obstruction
     return sorted;
 }
 
-static bool is_due(const struct dossier *dossier, const struct frozen_step *step)
+static bool is_due(const struct snapshot *snapshot, const struct frozen_step *step)
 {
-    return dossier->standing == STANDING_DELETING ||
-           (dossier->standing == STANDING_AWAITED && step->phase == STEP_PRE_DELETE);
+    return snapshot->standing == STANDING_DELETING ||
+           (snapshot->standing == STANDING_AWAITED && step->phase == STEP_PRE_DELETE);
 }
 
-struct obstructions obstructions_collect(struct arena *arena, const struct dossier *dossier,
-                                         const struct plan *plan, struct strings *unread)
+struct seen_blockers seen_blockers_collect(struct arena *arena, const struct snapshot *snapshot,
+                                           const struct plan *plan, struct strings *unread)
 {
-    struct obstructions list = {0};
-    FOR_EACH (finding, dossier->findings)
-        add_fresh(arena, &list, finding, false);
-    if (dossier->is_gone || dossier->standing == STANDING_RELEASED)
+    struct seen_blockers list = {0};
+    FOR_EACH (outside_blocker, snapshot->outside_blockers)
+        add_fresh(arena, &list, outside_blocker, false);
+    if (snapshot->is_gone || snapshot->standing == STANDING_RELEASED)
         return list;
     FOR_EACH (blocker, plan->blockers) {
         const struct frozen_step *step =
-            frozen_steps_find(dossier->survey.state.steps, blocker->resource);
+            frozen_steps_find(snapshot->survey.state.steps, blocker->resource);
         if (step != NULL)
-            add_fresh(arena, &list, blocker, !is_due(dossier, step));
+            add_fresh(arena, &list, blocker, !is_due(snapshot, step));
         /* The plugin reads Kubernetes as the operator, which says nothing about the controller. */
         else if (blocker->cause == CAUSE_MISSING_RIGHT ||
                  blocker->cause == CAUSE_KUBERNETES_ERROR || blocker->cause == CAUSE_INTERRUPTED)
             strings_add(arena, unread, blocker->message);
-        else if (dossier->standing != STANDING_MOVING)
-            add_fresh(arena, &list, blocker, dossier->standing != STANDING_DELETING);
+        else if (snapshot->standing != STANDING_MOVING)
+            add_fresh(arena, &list, blocker, snapshot->standing != STANDING_DELETING);
     }
-    if (dossier->record != NULL && !phase_has_ended(dossier->record->state.phase))
-        add_recorded(arena, &list, dossier, plan);
+    if (snapshot->record != NULL && !phase_has_ended(snapshot->record->state.phase))
+        add_recorded(arena, &list, snapshot, plan);
     return present_first(arena, list);
 }

@@ -1,4 +1,4 @@
-/* What holds a cluster up now, from three witnesses: a fresh plan, the findings around it, and the
+/* What holds a cluster up now, from three witnesses: a fresh plan, the blockers around it, and the
  * controller's record. Pure. */
 #pragma once
 
@@ -11,18 +11,18 @@ enum witness {
     WITNESS_BOTH,
 };
 
-struct obstruction {
+struct seen_blocker {
     struct blocker blocker;
     enum witness witness;
     bool is_ahead; /* it holds nothing up yet, but will when our turn comes */
 };
 
-struct obstructions {
-    VECTOR_OF(struct obstruction);
+struct seen_blockers {
+    VECTOR_OF(struct seen_blocker);
 };
 
 const char *witness_name(enum witness witness);
 
 /* Those that hold now come first. What only kept the plugin from reading goes to `unread`. */
-struct obstructions obstructions_collect(struct arena *arena, const struct dossier *dossier,
-                                         const struct plan *plan, struct strings *unread);
+struct seen_blockers seen_blockers_collect(struct arena *arena, const struct snapshot *snapshot,
+                                           const struct plan *plan, struct strings *unread);

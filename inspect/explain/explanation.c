@@ -24,7 +24,7 @@ static struct explanation_node *add_node(struct growth *growth, struct explanati
 static struct explanation_node *branch(struct growth *growth, const char *kind, const char *id)
 {
     FOR_EACH (child, growth->root->children)
-        if ((*child)->obstruction == NULL && text_equal((*child)->kind, kind) &&
+        if ((*child)->seen == NULL && text_equal((*child)->kind, kind) &&
             text_equal((*child)->id, id))
             return *child;
     return add_node(growth, growth->root, kind, id);
@@ -149,15 +149,15 @@ static struct explanation_node *place(struct growth *growth, const struct blocke
     }
 }
 
-static void add_obstruction(struct growth growth, const struct obstruction *obstruction)
+static void add_seen_blocker(struct growth growth, const struct seen_blocker *seen)
 {
-    growth.scope.step = frozen_steps_find(growth.steps, obstruction->blocker.resource);
-    struct explanation_node *leaf = place(&growth, &obstruction->blocker);
-    leaf->obstruction = obstruction;
-    leaf->advice = advice_for_blocker(growth.arena, &growth.scope, &obstruction->blocker);
+    growth.scope.step = frozen_steps_find(growth.steps, seen->blocker.resource);
+    struct explanation_node *leaf = place(&growth, &seen->blocker);
+    leaf->seen = seen;
+    leaf->advice = advice_for_blocker(growth.arena, &growth.scope, &seen->blocker);
 }
 
-static void add_leftovers(struct growth *growth, const struct teardown_state *state)
+static void add_leftovers(struct growth *growth, const struct record_status *state)
 {
     FOR_EACH (entry, state->resources) {
         if (!resource_is_left(entry))
@@ -170,37 +170,37 @@ static void add_leftovers(struct growth *growth, const struct teardown_state *st
     }
 }
 
-static enum conclusion conclude(const struct dossier *dossier, const struct plan *plan,
-                                struct obstructions obstructions)
+static enum conclusion conclude(const struct snapshot *snapshot, const struct plan *plan,
+                                struct seen_blockers all_seen)
 {
-    if (dossier->is_gone)
+    if (snapshot->is_gone)
         return CONCLUSION_DELETED;
-    if (dossier->standing == STANDING_LIVE)
+    if (snapshot->standing == STANDING_LIVE)
         return CONCLUSION_LIVE;
-    FOR_EACH (entry, obstructions)
+    FOR_EACH (entry, all_seen)
         if (!entry->is_ahead && entry->blocker.cause != CAUSE_MIGRATING)
             return CONCLUSION_BLOCKED;
-    if (dossier->standing == STANDING_MOVING)
+    if (snapshot->standing == STANDING_MOVING)
         return CONCLUSION_LIVE;
-    if (dossier->standing == STANDING_DELETING && !plan->is_complete && dossier->record == NULL)
+    if (snapshot->standing == STANDING_DELETING && !plan->is_complete && snapshot->record == NULL)
         return CONCLUSION_UNKNOWN;
     return CONCLUSION_PROGRESSING;
 }
 
 struct explanation explanation_make(struct arena *arena, const struct invocation *invocation,
-                                    const struct dossier *dossier)
+                                    const struct snapshot *snapshot)
 {
     static const struct inventory nothing_read;
-    const struct record *record = dossier->record;
-    const struct survey *survey = &dossier->survey;
-    const struct plan plan = dossier_plan(arena, dossier);
+    const struct record *record = snapshot->record;
+    const struct survey *survey = &snapshot->survey;
+    const struct plan plan = snapshot_plan(arena, snapshot);
     const bool record_knows_more = record != NULL && text_is_empty(survey->target.cluster_id);
     struct explanation explanation = {
-        .dossier = dossier,
+        .snapshot = snapshot,
         .target = record_knows_more ? &record->target : &survey->target,
         .pending_writes = plan_write_count(&plan),
-        .root = {.kind = "cluster", .id = dossier->key},
-        .unread = strings_copy(arena, dossier->unread),
+        .root = {.kind = "cluster", .id = snapshot->key},
+        .unread = strings_copy(arena, snapshot->unread),
     };
     FOR_EACH (sentence, survey->unread)
         strings_add(arena, &explanation.unread, *sentence);
@@ -210,23 +210,23 @@ struct explanation explanation_make(struct arena *arena, const struct invocation
         .inventory = survey->inventory != NULL ? survey->inventory : &nothing_read,
         .steps = record != NULL && record->state.steps_are_frozen ? record->state.steps
                                                                   : survey->state.steps,
-        .is_awaited = dossier->standing == STANDING_AWAITED,
+        .is_awaited = snapshot->standing == STANDING_AWAITED,
         .scope = {.invocation = invocation,
                   .dialect =
-                      dialect_of_kind(text_or(dossier->kind, explanation.target->source.kind)),
-                  .cluster = dossier->key,
+                      dialect_of_kind(text_or(snapshot->kind, explanation.target->source.kind)),
+                  .cluster = snapshot->key,
                   .target = explanation.target,
-                  .is_live = !dossier->is_gone && dossier->standing == STANDING_LIVE,
-                  .is_our_turn = !dossier->is_gone && dossier->standing == STANDING_DELETING},
+                  .is_live = !snapshot->is_gone && snapshot->standing == STANDING_LIVE,
+                  .is_our_turn = !snapshot->is_gone && snapshot->standing == STANDING_DELETING},
     };
-    const struct obstructions obstructions =
-        obstructions_collect(arena, dossier, &plan, &explanation.unread);
-    FOR_EACH (obstruction, obstructions)
-        growth.scope.id_is_ambiguous |= obstruction->blocker.cause == CAUSE_AMBIGUOUS_ID;
-    FOR_EACH (obstruction, obstructions)
-        add_obstruction(growth, obstruction);
+    const struct seen_blockers all_seen =
+        seen_blockers_collect(arena, snapshot, &plan, &explanation.unread);
+    FOR_EACH (seen, all_seen)
+        growth.scope.id_is_ambiguous |= seen->blocker.cause == CAUSE_AMBIGUOUS_ID;
+    FOR_EACH (seen, all_seen)
+        add_seen_blocker(growth, seen);
     if (record != NULL && record->state.phase == PHASE_ABANDONED)
         add_leftovers(&growth, &record->state);
-    explanation.conclusion = conclude(dossier, &plan, obstructions);
+    explanation.conclusion = conclude(snapshot, &plan, all_seen);
     return explanation;
 }

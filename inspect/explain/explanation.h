@@ -1,5 +1,5 @@
 /* Why a cluster's deletion stands where it does: a tree from the cluster down to each blocker. It
- * is a pure function of a dossier, and points into it. */
+ * is a pure function of a snapshot, and points into it. */
 #pragma once
 
 #include <stdio.h>
@@ -24,14 +24,14 @@ struct explanation_node {
     const char *kind; /* "network", "ip", "machine", "cluster", "finalizer", ... */
     const char *id, *detail;
     millis created;                        /* 0 if unknown */
-    const struct obstruction *obstruction; /* only on a leaf */
+    const struct seen_blocker *seen;       /* only on a leaf */
     const struct resource_entry *leftover; /* likewise */
     struct advice advice;
     struct explanation_nodes children;
 };
 
 struct explanation {
-    const struct dossier *dossier;
+    const struct snapshot *snapshot;
     const struct target *target;
     enum conclusion conclusion;
     size_t pending_writes; /* that the plan could make now */
@@ -41,7 +41,7 @@ struct explanation {
 
 /* `invocation` only shapes the suggested commands. */
 struct explanation explanation_make(struct arena *arena, const struct invocation *invocation,
-                                    const struct dossier *dossier);
+                                    const struct snapshot *snapshot);
 
 /* Unless `is_wide`, advice is printed once for neighbours with the same cause. */
 void explanation_print(struct arena *arena, const struct explanation *explanation, bool is_wide,

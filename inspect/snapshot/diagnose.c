@@ -6,24 +6,24 @@
 #include "providers/diagnose.h"
 
 struct inquiry {
-    const struct session *session;
-    const struct subject *subject;
-    struct dossier *dossier;
+    const struct site *site;
+    const struct cluster *cluster;
+    struct snapshot *snapshot;
     struct arena *arena;
     const char *path;  /* of the source object, for a blocker's resource */
     const char *label; /* and for its message */
 };
 
-static void add_finding(const struct inquiry *inquiry, enum cause cause, const char *holder,
+static void add_blocker(const struct inquiry *inquiry, enum cause cause, const char *holder,
                         const char *message, millis since)
 {
-    VECTOR_PUSH(inquiry->arena, inquiry->dossier->findings,
+    VECTOR_PUSH(inquiry->arena, inquiry->snapshot->outside_blockers,
                 (struct blocker){cause, inquiry->path, holder, message, since});
 }
 
 static void add_unread(const struct inquiry *inquiry, const char *question, const struct error *err)
 {
-    strings_add(inquiry->arena, &inquiry->dossier->unread,
+    strings_add(inquiry->arena, &inquiry->snapshot->unread,
                 text_format(inquiry->arena, "cannot tell %s: %s", question, err->message));
 }
 
@@ -40,17 +40,17 @@ static const char *text_between(struct arena *arena, const char *text, const cha
 
 static void find_foreign_finalizers(const struct inquiry *inquiry)
 {
-    const struct subject *subject = inquiry->subject;
-    const struct dialect *dialect = dialect_of_kind(subject->resource->kind);
+    const struct cluster *cluster = inquiry->cluster;
+    const struct dialect *dialect = dialect_of_kind(cluster->resource->kind);
     const struct strings finalizers =
-        json_strings(inquiry->arena, subject->object, "metadata.finalizers");
+        json_strings(inquiry->arena, cluster->object, "metadata.finalizers");
     FOR_EACH (finalizer, finalizers)
-        if (!text_equal(*finalizer, subject->finalizer) &&
+        if (!text_equal(*finalizer, cluster->finalizer) &&
             (dialect == NULL || !text_equal(*finalizer, dialect->manager_finalizer)))
-            add_finding(inquiry, CAUSE_FOREIGN_FINALIZER, *finalizer,
+            add_blocker(inquiry, CAUSE_FOREIGN_FINALIZER, *finalizer,
                         text_format(inquiry->arena, "%s waits for finalizer %s, which is not ours",
                                     inquiry->label, *finalizer),
-                        subject->deleted_at);
+                        cluster->deleted_at);
 }
 
 /* The API server names the webhook or policy only in its message, and passes on whatever status
@@ -64,15 +64,15 @@ static const char *refusing_admission(struct arena *arena, const char *message)
 
 static void find_refusing_admission(const struct inquiry *inquiry)
 {
-    const struct subject *subject = inquiry->subject;
+    const struct cluster *cluster = inquiry->cluster;
     struct error err;
-    if (kube_rehearse_finalizer_removal(inquiry->session->ctx, inquiry->session->actuator.kube,
-                                        subject->resource, subject->object, subject->finalizer,
+    if (kube_rehearse_finalizer_removal(inquiry->site->ctx, inquiry->site->actuator.kube,
+                                        cluster->resource, cluster->object, cluster->finalizer,
                                         &err))
         return;
     const char *name = refusing_admission(inquiry->arena, err.message);
     if (name != NULL)
-        add_finding(inquiry, CAUSE_ADMISSION_REFUSED, name,
+        add_blocker(inquiry, CAUSE_ADMISSION_REFUSED, name,
                     text_format(inquiry->arena, "our finalizer cannot be removed: %s", err.message),
                     0);
     else if (err.kind != ERROR_NOT_FOUND)
@@ -82,7 +82,7 @@ static void find_refusing_admission(const struct inquiry *inquiry)
 static void find_absent_controller(const struct inquiry *inquiry)
 {
     struct arena *arena = inquiry->arena;
-    const struct controller_lease found = session_find_lease(inquiry->session);
+    const struct controller_lease found = site_find_lease(inquiry->site);
     if (found.presence == CONTROLLER_UNKNOWN)
         add_unread(inquiry, "whether a controller runs", &found.trouble);
     if (found.presence != CONTROLLER_ABSENT)
@@ -95,7 +95,7 @@ static void find_absent_controller(const struct inquiry *inquiry)
         why = text_is_empty(found.lease.holder)
                   ? "it was given up"
                   : text_format(arena, "%s has stopped renewing it", found.lease.holder);
-    add_finding(inquiry, CAUSE_NO_CONTROLLER, lease,
+    add_blocker(inquiry, CAUSE_NO_CONTROLLER, lease,
                 text_format(arena, "no controller holds lease %s: %s", lease, why),
                 found.lease.renewed - found.lease.renewed % SECONDS(1));
 }
@@ -104,40 +104,40 @@ static void find_rival(const struct inquiry *inquiry, struct provider *provider)
 {
     struct error err;
     if (provider->check_no_rival == NULL ||
-        provider->check_no_rival(provider, inquiry->session->ctx, &err))
+        provider->check_no_rival(provider, inquiry->site->ctx, &err))
         return;
     const char *message = text_copy(inquiry->arena, err.message);
     if (err.kind == ERROR_CONFLICT)
-        add_finding(inquiry, CAUSE_RIVAL_CONTROLLER,
+        add_blocker(inquiry, CAUSE_RIVAL_CONTROLLER,
                     text_between(inquiry->arena, message, "pod ", " "), message, 0);
     else
-        strings_add(inquiry->arena, &inquiry->dossier->unread, message);
+        strings_add(inquiry->arena, &inquiry->snapshot->unread, message);
 }
 
-void diagnose_subject(const struct session *session, struct provider *provider,
-                      const struct subject *subject, struct dossier *dossier)
+void diagnose_cluster(const struct site *site, struct provider *provider,
+                      const struct cluster *cluster, struct snapshot *snapshot)
 {
-    struct arena *arena = session->ctx->arena;
+    struct arena *arena = site->ctx->arena;
     const struct inquiry inquiry = {
-        session,
-        subject,
-        dossier,
+        site,
+        cluster,
+        snapshot,
         arena,
-        resource_path(arena, subject->resource, kube_namespace(subject->object),
-                      kube_name(subject->object)),
-        text_format(arena, "%s %s", subject->resource->kind, dossier->key),
+        resource_path(arena, cluster->resource, kube_namespace(cluster->object),
+                      kube_name(cluster->object)),
+        text_format(arena, "%s %s", cluster->resource->kind, snapshot->key),
     };
     /* A move pauses what it moves. */
-    FOR_EACH (hold, subject->holds)
-        if (subject->standing != STANDING_MOVING || hold->cause != CAUSE_PAUSED)
-            VECTOR_PUSH(arena, dossier->findings, *hold);
-    if (subject->deleted_at != 0)
+    FOR_EACH (hold, cluster->holds)
+        if (cluster->standing != STANDING_MOVING || hold->cause != CAUSE_PAUSED)
+            VECTOR_PUSH(arena, snapshot->outside_blockers, *hold);
+    if (cluster->deleted_at != 0)
         find_foreign_finalizers(&inquiry);
-    if (subject->standing == STANDING_AWAITED &&
-        frozen_steps_next(dossier->survey.state.steps, STEP_PRE_DELETE) != NULL)
+    if (cluster->standing == STANDING_AWAITED &&
+        frozen_steps_next(snapshot->survey.state.steps, STEP_PRE_DELETE) != NULL)
         find_absent_controller(&inquiry);
-    const bool waits_for_us = kube_has_finalizer(subject->object, subject->finalizer) &&
-                              (subject->deleted_at != 0 || subject->standing == STANDING_MOVING);
+    const bool waits_for_us = kube_has_finalizer(cluster->object, cluster->finalizer) &&
+                              (cluster->deleted_at != 0 || cluster->standing == STANDING_MOVING);
     if (!waits_for_us)
         return;
     find_refusing_admission(&inquiry);

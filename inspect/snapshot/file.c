@@ -1,4 +1,4 @@
-/* Where a dossier comes from: a saved snapshot, or the cluster. */
+/* Where a snapshot comes from: a file, or the cluster. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,53 +55,53 @@ static const char *respell_json(struct arena *arena, const char *text)
     return buffer_finish(&result, arena);
 }
 
-static bool read_snapshot(struct arena *arena, const char *path, struct dossier *dossier,
+static bool read_snapshot(struct arena *arena, const char *path, struct snapshot *snapshot,
                           struct error *err)
 {
     const char *text = NULL;
-    json *snapshot = NULL;
+    json *document = NULL;
     if (!file_read(arena, text_equal(path, "-") ? "/dev/stdin" : path, YAML_MAX_BYTES, &text, err))
         return false;
     if (text_has_prefix(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
     if (text[strspn(text, " \t\r\n")] == '{')
         text = respell_json(arena, text);
-    if (!yaml_parse(arena, (struct yaml_source){path, text, YAML_TYPED}, &snapshot, err))
+    if (!yaml_parse(arena, (struct yaml_source){path, text, YAML_TYPED}, &document, err))
         return false;
-    if (snapshot == NULL)
+    if (document == NULL)
         return FAIL(err, ERROR_INVALID, "%s:1: the file holds no snapshot", path);
-    return dossier_decode(arena, snapshot, dossier, err) ||
+    return snapshot_decode(arena, document, snapshot, err) ||
            FAIL(err, ERROR_INVALID, "%s:%s", path, err->message);
 }
 
-static bool answers_to(struct arena *arena, const struct dossier *dossier, const char *name)
+static bool answers_to(struct arena *arena, const struct snapshot *snapshot, const char *name)
 {
-    const struct record *record = dossier->record;
-    return text_equal(name, dossier->key) ||
-           strings_contain(text_split(arena, dossier->key, '/'), name) ||
-           target_has_id(&dossier->survey.target, name, strlen(name)) ||
+    const struct record *record = snapshot->record;
+    return text_equal(name, snapshot->key) ||
+           strings_contain(text_split(arena, snapshot->key, '/'), name) ||
+           target_has_id(&snapshot->survey.target, name, strlen(name)) ||
            (record != NULL &&
             (text_equal(name, record->name) || target_has_id(&record->target, name, strlen(name))));
 }
 
-bool dossier_obtain(const struct invocation *invocation, struct dossier **dossier,
-                    struct error *err)
+bool snapshot_obtain(const struct invocation *invocation, struct snapshot **snapshot,
+                     struct error *err)
 {
     struct arena *arena = invocation->ctx.arena;
     const char *name = invocation->operands.count > 0 ? invocation->operands.items[0] : NULL;
     if (!text_is_empty(invocation->from)) {
-        *dossier = ARENA_NEW(arena, struct dossier);
-        return read_snapshot(arena, invocation->from, *dossier, err) &&
-               (name == NULL || answers_to(arena, *dossier, name) ||
+        *snapshot = ARENA_NEW(arena, struct snapshot);
+        return read_snapshot(arena, invocation->from, *snapshot, err) &&
+               (name == NULL || answers_to(arena, *snapshot, name) ||
                 FAIL(err, ERROR_INVALID, "%s is a snapshot of %s, not of %s", invocation->from,
-                     (*dossier)->key, name));
+                     (*snapshot)->key, name));
     }
     if (name == NULL)
         return FAIL(err, ERROR_INVALID, "name a cluster, or give --from FILE");
-    struct session *session = NULL;
+    struct site *site = NULL;
     struct named_cluster named;
-    if (!session_open(invocation, &session, err) || !session_find(session, name, &named, err))
+    if (!site_open(invocation, &site, err) || !site_find(site, name, &named, err))
         return false;
-    *dossier = dossier_take(session, named);
-    return !context_is_cancelled(session->ctx) || FAIL(err, ERROR_CANCELLED, "interrupted");
+    *snapshot = snapshot_take(site, named);
+    return !context_is_cancelled(site->ctx) || FAIL(err, ERROR_CANCELLED, "interrupted");
 }

@@ -1,4 +1,4 @@
-/* A dossier as a snapshot, and back. */
+/* A snapshot as JSON, and back. */
 #include <inttypes.h>
 
 #include "base/format/yaml.h"
@@ -36,7 +36,7 @@ static void survey_encode(struct arena *arena, const struct survey *survey, json
     json_set_bool(spec, "sawOwnNetwork", target->saw_own_network);
 
     state_encode(&survey->state, json_ensure_object(object, "status"));
-    blockers_encode(survey->obstacles, json_ensure_array(object, "obstacles"));
+    blockers_encode(survey->blockers, json_ensure_array(object, "obstacles"));
     json_set_strings(object, "unread", survey->unread);
     json_set_strings(object, "webhooks", survey->webhooks);
     if (survey->inventory != NULL)
@@ -55,24 +55,24 @@ static json *recorded_encode(struct arena *arena, const struct record *record)
     return object;
 }
 
-json *dossier_encode(struct arena *arena, const struct dossier *dossier)
+json *snapshot_encode(struct arena *arena, const struct snapshot *snapshot)
 {
-    json *snapshot = json_new_object(arena);
-    json_set_string(snapshot, "kind", SNAPSHOT_KIND);
-    json_set_integer(snapshot, "version", SNAPSHOT_VERSION);
-    json_set_string(snapshot, "taken", time_format_micro(arena, dossier->taken));
-    json_set_string(snapshot, "cluster", dossier->key);
-    json_set_nonempty(snapshot, "sourceKind", dossier->kind);
-    json_set_bool(snapshot, "gone", dossier->is_gone);
-    json_set_string(snapshot, "standing", standing_name(dossier->standing));
-    set_time(arena, snapshot, "since", dossier->since);
-    blockers_encode(dossier->findings, json_ensure_array(snapshot, "findings"));
-    json_set_strings(snapshot, "unread", dossier->unread);
-    if (dossier->record != NULL)
-        json_set_copy(snapshot, "record", recorded_encode(arena, dossier->record));
-    if (dossier->has_survey)
-        survey_encode(arena, &dossier->survey, json_ensure_object(snapshot, "survey"));
-    return snapshot;
+    json *document = json_new_object(arena);
+    json_set_string(document, "kind", SNAPSHOT_KIND);
+    json_set_integer(document, "version", SNAPSHOT_VERSION);
+    json_set_string(document, "taken", time_format_micro(arena, snapshot->taken));
+    json_set_string(document, "cluster", snapshot->key);
+    json_set_nonempty(document, "sourceKind", snapshot->kind);
+    json_set_bool(document, "gone", snapshot->is_gone);
+    json_set_string(document, "standing", standing_name(snapshot->standing));
+    set_time(arena, document, "since", snapshot->since);
+    blockers_encode(snapshot->outside_blockers, json_ensure_array(document, "findings"));
+    json_set_strings(document, "unread", snapshot->unread);
+    if (snapshot->record != NULL)
+        json_set_copy(document, "record", recorded_encode(arena, snapshot->record));
+    if (snapshot->has_survey)
+        survey_encode(arena, &snapshot->survey, json_ensure_object(document, "survey"));
+    return document;
 }
 
 static bool refuse(const json *node, const char *cause, struct error *err)
@@ -104,7 +104,7 @@ static bool survey_decode(struct arena *arena, const json *object, struct survey
     const struct record as_record = record_decode(arena, object);
     *survey = (struct survey){.target = as_record.target,
                               .state = as_record.state,
-                              .obstacles = blockers_decode(arena, json_at(object, "obstacles")),
+                              .blockers = blockers_decode(arena, json_at(object, "obstacles")),
                               .unread = json_strings(arena, object, "unread"),
                               .webhooks = json_strings(arena, object, "webhooks")};
     struct target *target = &survey->target;
@@ -124,11 +124,11 @@ static bool survey_decode(struct arena *arena, const json *object, struct survey
                   err);
 }
 
-static bool check_heading(struct arena *arena, const json *snapshot, struct error *err)
+static bool check_heading(struct arena *arena, const json *document, struct error *err)
 {
-    const json *version = json_at(snapshot, "version");
-    if (!text_equal(json_string(snapshot, "kind"), SNAPSHOT_KIND))
-        return refuse(snapshot, "not a snapshot; `kubectl teardown snapshot CLUSTER` makes one",
+    const json *version = json_at(document, "version");
+    if (!text_equal(json_string(document, "kind"), SNAPSHOT_KIND))
+        return refuse(document, "not a snapshot; `kubectl teardown snapshot CLUSTER` makes one",
                       err);
     if (json_integer(version, "") > SNAPSHOT_VERSION)
         return refuse(version,
@@ -139,34 +139,34 @@ static bool check_heading(struct arena *arena, const json *snapshot, struct erro
     return true;
 }
 
-bool dossier_decode(struct arena *arena, const json *snapshot, struct dossier *dossier,
-                    struct error *err)
+bool snapshot_decode(struct arena *arena, const json *document, struct snapshot *snapshot,
+                     struct error *err)
 {
-    if (!check_heading(arena, snapshot, err))
+    if (!check_heading(arena, document, err))
         return false;
-    *dossier = (struct dossier){
-        .taken = time_at(snapshot, "taken"),
-        .key = text_copy(arena, json_string(snapshot, "cluster")),
-        .kind = text_copy(arena, json_string(snapshot, "sourceKind")),
-        .is_gone = json_is_true(snapshot, "gone"),
-        .standing = standing_from_name(json_string(snapshot, "standing")),
-        .since = time_at(snapshot, "since"),
-        .has_survey = json_at(snapshot, "survey") != NULL,
-        .findings = blockers_decode(arena, json_at(snapshot, "findings")),
-        .unread = json_strings(arena, snapshot, "unread"),
+    *snapshot = (struct snapshot){
+        .taken = time_at(document, "taken"),
+        .key = text_copy(arena, json_string(document, "cluster")),
+        .kind = text_copy(arena, json_string(document, "sourceKind")),
+        .is_gone = json_is_true(document, "gone"),
+        .standing = standing_from_name(json_string(document, "standing")),
+        .since = time_at(document, "since"),
+        .has_survey = json_at(document, "survey") != NULL,
+        .outside_blockers = blockers_decode(arena, json_at(document, "findings")),
+        .unread = json_strings(arena, document, "unread"),
     };
-    if (json_at(snapshot, "record") != NULL) {
+    if (json_at(document, "record") != NULL) {
         struct record *record = ARENA_NEW(arena, struct record);
-        *record = record_decode(arena, json_at(snapshot, "record"));
-        dossier->record = record;
+        *record = record_decode(arena, json_at(document, "record"));
+        snapshot->record = record;
     }
-    if (dossier->has_survey &&
-        !survey_decode(arena, json_at(snapshot, "survey"), &dossier->survey, err))
+    if (snapshot->has_survey &&
+        !survey_decode(arena, json_at(document, "survey"), &snapshot->survey, err))
         return false;
-    if (!snapshot_matches(snapshot, dossier_encode(arena, dossier), err))
+    if (!snapshot_matches(document, snapshot_encode(arena, snapshot), err))
         return false;
-    if (text_is_empty(dossier->key))
-        return refuse(snapshot, "cluster is missing", err);
-    return !dossier->is_gone || dossier->record != NULL ||
-           refuse(json_at(snapshot, "gone"), "the cluster is gone, but record is missing", err);
+    if (text_is_empty(snapshot->key))
+        return refuse(document, "cluster is missing", err);
+    return !snapshot->is_gone || snapshot->record != NULL ||
+           refuse(json_at(document, "gone"), "the cluster is gone, but record is missing", err);
 }

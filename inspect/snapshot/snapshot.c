@@ -3,93 +3,93 @@
 #include "inspect/explain/advice_table.h"
 #include "inspect/snapshot/diagnose.h"
 
-static void add_unread(struct arena *arena, struct dossier *dossier, struct strings sentences)
+static void add_unread(struct arena *arena, struct snapshot *snapshot, struct strings sentences)
 {
     FOR_EACH (sentence, sentences)
-        strings_add(arena, &dossier->unread, *sentence);
+        strings_add(arena, &snapshot->unread, *sentence);
 }
 
 /* What the operator may not read says nothing about what the controller may. Once our part is
- * over, no obstacle holds anything up. */
-static void set_aside_unread(struct arena *arena, struct dossier *dossier)
+ * over, no blocker holds anything up. */
+static void set_aside_unread(struct arena *arena, struct snapshot *snapshot)
 {
     struct blockers kept = {0};
-    FOR_EACH (obstacle, dossier->survey.obstacles) {
-        if (obstacle->cause == CAUSE_NO_OWN_CREDENTIALS)
-            strings_add(arena, &dossier->unread,
-                        text_format(arena, "%s; %s", obstacle->message,
-                                    advice_template_for_cause(NULL, obstacle->cause)->waiting));
-        else if (obstacle->cause == CAUSE_MISSING_RIGHT ||
-                 obstacle->cause == CAUSE_KUBERNETES_ERROR ||
-                 dossier->standing == STANDING_RELEASED)
-            strings_add(arena, &dossier->unread, obstacle->message);
+    FOR_EACH (blocker, snapshot->survey.blockers) {
+        if (blocker->cause == CAUSE_NO_OWN_CREDENTIALS)
+            strings_add(arena, &snapshot->unread,
+                        text_format(arena, "%s; %s", blocker->message,
+                                    advice_template_for_cause(NULL, blocker->cause)->waiting));
+        else if (blocker->cause == CAUSE_MISSING_RIGHT ||
+                 blocker->cause == CAUSE_KUBERNETES_ERROR ||
+                 snapshot->standing == STANDING_RELEASED)
+            strings_add(arena, &snapshot->unread, blocker->message);
         else
-            VECTOR_PUSH(arena, kept, *obstacle);
+            VECTOR_PUSH(arena, kept, *blocker);
     }
-    dossier->survey.obstacles = kept;
-    add_unread(arena, dossier, dossier->survey.unread);
+    snapshot->survey.blockers = kept;
+    add_unread(arena, snapshot, snapshot->survey.unread);
 }
 
-static void take_survey(struct session *session, struct subject subject, struct dossier *dossier)
+static void take_survey(struct site *site, struct cluster cluster, struct snapshot *snapshot)
 {
-    dossier->has_survey = true;
-    if (subject.standing == STANDING_MOVING) {
-        dossier->survey = (struct survey){.target = subject.target};
+    snapshot->has_survey = true;
+    if (cluster.standing == STANDING_MOVING) {
+        snapshot->survey = (struct survey){.target = cluster.target};
         return;
     }
-    if (subject.standing == STANDING_LIVE || subject.standing == STANDING_AWAITED) {
-        subject.target.mode = MODE_PREVIEW;
+    if (cluster.standing == STANDING_LIVE || cluster.standing == STANDING_AWAITED) {
+        cluster.target.mode = MODE_PREVIEW;
         /* Like the machines, the provider's hold goes in the course of a deletion. */
-        subject.target.provider_hold = NULL;
-        if (subject.target.deletion_began == 0)
-            subject.target.deletion_began = dossier->taken;
+        cluster.target.provider_hold = NULL;
+        if (cluster.target.deletion_began == 0)
+            cluster.target.deletion_began = snapshot->taken;
     }
-    dossier->survey = survey_take(&session->actuator, session->ctx, &subject);
-    set_aside_unread(session->ctx->arena, dossier);
+    snapshot->survey = survey_take(&site->actuator, site->ctx, &cluster);
+    set_aside_unread(site->ctx->arena, snapshot);
 }
 
-static void examine(struct session *session, struct cluster cluster, struct dossier *dossier)
+static void examine(struct site *site, struct entry entry, struct snapshot *snapshot)
 {
-    const struct context *ctx = session->ctx;
-    struct provider *provider = cluster.provider;
-    struct subject subject;
+    const struct context *ctx = site->ctx;
+    struct provider *provider = entry.provider;
+    struct cluster cluster;
     struct error err;
-    dossier->kind = provider->resource->kind;
-    dossier->standing = cluster.standing;
-    dossier->since = cluster.since;
-    if (provider->resolve(provider, ctx, dossier->key, &subject, &err)) {
-        /* The subject was read after the list. */
-        dossier->standing = cluster.standing = subject.standing;
-        take_survey(session, subject, dossier);
-        diagnose_subject(session, provider, &subject, dossier);
+    snapshot->kind = provider->resource->kind;
+    snapshot->standing = entry.standing;
+    snapshot->since = entry.since;
+    if (provider->resolve(provider, ctx, snapshot->key, &cluster, &err)) {
+        /* The cluster was read after the list. */
+        snapshot->standing = entry.standing = cluster.standing;
+        take_survey(site, cluster, snapshot);
+        diagnose_cluster(site, provider, &cluster, snapshot);
     } else if (err.kind != ERROR_NOT_FOUND) {
-        strings_add(ctx->arena, &dossier->unread, text_copy(ctx->arena, err.message));
+        strings_add(ctx->arena, &snapshot->unread, text_copy(ctx->arena, err.message));
     }
     if (provider->diagnose != NULL)
-        provider->diagnose(provider, ctx, &cluster, &dossier->findings, &dossier->unread);
+        provider->diagnose(provider, ctx, &entry, &snapshot->outside_blockers, &snapshot->unread);
 }
 
-struct dossier *dossier_take(struct session *session, struct named_cluster named)
+struct snapshot *snapshot_take(struct site *site, struct named_cluster named)
 {
-    struct arena *arena = session->ctx->arena;
-    struct dossier *dossier = ARENA_NEW(arena, struct dossier);
-    dossier->taken = context_wall(session->ctx);
-    dossier->record = named.record;
+    struct arena *arena = site->ctx->arena;
+    struct snapshot *snapshot = ARENA_NEW(arena, struct snapshot);
+    snapshot->taken = context_wall(site->ctx);
+    snapshot->record = named.record;
     if (named.cluster != NULL) {
-        dossier->key = cluster_key(arena, named.cluster);
-        examine(session, *named.cluster, dossier);
+        snapshot->key = entry_key(arena, named.cluster);
+        examine(site, *named.cluster, snapshot);
     } else {
-        dossier->key = target_key(arena, &named.record->target);
-        dossier->kind = named.record->target.source.kind;
-        dossier->is_gone = true;
-        dossier->standing = STANDING_RELEASED;
-        dossier->since = named.record->target.deletion_began;
+        snapshot->key = target_key(arena, &named.record->target);
+        snapshot->kind = named.record->target.source.kind;
+        snapshot->is_gone = true;
+        snapshot->standing = STANDING_RELEASED;
+        snapshot->since = named.record->target.deletion_began;
     }
-    add_unread(arena, dossier, session->unread);
-    return dossier;
+    add_unread(arena, snapshot, site->unread);
+    return snapshot;
 }
 
-static struct plan recorded_plan(struct arena *arena, const struct teardown_state *state)
+static struct plan recorded_plan(struct arena *arena, const struct record_status *state)
 {
     struct plan plan = {.is_complete = state->could_look && !state->is_truncated};
     FOR_EACH (entry, state->resources)
@@ -104,15 +104,15 @@ static struct plan recorded_plan(struct arena *arena, const struct teardown_stat
     return plan;
 }
 
-struct plan dossier_plan(struct arena *arena, const struct dossier *dossier)
+struct plan snapshot_plan(struct arena *arena, const struct snapshot *snapshot)
 {
-    if (dossier->standing == STANDING_MOVING)
+    if (snapshot->standing == STANDING_MOVING)
         return (struct plan){.is_complete = true};
-    if (!dossier->has_survey)
-        return dossier->record != NULL && dossier->standing == STANDING_RELEASED
-                   ? recorded_plan(arena, &dossier->record->state)
+    if (!snapshot->has_survey)
+        return snapshot->record != NULL && snapshot->standing == STANDING_RELEASED
+                   ? recorded_plan(arena, &snapshot->record->state)
                    : (struct plan){0};
-    const struct plan plan = survey_plan(arena, &dossier->survey);
-    blockers_date(plan.blockers, dossier->survey.state.blockers, 0);
+    const struct plan plan = survey_plan(arena, &snapshot->survey);
+    blockers_date(plan.blockers, snapshot->survey.state.blockers, 0);
     return plan;
 }

@@ -95,7 +95,7 @@ static void store(struct kube_credentials *credentials, struct kube_credential c
     credentials->storage = storage;
 }
 
-static void release(void *resource)
+static void destroy(void *resource)
 {
     struct kube_credentials *credentials = resource;
     arena_unref(credentials->storage);
@@ -112,7 +112,7 @@ bool kube_credentials_open(struct arena *arena, const struct kube_access *access
     struct kube_credentials *opened = ARENA_NEW(arena, struct kube_credentials);
     opened->access = access;
     pthread_mutex_init(&opened->lock, NULL);
-    arena_adopt(arena, opened, release);
+    arena_adopt(arena, opened, destroy);
     store(opened, first);
     /* The first request starts the clock on files, and runs a plugin. */
     (void)kube_credentials_forget(opened);

@@ -71,15 +71,15 @@ static struct summary *summarize_owner(struct arena *arena, const json *object)
     return &entry->summary;
 }
 
-static struct owner_cluster owner_of(const struct fleet *fleet, struct arena *arena,
+static struct owner_cluster owner_of(const struct clusterapi_cache *cache, struct arena *arena,
                                      const struct cluster_summary *entry)
 {
     struct owner_cluster best = {.presence = OWNER_ABSENT};
     struct summaries candidates = {0};
     if (entry->owner_key == NULL)
-        candidates = informer_find(fleet->owners, arena, entry->summary.key);
+        candidates = informer_find(cache->owners, arena, entry->summary.key);
     else
-        VECTOR_PUSH(arena, candidates, informer_get(fleet->owners, arena, entry->owner_key));
+        VECTOR_PUSH(arena, candidates, informer_get(cache->owners, arena, entry->owner_key));
     FOR_EACH (candidate, candidates) {
         const struct owner_summary *found = as_owner(*candidate);
         if (found != NULL && owner_fits(&found->owner, &entry->cluster) &&
@@ -90,88 +90,92 @@ static struct owner_cluster owner_of(const struct fleet *fleet, struct arena *ar
 }
 
 /* The MetalStackCluster without an owner reference that `owner` refers to. Either may be NULL. */
-static const struct cluster_summary *referent_of(const struct fleet *fleet, struct arena *arena,
-                                                 const struct summary *owner)
+static const struct cluster_summary *referent_of(const struct clusterapi_cache *cache,
+                                                 struct arena *arena, const struct summary *owner)
 {
     const char *key = owner != NULL ? as_owner(owner)->infrastructure_key : NULL;
     const struct cluster_summary *entry =
-        key != NULL ? as_cluster(informer_get(fleet->clusters, arena, key)) : NULL;
+        key != NULL ? as_cluster(informer_get(cache->clusters, arena, key)) : NULL;
     return entry != NULL && entry->owner_key == NULL ? entry : NULL;
 }
 
 /* Without an owner reference, a MetalStackCluster's second id is known only to its Cluster. */
-static struct summaries find(const struct fleet *fleet, struct arena *arena, const char *term)
+static struct summaries find(const struct clusterapi_cache *cache, struct arena *arena,
+                             const char *term)
 {
-    struct summaries found = informer_find(fleet->clusters, arena, term);
-    const struct summaries owners = informer_find(fleet->owners, arena, term);
+    struct summaries found = informer_find(cache->clusters, arena, term);
+    const struct summaries owners = informer_find(cache->owners, arena, term);
     FOR_EACH (owner, owners) {
-        const struct cluster_summary *entry = referent_of(fleet, arena, *owner);
+        const struct cluster_summary *entry = referent_of(cache, arena, *owner);
         if (entry != NULL && !strings_contain(entry->summary.terms, term))
             VECTOR_PUSH(arena, found, &entry->summary);
     }
     return found;
 }
 
-static void wake_if_needed(const struct fleet *fleet, const struct cluster_summary *entry)
+static void wake_if_needed(const struct clusterapi_cache *cache,
+                           const struct cluster_summary *entry)
 {
     SCOPED_ARENA(arena);
-    const struct owner_cluster owner = owner_of(fleet, arena, entry);
-    if (fleet->controller != NULL && (cluster_decide(&entry->cluster, &owner) != CLUSTER_LEAVE ||
+    const struct owner_cluster owner = owner_of(cache, arena, entry);
+    if (cache->controller != NULL && (cluster_decide(&entry->cluster, &owner) != CLUSTER_LEAVE ||
                                       move_follows_deletion(&entry->cluster, &owner)))
-        controller_enqueue(fleet->controller, entry->summary.key);
+        controller_enqueue(cache->controller, entry->summary.key);
 }
 
 static void cluster_changed(struct informer_handler *handler, const struct summary *before,
                             const struct summary *after)
 {
-    const struct fleet *fleet = CONTAINER_OF(handler, struct fleet, cluster_handler);
+    const struct clusterapi_cache *cache =
+        CONTAINER_OF(handler, struct clusterapi_cache, cluster_handler);
     const struct cluster_summary *old = as_cluster(before), *new = as_cluster(after);
     /* Once the finalizer has gone there may be a record to close, or the finalizer to put back. */
-    if (fleet->controller != NULL && old != NULL && old->cluster.has_finalizer &&
+    if (cache->controller != NULL && old != NULL && old->cluster.has_finalizer &&
         (new == NULL || !new->cluster.has_finalizer))
-        controller_enqueue(fleet->controller, before->key);
+        controller_enqueue(cache->controller, before->key);
     else if (new != NULL && (old == NULL || old->digest != new->digest))
-        wake_if_needed(fleet, new);
+        wake_if_needed(cache, new);
 }
 
 static void owner_changed(struct informer_handler *handler, const struct summary *before,
                           const struct summary *after)
 {
-    const struct fleet *fleet = CONTAINER_OF(handler, struct fleet, owner_handler);
+    const struct clusterapi_cache *cache =
+        CONTAINER_OF(handler, struct clusterapi_cache, owner_handler);
     const struct summary *owner = after != NULL ? after : before;
     if (owner == NULL ||
         (before != NULL && after != NULL && as_owner(before)->digest == as_owner(after)->digest))
         return;
     SCOPED_ARENA(arena);
-    const struct summaries owned = informer_find(fleet->clusters, arena, owner->key);
+    const struct summaries owned = informer_find(cache->clusters, arena, owner->key);
     FOR_EACH (entry, owned)
-        wake_if_needed(fleet, as_cluster(*entry));
-    const struct cluster_summary *former = referent_of(fleet, arena, before);
-    const struct cluster_summary *current = referent_of(fleet, arena, after);
+        wake_if_needed(cache, as_cluster(*entry));
+    const struct cluster_summary *former = referent_of(cache, arena, before);
+    const struct cluster_summary *current = referent_of(cache, arena, after);
     if (former != NULL && former != current)
-        wake_if_needed(fleet, former);
+        wake_if_needed(cache, former);
     if (current != NULL)
-        wake_if_needed(fleet, current);
+        wake_if_needed(cache, current);
 }
 
-void fleet_init(struct fleet *fleet, struct arena *arena, struct kube_client *kube,
-                struct controller *controller)
+void clusterapi_cache_init(struct clusterapi_cache *cache, struct arena *arena,
+                           struct kube_client *kube, struct controller *controller)
 {
-    *fleet = (struct fleet){
+    *cache = (struct clusterapi_cache){
         .owner_kind = {CLUSTER_API_GROUP "/v1beta2", "Cluster", "clusters", true},
         .controller = controller,
         .cluster_handler = {.summarize = summarize_cluster, .changed = cluster_changed},
         .owner_handler = {.summarize = summarize_owner, .changed = owner_changed},
     };
-    fleet->clusters =
+    cache->clusters =
         informer_new(arena, kube, (struct kube_query){.resource = &metal_stack_clusters},
-                     &fleet->cluster_handler);
-    fleet->owners = informer_new(arena, kube, (struct kube_query){.resource = &fleet->owner_kind},
-                                 &fleet->owner_handler);
+                     &cache->cluster_handler);
+    cache->owners = informer_new(arena, kube, (struct kube_query){.resource = &cache->owner_kind},
+                                 &cache->owner_handler);
 }
 
-bool fleet_discover(struct fleet *fleet, const struct context *ctx, struct kube_client *kube,
-                    struct error *err)
+bool clusterapi_cache_discover(struct clusterapi_cache *cache, const struct context *ctx,
+                               struct kube_client *kube, struct error *err)
 {
     static const char *const versions[] = {CLUSTER_API_GROUP "/v1beta2",
                                            CLUSTER_API_GROUP "/v1beta1"};
@@ -189,7 +193,7 @@ bool fleet_discover(struct fleet *fleet, const struct context *ctx, struct kube_
             err->kind != ERROR_INVALID)
             return false;
         if (found != NULL) {
-            fleet->owner_kind.api_version = versions[i];
+            cache->owner_kind.api_version = versions[i];
             return true;
         }
     }
@@ -198,50 +202,51 @@ bool fleet_discover(struct fleet *fleet, const struct context *ctx, struct kube_
                 " is not installed, or serves neither v1beta2 nor v1beta1");
 }
 
-bool fleet_has_synced(const struct fleet *fleet, struct error *err)
+bool clusterapi_cache_has_synced(const struct clusterapi_cache *cache, struct error *err)
 {
-    return informer_has_synced(fleet->clusters, err) && informer_has_synced(fleet->owners, err);
+    return informer_has_synced(cache->clusters, err) && informer_has_synced(cache->owners, err);
 }
 
-static bool is_current(const struct fleet *fleet, struct error *err)
+static bool is_current(const struct clusterapi_cache *cache, struct error *err)
 {
-    return informer_is_current(fleet->clusters, err) && informer_is_current(fleet->owners, err);
+    return informer_is_current(cache->clusters, err) && informer_is_current(cache->owners, err);
 }
 
-bool fleet_list_clusters(const struct fleet *fleet, struct arena *arena, const char *id,
-                         struct clusters *clusters, struct error *err)
+bool clusterapi_cache_list_clusters(const struct clusterapi_cache *cache, struct arena *arena,
+                                    const char *id, struct entries *clusters, struct error *err)
 {
-    const bool current = is_current(fleet, err);
+    const bool current = is_current(cache, err);
     const struct summaries found =
-        id != NULL ? find(fleet, arena, id) : informer_all(fleet->clusters, arena);
+        id != NULL ? find(cache, arena, id) : informer_all(cache->clusters, arena);
     FOR_EACH (summary, found) {
         const struct cluster_summary *entry = as_cluster(*summary);
-        const struct owner_cluster owner = owner_of(fleet, arena, entry);
+        const struct owner_cluster owner = owner_of(cache, arena, entry);
         struct strings ids = strings_copy(arena, entry->ids);
         if (owner.presence == OWNER_PRESENT)
             strings_add(arena, &ids, cluster_api_id(arena, entry->namespace, owner.name));
         if (id == NULL || strings_contain(ids, id))
             VECTOR_PUSH(arena, *clusters,
-                        (struct cluster){.namespace = entry->namespace,
-                                         .name = entry->name,
-                                         .ids = ids,
-                                         .provider_hold = entry->cluster.provider_hold,
-                                         .held_addresses = entry->cluster.held_addresses,
-                                         .standing = cluster_standing(&entry->cluster, &owner),
-                                         .since = cluster_deletion_began(&entry->cluster, &owner)});
+                        (struct entry){.namespace = entry->namespace,
+                                       .name = entry->name,
+                                       .ids = ids,
+                                       .provider_hold = entry->cluster.provider_hold,
+                                       .held_addresses = entry->cluster.held_addresses,
+                                       .standing = cluster_standing(&entry->cluster, &owner),
+                                       .since = cluster_deletion_began(&entry->cluster, &owner)});
     }
     return current;
 }
 
-bool fleet_find_others(const struct fleet *fleet, struct arena *arena, const char *term,
-                       const char *own_uid, bool (*counts)(enum standing), struct strings *keys,
-                       struct error *err)
+bool clusterapi_cache_find_others(const struct clusterapi_cache *cache, struct arena *arena,
+                                  const char *term, const char *own_uid,
+                                  bool (*counts)(enum standing), struct strings *keys,
+                                  struct error *err)
 {
-    if (!is_current(fleet, err))
+    if (!is_current(cache, err))
         return WRAP(err, "looking for other clusters with %s", term);
-    const struct summaries found = find(fleet, arena, term);
+    const struct summaries found = find(cache, arena, term);
     FOR_EACH (summary, found) {
-        const struct owner_cluster owner = owner_of(fleet, arena, as_cluster(*summary));
+        const struct owner_cluster owner = owner_of(cache, arena, as_cluster(*summary));
         if (!text_equal((*summary)->uid, own_uid) &&
             counts(cluster_standing(&as_cluster(*summary)->cluster, &owner)))
             strings_add(arena, keys, (*summary)->key);

@@ -20,7 +20,7 @@ static bool diagnose_hooks(const struct diagnosis *diagnosis, const struct kube_
                            const json *object)
 {
     struct arena *arena = diagnosis->ctx->arena;
-    const size_t before = diagnosis->findings->count;
+    const size_t before = diagnosis->outside_blockers->count;
     JSON_EACH (annotation, json_at(object, "metadata.annotations")) {
         const char *hook = annotation->string;
         if (!kube_is_deleting(object) || !text_has_prefix(hook, HOOK_PREFIX))
@@ -29,7 +29,7 @@ static bool diagnose_hooks(const struct diagnosis *diagnosis, const struct kube_
                                 ? "ours: the controller lifts it once the pre-delete steps end or "
                                   "time out. If no controller will run again, remove the annotation"
                                 : "not ours";
-        VECTOR_PUSH(arena, *diagnosis->findings,
+        VECTOR_PUSH(arena, *diagnosis->outside_blockers,
                     (struct blocker){
                         CAUSE_OBJECT_REMAINS,
                         resource_path(arena, resource, kube_namespace(object), kube_name(object)),
@@ -38,7 +38,7 @@ static bool diagnose_hooks(const struct diagnosis *diagnosis, const struct kube_
                                     resource->kind, kube_key(arena, object), hook, whose),
                         lifecycle_read(object).deleted_at});
     }
-    return diagnosis->findings->count > before;
+    return diagnosis->outside_blockers->count > before;
 }
 
 /* Where Cluster API says what a deletion waits for. */
@@ -55,13 +55,13 @@ static const char *progress_path(struct arena *arena, const json *object)
 
 /* Clusters share a namespace, so only objects with this one's label count. */
 static void diagnose_children(const struct diagnosis *diagnosis,
-                              const struct kube_resource *resource, const struct cluster *cluster,
+                              const struct kube_resource *resource, const struct entry *entry,
                               const char *owner_name, bool is_overdue)
 {
     struct arena *arena = diagnosis->ctx->arena;
     const struct kube_query query = {
         .resource = resource,
-        .namespace = cluster->namespace,
+        .namespace = entry->namespace,
         .label_selector = text_format(arena, CLUSTER_API_GROUP "/cluster-name=%s", owner_name)};
     struct kube_listing *listing = kube_list(diagnosis->ctx, diagnosis->kube, query);
     size_t count = 0;
@@ -70,10 +70,10 @@ static void diagnose_children(const struct diagnosis *diagnosis,
             !diagnose_hooks(diagnosis, resource, item))
             diagnose_object(
                 diagnosis,
-                &(struct remains_kind){*resource, progress_path(arena, item), is_overdue}, item);
+                &(struct dependent_kind){*resource, progress_path(arena, item), is_overdue}, item);
     if (count > MOST_OBJECTS_OF_A_KIND)
         VECTOR_PUSH(
-            arena, *diagnosis->findings,
+            arena, *diagnosis->outside_blockers,
             (struct blocker){.cause = CAUSE_OBJECT_REMAINS,
                              .holder = resource->plural,
                              .message = text_format(arena, "%zu more %s of Cluster %s remain",
@@ -89,7 +89,7 @@ static void diagnose_firewall(const struct diagnosis *diagnosis, const json *obj
 {
     const char *name = json_string(object, "spec.firewallDeploymentRef.name");
     if (!text_is_empty(name))
-        diagnose_object(diagnosis, &(struct remains_kind){.resource = firewall_deployments},
+        diagnose_object(diagnosis, &(struct dependent_kind){.resource = firewall_deployments},
                         diagnosis_find(diagnosis, KUBE_REF(&firewall_deployments,
                                                            kube_namespace(object), name)));
 }
@@ -107,50 +107,50 @@ static struct blocker provider_hold(struct arena *arena, const json *object)
         .since = lifecycle_read(object).deleted_at};
 }
 
-static struct blocker move(struct arena *arena, const struct cluster *cluster)
+static struct blocker move(struct arena *arena, const struct entry *entry)
 {
     return (struct blocker){
         .cause = CAUSE_MIGRATING,
-        .resource = resource_path(arena, &metal_stack_clusters, cluster->namespace, cluster->name),
+        .resource = resource_path(arena, &metal_stack_clusters, entry->namespace, entry->name),
         .message = text_format(arena,
                                "clusterctl is moving %s to another management cluster; it keeps "
                                "its addresses and networks, so nothing is released",
-                               cluster_key(arena, cluster))};
+                               entry_key(arena, entry))};
 }
 
 void clusterapi_diagnose(struct provider *provider, const struct context *ctx,
-                         const struct cluster *cluster, struct blockers *findings,
+                         const struct entry *entry, struct blockers *outside_blockers,
                          struct strings *unread)
 {
     const struct clusterapi *clusterapi = CONTAINER_OF(provider, struct clusterapi, provider);
-    const struct diagnosis diagnosis = {ctx, clusterapi->actuator->kube, findings, unread};
+    const struct diagnosis diagnosis = {ctx, clusterapi->actuator->kube, outside_blockers, unread};
     struct arena *arena = ctx->arena;
-    if (cluster->standing == STANDING_MOVING)
-        VECTOR_PUSH(arena, *findings, move(arena, cluster));
-    if (standing_is_live(cluster->standing))
+    if (entry->standing == STANDING_MOVING)
+        VECTOR_PUSH(arena, *outside_blockers, move(arena, entry));
+    if (standing_is_live(entry->standing))
         return;
-    const json *object = diagnosis_find(
-        &diagnosis, KUBE_REF(&metal_stack_clusters, cluster->namespace, cluster->name));
+    const json *object =
+        diagnosis_find(&diagnosis, KUBE_REF(&metal_stack_clusters, entry->namespace, entry->name));
     if (object == NULL)
         return;
     const char *owner_name = metal_stack_cluster_read(arena, object).owner_name;
     if (text_is_empty(owner_name)) {
         const json *owner = NULL;
         struct error err;
-        if (!find_owner(ctx, diagnosis.kube, &clusterapi->fleet, object, &owner, &err))
+        if (!find_owner(ctx, diagnosis.kube, &clusterapi->cache, object, &owner, &err))
             strings_add(arena, unread, text_copy(arena, err.message));
         owner_name = kube_name(owner);
     }
-    const struct kube_resource machines = {clusterapi->fleet.owner_kind.api_version, "Machine",
+    const struct kube_resource machines = {clusterapi->cache.owner_kind.api_version, "Machine",
                                            "machines", true};
     /* Cluster API deletes the MetalStackCluster only after the machines. */
     const bool is_overdue = kube_is_deleting(object);
     if (!text_is_empty(owner_name)) {
-        diagnose_children(&diagnosis, &machines, cluster, owner_name, is_overdue);
-        diagnose_children(&diagnosis, &metal_stack_machines, cluster, owner_name, is_overdue);
+        diagnose_children(&diagnosis, &machines, entry, owner_name, is_overdue);
+        diagnose_children(&diagnosis, &metal_stack_machines, entry, owner_name, is_overdue);
     }
     diagnose_firewall(&diagnosis, object);
     if (kube_is_deleting(object) && kube_has_finalizer(object, PROVIDER_FINALIZER))
-        VECTOR_PUSH(arena, *findings, provider_hold(arena, object));
-    diagnose_namespace(&diagnosis, cluster->namespace);
+        VECTOR_PUSH(arena, *outside_blockers, provider_hold(arena, object));
+    diagnose_namespace(&diagnosis, entry->namespace);
 }

@@ -5,5 +5,5 @@
 
 /* As struct provider's function; `provider` is that of a struct clusterapi. */
 void clusterapi_diagnose(struct provider *provider, const struct context *ctx,
-                         const struct cluster *cluster, struct blockers *findings,
+                         const struct entry *entry, struct blockers *outside_blockers,
                          struct strings *unread);

@@ -12,19 +12,19 @@ static struct clusterapi *clusterapi_of(struct provider *provider)
 static bool load(struct provider *provider, const struct context *ctx, struct error *err)
 {
     struct clusterapi *clusterapi = clusterapi_of(provider);
-    struct fleet *fleet = &clusterapi->fleet;
-    return fleet_discover(fleet, ctx, clusterapi->actuator->kube, err) &&
-           informer_list_once(fleet->clusters, ctx, err) &&
-           informer_list_once(fleet->owners, ctx, err);
+    struct clusterapi_cache *cache = &clusterapi->cache;
+    return clusterapi_cache_discover(cache, ctx, clusterapi->actuator->kube, err) &&
+           informer_list_once(cache->clusters, ctx, err) &&
+           informer_list_once(cache->owners, ctx, err);
 }
 
 static bool list_clusters(struct provider *provider, const struct context *ctx, const char *id,
-                          struct clusters *clusters, struct error *err)
+                          struct entries *entries, struct error *err)
 {
-    const bool current =
-        fleet_list_clusters(&clusterapi_of(provider)->fleet, ctx->arena, id, clusters, err);
-    FOR_EACH (cluster, *clusters)
-        cluster->provider = cluster->provider != NULL ? cluster->provider : provider;
+    const bool current = clusterapi_cache_list_clusters(&clusterapi_of(provider)->cache, ctx->arena,
+                                                        id, entries, err);
+    FOR_EACH (entry, *entries)
+        entry->provider = entry->provider != NULL ? entry->provider : provider;
     return current;
 }
 
@@ -32,8 +32,8 @@ static bool find_network_users(struct provider *provider, const struct context *
                                const struct target *target, const struct metal_network *network,
                                struct strings *users, struct error *err)
 {
-    return fleet_find_others(&clusterapi_of(provider)->fleet, ctx->arena, network->id,
-                             target->source.uid, standing_is_live, users, err);
+    return clusterapi_cache_find_others(&clusterapi_of(provider)->cache, ctx->arena, network->id,
+                                        target->source.uid, standing_is_live, users, err);
 }
 
 /* A cluster drains through its control plane, so it needs that address while it is deleted too. */
@@ -46,20 +46,20 @@ static bool find_address_users(struct provider *provider, const struct context *
                                const struct target *target, const char *address,
                                struct strings *users, struct error *err)
 {
-    return fleet_find_others(&clusterapi_of(provider)->fleet, ctx->arena,
-                             address_normalize(ctx->arena, address), target->source.uid,
-                             may_have_machines, users, err);
+    return clusterapi_cache_find_others(&clusterapi_of(provider)->cache, ctx->arena,
+                                        address_normalize(ctx->arena, address), target->source.uid,
+                                        may_have_machines, users, err);
 }
 
 static bool resolve(struct provider *provider, const struct context *ctx, const char *key,
-                    struct subject *subject, struct error *err)
+                    struct cluster *cluster, struct error *err)
 {
     const struct clusterapi *clusterapi = clusterapi_of(provider);
     const json *object = NULL;
     if (!kube_get(ctx, clusterapi->actuator->kube,
                   kube_ref_from_key(ctx->arena, provider->resource, key), &object, err))
         return false;
-    *subject = resolve_cluster(ctx, clusterapi->actuator, &clusterapi->fleet, object).subject;
+    *cluster = resolve_cluster(ctx, clusterapi->actuator, &clusterapi->cache, object).cluster;
     return true;
 }
 
@@ -67,7 +67,7 @@ static bool reconcile(struct provider *provider, const struct context *ctx, cons
                       millis *again_after, struct error *err)
 {
     const struct clusterapi *clusterapi = clusterapi_of(provider);
-    return cluster_reconcile(clusterapi->actuator, &clusterapi->fleet, ctx, key, again_after, err);
+    return cluster_reconcile(clusterapi->actuator, &clusterapi->cache, ctx, key, again_after, err);
 }
 
 static bool work_on(struct reconciler *reconciler, const struct context *ctx, const char *key,
@@ -96,9 +96,9 @@ struct clusterapi *clusterapi_new(struct arena *arena, const struct actuator *ac
         .reconciler = {work_on},
         .actuator = actuator,
     };
-    fleet_init(&clusterapi->fleet, arena, actuator->kube,
-               workers > 0
-                   ? controller_new(arena, "metalstackcluster", workers, &clusterapi->reconciler)
-                   : NULL);
+    clusterapi_cache_init(
+        &clusterapi->cache, arena, actuator->kube,
+        workers > 0 ? controller_new(arena, "metalstackcluster", workers, &clusterapi->reconciler)
+                    : NULL);
     return clusterapi;
 }

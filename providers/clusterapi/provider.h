@@ -7,7 +7,8 @@
 
 struct clusterapi {
     struct provider provider;
-    struct fleet fleet; /* the caller starts and stops its informers and its controller */
+    struct clusterapi_cache
+        cache; /* the caller starts and stops its informers and its controller */
 
     /* Private. */
     struct reconciler reconciler;

@@ -5,6 +5,6 @@
 #include "providers/clusterapi/resolve.h"
 
 /* As struct reconciler's function. */
-MUST_CHECK bool cluster_reconcile(const struct actuator *actuator, const struct fleet *fleet,
-                                  const struct context *ctx, const char *key, millis *again_after,
-                                  struct error *err);
+MUST_CHECK bool cluster_reconcile(const struct actuator *actuator,
+                                  const struct clusterapi_cache *cache, const struct context *ctx,
+                                  const char *key, millis *again_after, struct error *err);

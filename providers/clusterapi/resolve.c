@@ -7,15 +7,16 @@ static void add_blocker(struct arena *arena, struct blockers *blockers, enum cau
                 (struct blocker){.cause = cause, .holder = holder, .message = message});
 }
 
-bool find_owner(const struct context *ctx, struct kube_client *kube, const struct fleet *fleet,
-                const json *object, const json **owner, struct error *err)
+bool find_owner(const struct context *ctx, struct kube_client *kube,
+                const struct clusterapi_cache *cache, const json *object, const json **owner,
+                struct error *err)
 {
     const struct metal_stack_cluster cluster = metal_stack_cluster_read(ctx->arena, object);
     const char *namespace = kube_namespace(object);
     struct owner_cluster best = {.presence = OWNER_ABSENT};
     *owner = NULL;
     if (!text_is_empty(cluster.owner_name)) {
-        if (!kube_find(ctx, kube, KUBE_REF(&fleet->owner_kind, namespace, cluster.owner_name),
+        if (!kube_find(ctx, kube, KUBE_REF(&cache->owner_kind, namespace, cluster.owner_name),
                        owner, err))
             return false;
         best = owner_cluster_read(ctx->arena, *owner);
@@ -23,7 +24,7 @@ bool find_owner(const struct context *ctx, struct kube_client *kube, const struc
         return true;
     }
     struct kube_listing *listing = kube_list(
-        ctx, kube, (struct kube_query){.resource = &fleet->owner_kind, .namespace = namespace});
+        ctx, kube, (struct kube_query){.resource = &cache->owner_kind, .namespace = namespace});
     for (const json *item; (item = kube_list_next(listing)) != NULL;) {
         const struct owner_cluster candidate = owner_cluster_read(ctx->arena, item);
         if (owner_fits(&candidate, &cluster) && owner_outranks(&candidate, &best)) {
@@ -36,35 +37,36 @@ bool find_owner(const struct context *ctx, struct kube_client *kube, const struc
 
 /* NULL unless the owner is there. */
 static const json *read_owner(const struct context *ctx, struct kube_client *kube,
-                              const struct fleet *fleet, struct resolved_cluster *resolved)
+                              const struct clusterapi_cache *cache,
+                              struct resolved_cluster *resolved)
 {
     const json *owner = NULL;
-    if (!find_owner(ctx, kube, fleet, resolved->subject.object, &owner, &resolved->owner_trouble)) {
-        VECTOR_PUSH(ctx->arena, resolved->subject.obstacles,
+    if (!find_owner(ctx, kube, cache, resolved->cluster.object, &owner, &resolved->owner_trouble)) {
+        VECTOR_PUSH(ctx->arena, resolved->cluster.blockers,
                     blocker_from_kube_error(ctx->arena, NULL, &resolved->owner_trouble));
         return NULL;
     }
     resolved->owner = owner_cluster_read(ctx->arena, owner);
-    resolved->cluster.owner_name = text_or(resolved->cluster.owner_name, resolved->owner.name);
+    resolved->source.owner_name = text_or(resolved->source.owner_name, resolved->owner.name);
     return owner;
 }
 
 /* Ids are names, so two clusters of a namespace can have one in common: the one by its
  * MetalStackCluster, the other by its Cluster. Claims under it could then be either's. */
-static void check_ids_are_ours(struct arena *arena, const struct fleet *fleet,
-                               struct subject *subject)
+static void check_ids_are_ours(struct arena *arena, const struct clusterapi_cache *cache,
+                               struct cluster *cluster)
 {
-    const struct strings ids = target_ids(arena, &subject->target);
+    const struct strings ids = target_ids(arena, &cluster->target);
     struct error err;
     FOR_EACH (id, ids) {
         struct strings others = {0};
-        if (!fleet_find_others(fleet, arena, *id, subject->target.source.uid, standing_is_live,
-                               &others, &err))
-            VECTOR_PUSH(arena, subject->obstacles, blocker_from_kube_error(arena, NULL, &err));
+        if (!clusterapi_cache_find_others(cache, arena, *id, cluster->target.source.uid,
+                                          standing_is_live, &others, &err))
+            VECTOR_PUSH(arena, cluster->blockers, blocker_from_kube_error(arena, NULL, &err));
         /* The cache may still hold an earlier object of our own name. */
         FOR_EACH (other, others)
-            if (!text_equal(*other, target_key(arena, &subject->target)))
-                add_blocker(arena, &subject->obstacles, CAUSE_INVALID_CONFIG, *other,
+            if (!text_equal(*other, target_key(arena, &cluster->target)))
+                add_blocker(arena, &cluster->blockers, CAUSE_INVALID_CONFIG, *other,
                             text_format(arena,
                                         "the live cluster %s also claims under the id %s, so it is "
                                         "not known whose the resources are",
@@ -75,7 +77,7 @@ static void check_ids_are_ours(struct arena *arena, const struct fleet *fleet,
 /* Nothing in the object says which metal-api it lives in. An operator's own credentials might be
  * for another, which would look empty, so they must agree with what the controller has recorded. */
 static void read_access(const struct context *ctx, const struct actuator *actuator,
-                        struct subject *subject)
+                        struct cluster *cluster)
 {
     struct arena *arena = ctx->arena;
     const char *ours = actuator->own_access.endpoint;
@@ -83,104 +85,104 @@ static void read_access(const struct context *ctx, const struct actuator *actuat
     struct error err;
     if (actuator->own_access_stands_in &&
         !kube_find(ctx, actuator->kube,
-                   KUBE_REF(&teardown_records, NULL, record_name(arena, &subject->target.source)),
+                   KUBE_REF(&teardown_records, NULL, record_name(arena, &cluster->target.source)),
                    &record, &err))
-        VECTOR_PUSH(arena, subject->obstacles, blocker_from_kube_error(arena, NULL, &err));
-    subject->target.endpoint = text_or(json_string(record, "spec.endpoint"), ours);
-    if (!text_is_empty(ours) && text_equal(ours, subject->target.endpoint)) {
-        subject->access = actuator->own_access;
+        VECTOR_PUSH(arena, cluster->blockers, blocker_from_kube_error(arena, NULL, &err));
+    cluster->target.endpoint = text_or(json_string(record, "spec.endpoint"), ours);
+    if (!text_is_empty(ours) && text_equal(ours, cluster->target.endpoint)) {
+        cluster->access = actuator->own_access;
         return;
     }
-    add_blocker(arena, &subject->obstacles, CAUSE_NO_OWN_CREDENTIALS, NULL,
+    add_blocker(arena, &cluster->blockers, CAUSE_NO_OWN_CREDENTIALS, NULL,
                 text_is_empty(ours)
                     ? text_or(actuator->own_access_problem,
                               "looking at metal-api needs METAL_API_URL with METAL_API_HMAC or "
                               "METAL_API_TOKEN, or a metalctl context")
                     : text_format(arena, "your credentials are for %s, but the cluster is in %s",
-                                  ours, subject->target.endpoint));
+                                  ours, cluster->target.endpoint));
 }
 
 static void read_target(struct arena *arena, struct resolved_cluster *resolved)
 {
-    struct subject *subject = &resolved->subject;
-    const json *object = subject->object;
-    struct target *target = &subject->target;
-    const char *namespace = kube_namespace(object), *owner_name = resolved->cluster.owner_name;
+    struct cluster *cluster = &resolved->cluster;
+    const json *object = cluster->object;
+    struct target *target = &cluster->target;
+    const char *namespace = kube_namespace(object), *owner_name = resolved->source.owner_name;
     struct error err;
     *target = (struct target){
         .source = {metal_stack_clusters.api_version, metal_stack_clusters.kind, namespace,
                    kube_name(object), kube_uid(object)},
         .cluster_id = cluster_api_id(arena, namespace, kube_name(object)),
-        .mode = subject->force_reason != NULL ? MODE_FORCE_DELETE : MODE_DELETE,
-        .deletion_began = cluster_deletion_began(&resolved->cluster, &resolved->owner),
+        .mode = cluster->force_reason != NULL ? MODE_FORCE_DELETE : MODE_DELETE,
+        .deletion_began = cluster_deletion_began(&resolved->source, &resolved->owner),
         .id_is_reusable = true,
         .node_network_id = json_string(object, "spec.nodeNetworkID"),
-        .provider_hold = resolved->cluster.provider_hold,
-        .held_addresses = resolved->cluster.held_addresses,
+        .provider_hold = resolved->source.provider_hold,
+        .held_addresses = resolved->source.held_addresses,
     };
     /* metal-ccm claims under the Cluster's name. */
     if (!text_is_empty(owner_name) && !text_equal(owner_name, kube_name(object)))
         strings_add(arena, &target->aliases, cluster_api_id(arena, namespace, owner_name));
     if (!json_read_string(object, "spec.projectID", JSON_REQUIRED, &target->project_id, &err) ||
         !json_read_string(object, "spec.partition", JSON_REQUIRED, &target->partition_id, &err))
-        VECTOR_PUSH(arena, subject->obstacles,
+        VECTOR_PUSH(arena, cluster->blockers,
                     blocker_from_error(arena, CAUSE_INVALID_CONFIG, NULL, &err));
 }
 
 static void describe_for_steps(struct arena *arena, struct resolved_cluster *resolved,
                                const json *owner)
 {
-    struct subject *subject = &resolved->subject;
-    const struct target *target = &subject->target;
+    struct cluster *cluster = &resolved->cluster;
+    const struct target *target = &cluster->target;
     const char *namespace = target->source.namespace;
-    const char *name = text_or(resolved->cluster.owner_name, target->source.name);
-    subject->scope =
+    const char *name = text_or(resolved->source.owner_name, target->source.name);
+    cluster->scope =
         (struct step_scope){name, namespace, target->cluster_id, target->project_id, true};
-    subject->for_policies.labels = json_at(owner, "metadata.labels");
-    strings_add(arena, &subject->for_policies.keys, text_format(arena, "%s/%s", namespace, name));
-    subject->workload =
+    cluster->for_policies.labels = json_at(owner, "metadata.labels");
+    strings_add(arena, &cluster->for_policies.keys, text_format(arena, "%s/%s", namespace, name));
+    cluster->workload =
         (struct workload_secret){namespace, text_format(arena, "%s-kubeconfig", name), "value"};
 }
 
 static void note_holds(struct arena *arena, struct resolved_cluster *resolved)
 {
-    struct blockers *holds = &resolved->subject.holds;
-    if (resolved->cluster.is_external)
+    struct blockers *holds = &resolved->cluster.holds;
+    if (resolved->source.is_external)
         add_blocker(arena, holds, CAUSE_PAUSED, "cluster.x-k8s.io/managed-by",
                     "the MetalStackCluster is managed externally, so nothing is written");
-    if (resolved->cluster.life.is_paused)
+    if (resolved->source.life.is_paused)
         add_blocker(arena, holds, CAUSE_PAUSED, "cluster.x-k8s.io/paused",
                     "the MetalStackCluster is paused, and nothing happens until that is lifted");
     if (resolved->owner.life.is_paused)
         add_blocker(
             arena, holds, CAUSE_PAUSED, "spec.paused",
             text_format(arena, "the Cluster %s is paused, and nothing happens until that is lifted",
-                        resolved->cluster.owner_name));
+                        resolved->source.owner_name));
 }
 
 struct resolved_cluster resolve_cluster(const struct context *ctx, const struct actuator *actuator,
-                                        const struct fleet *fleet, const json *object)
+                                        const struct clusterapi_cache *cache, const json *object)
 {
     struct arena *arena = ctx->arena;
     struct resolved_cluster resolved = {
-        .subject = {.resource = &metal_stack_clusters,
+        .cluster = {.resource = &metal_stack_clusters,
                     .object = object,
                     .finalizer = CLUSTER_FINALIZER},
-        .cluster = metal_stack_cluster_read(arena, object),
+        .source = metal_stack_cluster_read(arena, object),
     };
-    struct subject *subject = &resolved.subject;
-    const json *owner = read_owner(ctx, actuator->kube, fleet, &resolved);
+    struct cluster *cluster = &resolved.cluster;
+    const json *owner = read_owner(ctx, actuator->kube, cache, &resolved);
     const char *abandoned = kube_annotation(object, ABANDON_ANNOTATION);
-    subject->deleted_at = resolved.cluster.life.deleted_at;
-    subject->standing = cluster_standing(&resolved.cluster, &resolved.owner);
-    subject->cluster_is_deleted =
+    cluster->deleted_at = resolved.source.life.deleted_at;
+    cluster->standing = cluster_standing(&resolved.source, &resolved.owner);
+    cluster->cluster_is_deleted =
         resolved.owner.life.deleted_at != 0 ||
-        (resolved.owner.presence == OWNER_ABSENT && subject->deleted_at != 0);
-    if (subject->deleted_at != 0 && !text_is_empty(abandoned))
-        subject->force_reason = text_format(arena, "abandoned by an operator: %s", abandoned);
+        (resolved.owner.presence == OWNER_ABSENT && cluster->deleted_at != 0);
+    if (cluster->deleted_at != 0 && !text_is_empty(abandoned))
+        cluster->force_reason = text_format(arena, "abandoned by an operator: %s", abandoned);
     read_target(arena, &resolved);
-    check_ids_are_ours(arena, fleet, subject);
-    read_access(ctx, actuator, subject);
+    check_ids_are_ours(arena, cache, cluster);
+    read_access(ctx, actuator, cluster);
     describe_for_steps(arena, &resolved, owner);
     note_holds(arena, &resolved);
     return resolved;

@@ -1,4 +1,4 @@
-/* From a MetalStackCluster to a subject, read afresh for each attempt. Results live in the
+/* From a MetalStackCluster to a cluster, read afresh for each attempt. Results live in the
  * context's arena. */
 #pragma once
 
@@ -6,16 +6,16 @@
 #include "providers/clusterapi/cache.h"
 
 struct resolved_cluster {
-    struct subject subject;
-    struct metal_stack_cluster cluster;
+    struct cluster cluster;
+    struct metal_stack_cluster source;
     struct owner_cluster owner;
     struct error owner_trouble; /* for OWNER_UNKNOWN */
 };
 
 /* Reads the Cluster of the MetalStackCluster `object`. *owner is NULL if it has none. */
 MUST_CHECK bool find_owner(const struct context *ctx, struct kube_client *kube,
-                           const struct fleet *fleet, const json *object, const json **owner,
-                           struct error *err);
-/* What goes wrong becomes an obstacle of the subject. */
+                           const struct clusterapi_cache *cache, const json *object,
+                           const json **owner, struct error *err);
+/* What goes wrong becomes a blocker of the cluster. */
 struct resolved_cluster resolve_cluster(const struct context *ctx, const struct actuator *actuator,
-                                        const struct fleet *fleet, const json *object);
+                                        const struct clusterapi_cache *cache, const json *object);

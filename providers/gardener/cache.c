@@ -83,32 +83,34 @@ static struct summary *summarize_cluster(struct arena *arena, const json *object
 }
 
 /* The cached Cluster may lag, so it never holds an attempt back: the attempt reads it afresh. */
-static void wake_if_needed(const struct seed *seed, const struct infrastructure_summary *entry)
+static void wake_if_needed(const struct gardener_cache *cache,
+                           const struct infrastructure_summary *entry)
 {
     SCOPED_ARENA(arena);
     const struct infrastructure *infrastructure = &entry->infrastructure;
     const struct cluster_summary *cluster =
-        as_cluster(informer_get(seed->clusters, arena, entry->namespace));
+        as_cluster(informer_get(cache->clusters, arena, entry->namespace));
     const bool is_going =
         infrastructure->deleted_at != 0 || (cluster != NULL && cluster->shoot.deleted_at != 0);
-    if (seed->controller != NULL &&
-        (decide(infrastructure, &(struct shoot){0}, seed->policy) != DECIDE_NOTHING ||
+    if (cache->controller != NULL &&
+        (gardener_decide(infrastructure, &(struct shoot){0}, cache->policy) != DECIDE_NOTHING ||
          (infrastructure->is_ours && infrastructure->has_finalizer && is_going)))
-        controller_enqueue(seed->controller, entry->summary.key);
+        controller_enqueue(cache->controller, entry->summary.key);
 }
 
 static void infrastructure_changed(struct informer_handler *handler, const struct summary *before,
                                    const struct summary *after)
 {
-    const struct seed *seed = CONTAINER_OF(handler, struct seed, infrastructure_handler);
+    const struct gardener_cache *cache =
+        CONTAINER_OF(handler, struct gardener_cache, infrastructure_handler);
     const struct infrastructure_summary *old = as_infrastructure(before);
     const struct infrastructure_summary *new = as_infrastructure(after);
     /* A finalizer that went before we had finished leaves a record and a wait to close. */
-    if (seed->controller != NULL && old != NULL && old->infrastructure.deleted_at != 0 &&
+    if (cache->controller != NULL && old != NULL && old->infrastructure.deleted_at != 0 &&
         old->infrastructure.has_finalizer && (new == NULL || !new->infrastructure.has_finalizer) &&
         !(old->infrastructure.last.type == OPERATION_DELETE &&
           old->infrastructure.last.state == STATE_SUCCEEDED))
-        controller_enqueue(seed->controller, before->key);
+        controller_enqueue(cache->controller, before->key);
     if (new == NULL)
         return;
     /* We remove the operation annotation ourselves, but never wait-for-state. */
@@ -117,87 +119,90 @@ static void infrastructure_changed(struct informer_handler *handler, const struc
                                  (new->infrastructure.request != REQUEST_NONE ||
                                   old->infrastructure.request == REQUEST_WAIT_FOR_STATE);
     if (old == NULL || request_changed || old->outside_digest != new->outside_digest)
-        wake_if_needed(seed, new);
+        wake_if_needed(cache, new);
 }
 
 static void cluster_changed(struct informer_handler *handler, const struct summary *before,
                             const struct summary *after)
 {
-    const struct seed *seed = CONTAINER_OF(handler, struct seed, cluster_handler);
+    const struct gardener_cache *cache =
+        CONTAINER_OF(handler, struct gardener_cache, cluster_handler);
     const struct summary *cluster = after != NULL ? after : before;
     if (cluster == NULL || (before != NULL && after != NULL &&
                             as_cluster(before)->digest == as_cluster(after)->digest))
         return;
     SCOPED_ARENA(arena);
-    const struct summaries found = informer_find(seed->infrastructures, arena, cluster->key);
+    const struct summaries found = informer_find(cache->infrastructures, arena, cluster->key);
     FOR_EACH (entry, found)
-        wake_if_needed(seed, as_infrastructure(*entry));
+        wake_if_needed(cache, as_infrastructure(*entry));
 }
 
-void seed_init(struct seed *seed, struct arena *arena, struct kube_client *kube,
-               struct controller *controller, struct reconcile_policy policy)
+void gardener_cache_init(struct gardener_cache *cache, struct arena *arena,
+                         struct kube_client *kube, struct controller *controller,
+                         struct reconcile_policy policy)
 {
-    *seed = (struct seed){
+    *cache = (struct gardener_cache){
         .policy = policy,
         .controller = controller,
         .infrastructure_handler = {.summarize = summarize_infrastructure,
                                    .changed = infrastructure_changed},
         .cluster_handler = {.summarize = summarize_cluster, .changed = cluster_changed},
     };
-    seed->infrastructures =
+    cache->infrastructures =
         informer_new(arena, kube, (struct kube_query){.resource = &gardener_infrastructures},
-                     &seed->infrastructure_handler);
-    seed->clusters = informer_new(arena, kube, (struct kube_query){.resource = &gardener_clusters},
-                                  &seed->cluster_handler);
+                     &cache->infrastructure_handler);
+    cache->clusters = informer_new(arena, kube, (struct kube_query){.resource = &gardener_clusters},
+                                   &cache->cluster_handler);
 }
 
-void seed_wake_all(const struct seed *seed)
+void gardener_cache_wake_all(const struct gardener_cache *cache)
 {
     SCOPED_ARENA(arena);
-    const struct summaries all = informer_all(seed->infrastructures, arena);
+    const struct summaries all = informer_all(cache->infrastructures, arena);
     FOR_EACH (entry, all)
-        wake_if_needed(seed, as_infrastructure(*entry));
+        wake_if_needed(cache, as_infrastructure(*entry));
 }
 
-bool seed_has_synced(const struct seed *seed, struct error *err)
+bool gardener_cache_has_synced(const struct gardener_cache *cache, struct error *err)
 {
-    return informer_has_synced(seed->infrastructures, err) &&
-           informer_has_synced(seed->clusters, err);
+    return informer_has_synced(cache->infrastructures, err) &&
+           informer_has_synced(cache->clusters, err);
 }
 
-static bool is_current(const struct seed *seed, struct error *err)
+static bool is_current(const struct gardener_cache *cache, struct error *err)
 {
-    return informer_is_current(seed->infrastructures, err) &&
-           informer_is_current(seed->clusters, err);
+    return informer_is_current(cache->infrastructures, err) &&
+           informer_is_current(cache->clusters, err);
 }
 
 /* Whether the shoot in `namespace` lives on, here or on another seed, in this partition. */
-static bool is_live_in(const struct seed *seed, struct arena *arena, const char *namespace,
-                       const char *partition_id)
+static bool is_live_in(const struct gardener_cache *cache, struct arena *arena,
+                       const char *namespace, const char *partition_id)
 {
     const struct cluster_summary *cluster =
-        as_cluster(informer_get(seed->clusters, arena, namespace));
+        as_cluster(informer_get(cache->clusters, arena, namespace));
     const struct shoot shoot = cluster != NULL ? cluster->shoot : (struct shoot){0};
-    const struct summaries found = informer_find(seed->infrastructures, arena, namespace);
+    const struct summaries found = informer_find(cache->infrastructures, arena, namespace);
     FOR_EACH (summary, found) {
         const struct infrastructure_summary *entry = as_infrastructure(*summary);
         if (text_equal(text_or(entry->partition_id, partition_id), partition_id) &&
-            standing_is_live(standing_of(&entry->infrastructure, &shoot)))
+            standing_is_live(gardener_standing(&entry->infrastructure, &shoot)))
             return true;
     }
     return found.count == 0 && shoot.deleted_at == 0;
 }
 
-bool seed_find_network_users(const struct seed *seed, struct arena *arena,
-                             const struct target *target, const struct metal_network *network,
-                             struct strings *users, struct error *err)
+bool gardener_cache_find_network_users(const struct gardener_cache *cache, struct arena *arena,
+                                       const struct target *target,
+                                       const struct metal_network *network, struct strings *users,
+                                       struct error *err)
 {
-    if (!is_current(seed, err))
+    if (!is_current(cache, err))
         return WRAP(err, "looking for other shoots in network %s", network->id);
     struct strings namespaces = {0};
     FOR_EACH (prefix, network->prefixes) {
-        const struct summaries recorded = informer_find(seed->infrastructures, arena, *prefix);
-        const struct summaries declared = informer_find(seed->clusters, arena, *prefix);
+        const struct summaries recorded = informer_find(cache->infrastructures, arena, *prefix);
+        const struct summaries declared = informer_find(cache->clusters, arena, *prefix);
         FOR_EACH (entry, recorded)
             strings_add(arena, &namespaces, as_infrastructure(*entry)->namespace);
         FOR_EACH (entry, declared)
@@ -205,47 +210,47 @@ bool seed_find_network_users(const struct seed *seed, struct arena *arena,
     }
     FOR_EACH (namespace, namespaces) {
         const struct cluster_summary *cluster =
-            as_cluster(informer_get(seed->clusters, arena, *namespace));
+            as_cluster(informer_get(cache->clusters, arena, *namespace));
         /* A namespace's name can pass to a later shoot, so compare ids. */
         const bool is_target =
             cluster != NULL && text_equal(cluster->shoot_uid, target->cluster_id);
-        if (!is_target && is_live_in(seed, arena, *namespace, network->partition_id))
+        if (!is_target && is_live_in(cache, arena, *namespace, network->partition_id))
             strings_add(arena, users, *namespace);
     }
     return true;
 }
 
 /* Either summary may be NULL. */
-static struct cluster describe(struct arena *arena, const struct infrastructure_summary *entry,
-                               const struct cluster_summary *cluster)
+static struct entry describe(struct arena *arena, const struct infrastructure_summary *entry,
+                             const struct cluster_summary *cluster)
 {
     const struct shoot shoot = cluster != NULL ? cluster->shoot : (struct shoot){0};
-    struct cluster described = {.since = shoot.deleted_at};
+    struct entry described = {.since = shoot.deleted_at};
     if (cluster != NULL) {
         described.namespace = cluster->summary.key;
         described.name = cluster->shoot_name;
         described.standing = shoot.deleted_at != 0
                                  ? STANDING_RELEASED
-                                 : standing_of(&(struct infrastructure){0}, &shoot);
+                                 : gardener_standing(&(struct infrastructure){0}, &shoot);
         strings_add(arena, &described.ids, cluster->shoot_uid);
     }
     if (entry != NULL) {
         described.namespace = entry->namespace;
         described.name = entry->name;
-        described.standing = standing_of(&entry->infrastructure, &shoot);
+        described.standing = gardener_standing(&entry->infrastructure, &shoot);
         described.since = time_earliest(shoot.deleted_at, entry->infrastructure.deleted_at);
     }
     return described;
 }
 
-bool seed_list_clusters(const struct seed *seed, struct arena *arena, const char *id,
-                        struct clusters *clusters, struct error *err)
+bool gardener_cache_list_clusters(const struct gardener_cache *cache, struct arena *arena,
+                                  const char *id, struct entries *clusters, struct error *err)
 {
-    const bool current = is_current(seed, err);
-    const struct summaries shoots =
-        id != NULL ? informer_find(seed->clusters, arena, id) : informer_all(seed->clusters, arena);
+    const bool current = is_current(cache, err);
+    const struct summaries shoots = id != NULL ? informer_find(cache->clusters, arena, id)
+                                               : informer_all(cache->clusters, arena);
     FOR_EACH (shoot, shoots) {
-        const struct summaries found = informer_find(seed->infrastructures, arena, (*shoot)->key);
+        const struct summaries found = informer_find(cache->infrastructures, arena, (*shoot)->key);
         FOR_EACH (entry, found)
             VECTOR_PUSH(arena, *clusters,
                         describe(arena, as_infrastructure(*entry), as_cluster(*shoot)));
@@ -253,9 +258,9 @@ bool seed_list_clusters(const struct seed *seed, struct arena *arena, const char
             VECTOR_PUSH(arena, *clusters, describe(arena, NULL, as_cluster(*shoot)));
     }
     const struct summaries all =
-        id == NULL ? informer_all(seed->infrastructures, arena) : (struct summaries){0};
+        id == NULL ? informer_all(cache->infrastructures, arena) : (struct summaries){0};
     FOR_EACH (entry, all)
-        if (informer_get(seed->clusters, arena, as_infrastructure(*entry)->namespace) == NULL)
+        if (informer_get(cache->clusters, arena, as_infrastructure(*entry)->namespace) == NULL)
             VECTOR_PUSH(arena, *clusters, describe(arena, as_infrastructure(*entry), NULL));
     return current;
 }

@@ -7,7 +7,7 @@
 #include "controller/informer.h"
 #include "providers/gardener/decide.h"
 
-struct seed {
+struct gardener_cache {
     struct informer *infrastructures, *clusters;
     struct controller *controller; /* woken by changes; NULL in a program without workers */
     struct reconcile_policy policy;
@@ -17,15 +17,17 @@ struct seed {
 };
 
 /* Makes the informers without starting them. */
-void seed_init(struct seed *seed, struct arena *arena, struct kube_client *kube,
-               struct controller *controller, struct reconcile_policy policy);
+void gardener_cache_init(struct gardener_cache *cache, struct arena *arena,
+                         struct kube_client *kube, struct controller *controller,
+                         struct reconcile_policy policy);
 /* Starts an attempt on every object that has work to do. */
-void seed_wake_all(const struct seed *seed);
-MUST_CHECK bool seed_has_synced(const struct seed *seed, struct error *err);
+void gardener_cache_wake_all(const struct gardener_cache *cache);
+MUST_CHECK bool gardener_cache_has_synced(const struct gardener_cache *cache, struct error *err);
 /* For these two, see struct provider. */
-MUST_CHECK bool seed_list_clusters(const struct seed *seed, struct arena *arena, const char *id,
-                                   struct clusters *clusters, struct error *err);
-MUST_CHECK bool seed_find_network_users(const struct seed *seed, struct arena *arena,
-                                        const struct target *target,
-                                        const struct metal_network *network, struct strings *users,
-                                        struct error *err);
+MUST_CHECK bool gardener_cache_list_clusters(const struct gardener_cache *cache,
+                                             struct arena *arena, const char *id,
+                                             struct entries *clusters, struct error *err);
+MUST_CHECK bool gardener_cache_find_network_users(const struct gardener_cache *cache,
+                                                  struct arena *arena, const struct target *target,
+                                                  const struct metal_network *network,
+                                                  struct strings *users, struct error *err);

@@ -1,6 +1,6 @@
 #include "providers/gardener/decide.h"
 
-bool is_migrating(const struct infrastructure *infrastructure, const struct shoot *shoot)
+bool gardener_is_migrating(const struct infrastructure *infrastructure, const struct shoot *shoot)
 {
     /* A shoot that is deleted just after its seed changed still migrates first. */
     return infrastructure->request == REQUEST_MIGRATE ||
@@ -9,9 +9,10 @@ bool is_migrating(const struct infrastructure *infrastructure, const struct shoo
             (shoot->deleted_at == 0 || shoot->last.state != STATE_SUCCEEDED));
 }
 
-enum standing standing_of(const struct infrastructure *infrastructure, const struct shoot *shoot)
+enum standing gardener_standing(const struct infrastructure *infrastructure,
+                                const struct shoot *shoot)
 {
-    if (is_migrating(infrastructure, shoot))
+    if (gardener_is_migrating(infrastructure, shoot))
         return STANDING_MOVING;
     if (infrastructure->deleted_at != 0)
         return infrastructure->has_finalizer ? STANDING_DELETING : STANDING_RELEASED;
@@ -29,14 +30,14 @@ static enum decision decide_deletion(const struct infrastructure *infrastructure
 {
     if (!infrastructure->has_finalizer)
         return DECIDE_NOTHING;
-    if (is_migrating(infrastructure, shoot))
+    if (gardener_is_migrating(infrastructure, shoot))
         return DECIDE_LET_GO;
     return shoot->force_deletion || infrastructure->is_abandoned ? DECIDE_FORCE_DELETE
                                                                  : DECIDE_DELETE;
 }
 
-enum decision decide(const struct infrastructure *infrastructure, const struct shoot *shoot,
-                     struct reconcile_policy policy)
+enum decision gardener_decide(const struct infrastructure *infrastructure,
+                              const struct shoot *shoot, struct reconcile_policy policy)
 {
     const bool deleting = infrastructure->deleted_at != 0;
     const bool abandoned = deleting && infrastructure->is_abandoned;

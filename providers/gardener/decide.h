@@ -20,9 +20,10 @@ struct reconcile_policy {
 };
 
 /* Whether the object's deletion is part of a move to another seed. */
-bool is_migrating(const struct infrastructure *infrastructure, const struct shoot *shoot);
-enum standing standing_of(const struct infrastructure *infrastructure, const struct shoot *shoot);
-enum decision decide(const struct infrastructure *infrastructure, const struct shoot *shoot,
-                     struct reconcile_policy policy);
+bool gardener_is_migrating(const struct infrastructure *infrastructure, const struct shoot *shoot);
+enum standing gardener_standing(const struct infrastructure *infrastructure,
+                                const struct shoot *shoot);
+enum decision gardener_decide(const struct infrastructure *infrastructure,
+                              const struct shoot *shoot, struct reconcile_policy policy);
 /* What a DECIDE_PROVISION is called in the status. */
 enum operation_type provision_type(const struct infrastructure *infrastructure);

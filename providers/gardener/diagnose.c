@@ -9,10 +9,10 @@
 
 /* In the order of gardenlet's flow. The first five are gone before it deletes the Infrastructure,
  * unless the deletion is forced. */
-static void diagnose_contents(const struct diagnosis *diagnosis, const struct cluster *cluster)
+static void diagnose_contents(const struct diagnosis *diagnosis, const struct entry *entry)
 {
-    const bool overdue = cluster->standing == STANDING_DELETING;
-    const struct remains_kind kinds[] = {
+    const bool overdue = entry->standing == STANDING_DELETING;
+    const struct dependent_kind kinds[] = {
         {{EXTENSIONS, "Worker", "workers", true}, LAST_ERROR, overdue},
         {{"machine.sapcloud.io/v1alpha1", "Machine", "machines", true},
          "status.lastOperation.description",
@@ -30,21 +30,20 @@ static void diagnose_contents(const struct diagnosis *diagnosis, const struct cl
         {{EXTENSIONS, "ControlPlane", "controlplanes", true}, LAST_ERROR, false},
         {{EXTENSIONS, "DNSRecord", "dnsrecords", true}, LAST_ERROR, false},
     };
-    diagnose_kinds(diagnosis, kinds, COUNT_OF(kinds), cluster->namespace);
+    diagnose_kinds(diagnosis, kinds, COUNT_OF(kinds), entry->namespace);
 }
 
-static struct blocker migration(struct arena *arena, const struct cluster *cluster,
-                                const json *object, const struct shoot *shoot)
+static struct blocker migration(struct arena *arena, const struct entry *entry, const json *object,
+                                const struct shoot *shoot)
 {
     return (struct blocker){
         .cause = CAUSE_MIGRATING,
-        .resource =
-            resource_path(arena, &gardener_infrastructures, cluster->namespace, cluster->name),
+        .resource = resource_path(arena, &gardener_infrastructures, entry->namespace, entry->name),
         .holder = kube_key(arena, json_at(object, "spec.shoot")),
         .message = text_format(arena,
                                "the shoot in %s is migrating to another seed; it keeps its "
                                "addresses and networks, so nothing is released",
-                               cluster->namespace),
+                               entry->namespace),
         .since = shoot->last.type == OPERATION_MIGRATE ? shoot->last.updated : 0};
 }
 
@@ -64,31 +63,31 @@ static struct blocker gardenlet_error(struct arena *arena, const json *object,
         .since = shoot->last.updated};
 }
 
-void diagnose_shoot(const struct diagnosis *diagnosis, const struct cluster *cluster)
+void diagnose_shoot(const struct diagnosis *diagnosis, const struct entry *entry)
 {
     struct arena *arena = diagnosis->ctx->arena;
-    struct blockers *findings = diagnosis->findings;
-    if (cluster->standing == STANDING_LIVE)
+    struct blockers *outside_blockers = diagnosis->outside_blockers;
+    if (entry->standing == STANDING_LIVE)
         return;
     const json *object =
-        diagnosis_find(diagnosis, KUBE_REF(&gardener_clusters, NULL, cluster->namespace));
+        diagnosis_find(diagnosis, KUBE_REF(&gardener_clusters, NULL, entry->namespace));
     struct shoot shoot = {0};
     struct error err;
     if (object != NULL && !shoot_read(object, &shoot, &err))
         strings_add(arena, diagnosis->unread,
-                    text_format(arena, "Cluster %s: %s", cluster->namespace, err.message));
-    if (cluster->standing == STANDING_MOVING)
-        VECTOR_PUSH(arena, *findings, migration(arena, cluster, object, &shoot));
-    /* Before that, it is one of the subject's holds. */
-    if (cluster->standing == STANDING_RELEASED && shoot.last.state == STATE_FAILED &&
-        !blockers_have(*findings, CAUSE_SHOOT_FAILED))
-        VECTOR_PUSH(arena, *findings, shoot_failure(arena, object, &shoot));
+                    text_format(arena, "Cluster %s: %s", entry->namespace, err.message));
+    if (entry->standing == STANDING_MOVING)
+        VECTOR_PUSH(arena, *outside_blockers, migration(arena, entry, object, &shoot));
+    /* Before that, it is one of the cluster's holds. */
+    if (entry->standing == STANDING_RELEASED && shoot.last.state == STATE_FAILED &&
+        !blockers_have(*outside_blockers, CAUSE_SHOOT_FAILED))
+        VECTOR_PUSH(arena, *outside_blockers, shoot_failure(arena, object, &shoot));
 
-    const size_t before = findings->count;
-    diagnose_contents(diagnosis, cluster);
-    diagnose_namespace(diagnosis, cluster->namespace);
-    diagnose_object(diagnosis, &(struct remains_kind){.resource = gardener_clusters}, object);
-    if (findings->count == before && cluster->standing != STANDING_DELETING &&
+    const size_t before = outside_blockers->count;
+    diagnose_contents(diagnosis, entry);
+    diagnose_namespace(diagnosis, entry->namespace);
+    diagnose_object(diagnosis, &(struct dependent_kind){.resource = gardener_clusters}, object);
+    if (outside_blockers->count == before && entry->standing != STANDING_DELETING &&
         shoot.last.type == OPERATION_DELETE && shoot.last.state == STATE_ERROR)
-        VECTOR_PUSH(arena, *findings, gardenlet_error(arena, object, &shoot));
+        VECTOR_PUSH(arena, *outside_blockers, gardenlet_error(arena, object, &shoot));
 }

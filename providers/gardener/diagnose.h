@@ -4,4 +4,4 @@
 #include "actuator/provider.h"
 #include "providers/diagnose.h"
 
-void diagnose_shoot(const struct diagnosis *diagnosis, const struct cluster *cluster);
+void diagnose_shoot(const struct diagnosis *diagnosis, const struct entry *entry);

@@ -10,7 +10,7 @@ struct gardener {
     struct provider provider;
     struct reconciler reconciler;
     const struct actuator *actuator;
-    struct seed seed;
+    struct gardener_cache cache;
 };
 
 static struct gardener *gardener_of(struct provider *provider)
@@ -20,18 +20,18 @@ static struct gardener *gardener_of(struct provider *provider)
 
 static bool load(struct provider *provider, const struct context *ctx, struct error *err)
 {
-    const struct seed *seed = &gardener_of(provider)->seed;
-    return informer_list_once(seed->infrastructures, ctx, err) &&
-           informer_list_once(seed->clusters, ctx, err);
+    const struct gardener_cache *cache = &gardener_of(provider)->cache;
+    return informer_list_once(cache->infrastructures, ctx, err) &&
+           informer_list_once(cache->clusters, ctx, err);
 }
 
 static bool list_clusters(struct provider *provider, const struct context *ctx, const char *id,
-                          struct clusters *clusters, struct error *err)
+                          struct entries *entries, struct error *err)
 {
     const bool current =
-        seed_list_clusters(&gardener_of(provider)->seed, ctx->arena, id, clusters, err);
-    FOR_EACH (cluster, *clusters)
-        cluster->provider = cluster->provider != NULL ? cluster->provider : provider;
+        gardener_cache_list_clusters(&gardener_of(provider)->cache, ctx->arena, id, entries, err);
+    FOR_EACH (entry, *entries)
+        entry->provider = entry->provider != NULL ? entry->provider : provider;
     return current;
 }
 
@@ -39,12 +39,12 @@ static bool find_network_users(struct provider *provider, const struct context *
                                const struct target *target, const struct metal_network *network,
                                struct strings *users, struct error *err)
 {
-    return seed_find_network_users(&gardener_of(provider)->seed, ctx->arena, target, network, users,
-                                   err);
+    return gardener_cache_find_network_users(&gardener_of(provider)->cache, ctx->arena, target,
+                                             network, users, err);
 }
 
 static bool resolve(struct provider *provider, const struct context *ctx, const char *key,
-                    struct subject *subject, struct error *err)
+                    struct cluster *cluster, struct error *err)
 {
     struct kube_client *kube = gardener_of(provider)->actuator->kube;
     const json *object = NULL;
@@ -54,7 +54,7 @@ static bool resolve(struct provider *provider, const struct context *ctx, const 
     if (!resolved.infrastructure.is_ours)
         return FAIL(err, ERROR_INVALID, "Infrastructure %s is not a shoot's on metal", key);
     resolve_target(ctx, kube, &resolved);
-    *subject = resolved.subject;
+    *cluster = resolved.cluster;
     return true;
 }
 
@@ -62,7 +62,7 @@ static bool reconcile(struct provider *provider, const struct context *ctx, cons
                       millis *again_after, struct error *err)
 {
     const struct gardener *gardener = gardener_of(provider);
-    return infrastructure_reconcile(gardener->actuator, gardener->seed.policy, ctx, key,
+    return infrastructure_reconcile(gardener->actuator, gardener->cache.policy, ctx, key,
                                     again_after, err);
 }
 
@@ -79,11 +79,12 @@ static bool check_no_rival(struct provider *provider, const struct context *ctx,
 }
 
 static void diagnose(struct provider *provider, const struct context *ctx,
-                     const struct cluster *cluster, struct blockers *findings,
+                     const struct entry *entry, struct blockers *outside_blockers,
                      struct strings *unread)
 {
     diagnose_shoot(
-        &(struct diagnosis){ctx, gardener_of(provider)->actuator->kube, findings, unread}, cluster);
+        &(struct diagnosis){ctx, gardener_of(provider)->actuator->kube, outside_blockers, unread},
+        entry);
 }
 
 struct gardener *gardener_new(struct arena *arena, const struct actuator *actuator,
@@ -104,12 +105,12 @@ struct gardener *gardener_new(struct arena *arena, const struct actuator *actuat
                                       },
                                   .reconciler = {work_on},
                                   .actuator = actuator};
-    seed_init(&gardener->seed, arena, actuator->kube,
-              options.workers > 0
-                  ? controller_new(arena, "infrastructure", options.workers, &gardener->reconciler)
-                  : NULL,
-              (struct reconcile_policy){options.ignore_operation_annotation,
-                                        system_clock.wall(&system_clock)});
+    gardener_cache_init(&gardener->cache, arena, actuator->kube,
+                        options.workers > 0 ? controller_new(arena, "infrastructure",
+                                                             options.workers, &gardener->reconciler)
+                                            : NULL,
+                        (struct reconcile_policy){options.ignore_operation_annotation,
+                                                  system_clock.wall(&system_clock)});
     return gardener;
 }
 
@@ -120,29 +121,29 @@ struct provider *gardener_provider(struct gardener *gardener)
 
 void gardener_watch(struct gardener *gardener, const struct context *ctx)
 {
-    informer_start(gardener->seed.infrastructures, ctx);
-    informer_start(gardener->seed.clusters, ctx);
+    informer_start(gardener->cache.infrastructures, ctx);
+    informer_start(gardener->cache.clusters, ctx);
 }
 
 bool gardener_has_synced(const struct gardener *gardener, struct error *err)
 {
-    return seed_has_synced(&gardener->seed, err);
+    return gardener_cache_has_synced(&gardener->cache, err);
 }
 
 void gardener_work(struct gardener *gardener, const struct context *ctx)
 {
-    controller_start(gardener->seed.controller, ctx);
+    controller_start(gardener->cache.controller, ctx);
 }
 
 void gardener_wake_all(struct gardener *gardener)
 {
-    seed_wake_all(&gardener->seed);
+    gardener_cache_wake_all(&gardener->cache);
 }
 
 void gardener_stop(struct gardener *gardener)
 {
-    controller_stop(gardener->seed.controller);
+    controller_stop(gardener->cache.controller);
     /* Each one's handler reads the other's cache, so both end before either is freed. */
-    informer_stop(gardener->seed.infrastructures);
-    informer_stop(gardener->seed.clusters);
+    informer_stop(gardener->cache.infrastructures);
+    informer_stop(gardener->cache.clusters);
 }

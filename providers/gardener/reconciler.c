@@ -22,11 +22,11 @@ struct attempt {
 static bool fail_blocked(struct attempt *attempt, enum operation_type type,
                          struct blockers blockers, struct error *err)
 {
-    struct subject *subject = &attempt->resolved.subject;
+    struct cluster *cluster = &attempt->resolved.cluster;
     struct error unreported;
-    report_blocked(attempt->actuator, attempt->ctx, subject, blockers, err);
+    report_blocked(attempt->actuator, attempt->ctx, cluster, blockers, err);
     if (err->kind != ERROR_CANCELLED && !status_blocked(attempt->ctx, attempt->actuator->kube,
-                                                        subject, type, blockers, &unreported))
+                                                        cluster, type, blockers, &unreported))
         error_set(err, err->kind, "%s; and writing the status failed: %s", err->message,
                   unreported.message);
     return false;
@@ -40,42 +40,42 @@ static bool fail_request(struct attempt *attempt, enum operation_type type, stru
     if (type == OPERATION_DELETE && blocker.cause != CAUSE_INTERRUPTED &&
         err->kind != ERROR_NOT_FOUND)
         blockers =
-            teardown_hold(attempt->actuator, attempt->ctx, &attempt->resolved.subject, blockers);
+            teardown_hold(attempt->actuator, attempt->ctx, &attempt->resolved.cluster, blockers);
     return fail_blocked(attempt, type, blockers, err);
 }
 
 static bool let_go(struct attempt *attempt, struct error *err)
 {
-    struct subject *subject = &attempt->resolved.subject;
-    return kube_remove_finalizer(attempt->ctx, attempt->actuator->kube, subject->resource,
-                                 &subject->object, subject->finalizer, err);
+    struct cluster *cluster = &attempt->resolved.cluster;
+    return kube_remove_finalizer(attempt->ctx, attempt->actuator->kube, cluster->resource,
+                                 &cluster->object, cluster->finalizer, err);
 }
 
 static bool tear_down(struct attempt *attempt, struct error *err)
 {
     const struct context *ctx = attempt->ctx;
     struct kube_client *kube = attempt->actuator->kube;
-    struct subject *subject = &attempt->resolved.subject;
+    struct cluster *cluster = &attempt->resolved.cluster;
     resolve_target(ctx, kube, &attempt->resolved);
     if (attempt->actuator->dry_run) {
-        report_plan(attempt->actuator, ctx, subject);
+        report_plan(attempt->actuator, ctx, cluster);
         attempt->again_after = attempt->actuator->requeue_after;
         return true;
     }
     /* On a retry the last error stays in view. */
     if (attempt->resolved.infrastructure.last.type != OPERATION_DELETE &&
-        !status_processing(ctx, kube, subject, OPERATION_DELETE, err))
+        !status_processing(ctx, kube, cluster, OPERATION_DELETE, err))
         return fail_request(attempt, OPERATION_DELETE, err);
 
-    struct teardown teardown = teardown_advance(attempt->actuator, ctx, subject);
+    struct teardown teardown = teardown_advance(attempt->actuator, ctx, cluster);
     const bool ended = phase_has_ended(teardown.state.phase);
-    teardown.let_go = ended && status_succeeded(ctx, kube, subject, OPERATION_DELETE, err) &&
+    teardown.let_go = ended && status_succeeded(ctx, kube, cluster, OPERATION_DELETE, err) &&
                       let_go(attempt, err);
     report_progress(ctx, &teardown);
     if (!ended && teardown.again_after != 0) {
         attempt->again_after = teardown.again_after;
         report_waiting(ctx, &teardown);
-        return status_waiting(ctx, kube, subject, teardown.state.blockers, err);
+        return status_waiting(ctx, kube, cluster, teardown.state.blockers, err);
     }
     if (!ended)
         return fail_blocked(attempt, OPERATION_DELETE, teardown.state.blockers, err);
@@ -85,18 +85,18 @@ static bool tear_down(struct attempt *attempt, struct error *err)
 /* Conditional on the version that we hold, so that a request made meanwhile is not lost. */
 static bool remove_request(struct attempt *attempt, struct error *err)
 {
-    struct subject *subject = &attempt->resolved.subject;
-    if (infrastructure_read(subject->object).request != attempt->resolved.infrastructure.request)
+    struct cluster *cluster = &attempt->resolved.cluster;
+    if (infrastructure_read(cluster->object).request != attempt->resolved.infrastructure.request)
         return FAIL(err, ERROR_CONFLICT, "another operation was requested meanwhile");
     if (attempt->resolved.infrastructure.request == REQUEST_NONE)
         return true;
     json *patch = json_new_object(attempt->ctx->arena);
     json_set_string(patch, "metadata.resourceVersion",
-                    json_string(subject->object, "metadata.resourceVersion"));
+                    json_string(cluster->object, "metadata.resourceVersion"));
     json_put_string(json_ensure_object(patch, "metadata.annotations"), OPERATION_ANNOTATION, NULL);
     return kube_merge_patch(attempt->ctx, attempt->actuator->kube,
-                            kube_ref_to(subject->resource, subject->object), patch,
-                            &subject->object, err);
+                            kube_ref_to(cluster->resource, cluster->object), patch,
+                            &cluster->object, err);
 }
 
 static bool retry_or_fail(struct attempt *attempt, enum operation_type type, struct error *err)
@@ -111,15 +111,15 @@ static bool retry_or_fail(struct attempt *attempt, enum operation_type type, str
  * and a crash in between must leave something to resume. */
 static bool accept_request(struct attempt *attempt, enum operation_type type, struct error *err)
 {
-    struct subject *subject = &attempt->resolved.subject;
+    struct cluster *cluster = &attempt->resolved.cluster;
     struct kube_client *kube = attempt->actuator->kube;
-    const char *asked_at = kube_annotation(subject->object, TIMESTAMP_ANNOTATION);
-    if (!kube_add_finalizer(attempt->ctx, kube, subject->resource, &subject->object,
-                            subject->finalizer, err) ||
-        !status_processing(attempt->ctx, kube, subject, type, err))
+    const char *asked_at = kube_annotation(cluster->object, TIMESTAMP_ANNOTATION);
+    if (!kube_add_finalizer(attempt->ctx, kube, cluster->resource, &cluster->object,
+                            cluster->finalizer, err) ||
+        !status_processing(attempt->ctx, kube, cluster, type, err))
         return false;
-    if (json_integer(subject->object, "metadata.generation") != subject->generation ||
-        !text_equal(kube_annotation(subject->object, TIMESTAMP_ANNOTATION), asked_at))
+    if (json_integer(cluster->object, "metadata.generation") != cluster->generation ||
+        !text_equal(kube_annotation(cluster->object, TIMESTAMP_ANNOTATION), asked_at))
         return FAIL(err, ERROR_CONFLICT, "the Infrastructure changed meanwhile");
     return remove_request(attempt, err);
 }
@@ -130,7 +130,8 @@ static bool create_or_reconcile(struct attempt *attempt, struct error *err)
     const enum operation_type type = provision_type(&attempt->resolved.infrastructure);
     if (!actuator->dry_run && !accept_request(attempt, type, err))
         return retry_or_fail(attempt, type, err);
-    const struct blockers blockers = provision(actuator, attempt->ctx, &attempt->resolved, type);
+    const struct blockers blockers =
+        provision_run(actuator, attempt->ctx, &attempt->resolved, type);
     if (actuator->dry_run) {
         LOG_INFO(blockers.count > 0 ? "dry run: the operation would fail"
                                     : "dry run: the operation would succeed",
@@ -141,19 +142,19 @@ static bool create_or_reconcile(struct attempt *attempt, struct error *err)
     if (blockers.count > 0)
         return fail_blocked(attempt, type, blockers, err);
     LOG_INFO("provisioned", {"object", attempt->key}, {"operation", operation_type_name(type)});
-    return status_succeeded(attempt->ctx, actuator->kube, &attempt->resolved.subject, type, err);
+    return status_succeeded(attempt->ctx, actuator->kube, &attempt->resolved.cluster, type, err);
 }
 
 static bool migrate(struct attempt *attempt, struct error *err)
 {
     const struct context *ctx = attempt->ctx;
     struct kube_client *kube = attempt->actuator->kube;
-    struct subject *subject = &attempt->resolved.subject;
-    if (!status_processing(ctx, kube, subject, OPERATION_MIGRATE, err) ||
-        !unblock_machine_class_secrets(ctx, kube, subject, err) ||
-        !status_succeeded(ctx, kube, subject, OPERATION_MIGRATE, err) || !let_go(attempt, err))
+    struct cluster *cluster = &attempt->resolved.cluster;
+    if (!status_processing(ctx, kube, cluster, OPERATION_MIGRATE, err) ||
+        !migrate_unblock_secrets(ctx, kube, cluster, err) ||
+        !status_succeeded(ctx, kube, cluster, OPERATION_MIGRATE, err) || !let_go(attempt, err))
         return fail_request(attempt, OPERATION_MIGRATE, err);
-    if (subject->deleted_at == 0 && !remove_request(attempt, err))
+    if (cluster->deleted_at == 0 && !remove_request(attempt, err))
         return retry_or_fail(attempt, OPERATION_MIGRATE, err);
     return true;
 }
@@ -162,18 +163,18 @@ static bool migrate(struct attempt *attempt, struct error *err)
 static void report_held(struct attempt *attempt)
 {
     const struct context *ctx = attempt->ctx;
-    struct subject *subject = &attempt->resolved.subject;
-    struct blockers blockers = subject->holds;
+    struct cluster *cluster = &attempt->resolved.cluster;
+    struct blockers blockers = cluster->holds;
     struct error reported;
     /* A shoot that waits for its state is arriving here, not being deleted. */
-    if (!standing_is_live(subject->standing) && !blockers_have(blockers, CAUSE_PAUSED) &&
+    if (!standing_is_live(cluster->standing) && !blockers_have(blockers, CAUSE_PAUSED) &&
         !attempt->actuator->dry_run) {
         resolve_target(ctx, attempt->actuator->kube, &attempt->resolved);
-        blockers = teardown_hold(attempt->actuator, ctx, subject, blockers);
-        if (blockers.count > subject->holds.count)
+        blockers = teardown_hold(attempt->actuator, ctx, cluster, blockers);
+        if (blockers.count > cluster->holds.count)
             attempt->again_after = attempt->actuator->requeue_after;
     }
-    report_blocked(attempt->actuator, ctx, subject, blockers, &reported);
+    report_blocked(attempt->actuator, ctx, cluster, blockers, &reported);
     LOG_WARNING("waiting", {"object", attempt->key}, {"detail", reported.message});
 }
 
@@ -198,8 +199,8 @@ static bool act(struct attempt *attempt, enum decision decision, struct error *e
 
 static bool is_due_for_steps(const struct shoot_infrastructure *resolved)
 {
-    return resolved->subject.standing == STANDING_AWAITED && resolved->infrastructure.is_ours &&
-           resolved->infrastructure.has_finalizer && resolved->subject.holds.count == 0;
+    return resolved->cluster.standing == STANDING_AWAITED && resolved->infrastructure.is_ours &&
+           resolved->infrastructure.has_finalizer && resolved->cluster.holds.count == 0;
 }
 
 /* A reconcile that fails must not make the steps miss their moment. */
@@ -208,9 +209,9 @@ static bool run_steps_ahead(struct attempt *attempt, bool acted, struct error *e
     struct shoot_infrastructure *resolved = &attempt->resolved;
     struct error trouble;
     millis again_after = 0;
-    if (resolved->subject.scope.name == NULL)
+    if (resolved->cluster.scope.name == NULL)
         resolve_target(attempt->ctx, attempt->actuator->kube, resolved);
-    const bool ran = teardown_run_ahead(attempt->actuator, attempt->ctx, &resolved->subject,
+    const bool ran = teardown_run_ahead(attempt->actuator, attempt->ctx, &resolved->cluster,
                                         &again_after, acted ? err : &trouble);
     attempt->again_after = attempt->again_after != 0 ? attempt->again_after : again_after;
     return acted && ran;
@@ -230,14 +231,15 @@ static bool run(struct attempt *attempt, struct reconcile_policy policy, struct 
         const struct infrastructure *infrastructure = &attempt->resolved.infrastructure;
         const bool is_going =
             infrastructure->deleted_at != 0 || attempt->resolved.shoot.deleted_at != 0;
-        const enum decision decision = decide(infrastructure, &attempt->resolved.shoot, policy);
-        const struct subject *subject = &attempt->resolved.subject;
-        if (subject->standing == STANDING_MOVING && !actuator->dry_run &&
+        const enum decision decision =
+            gardener_decide(infrastructure, &attempt->resolved.shoot, policy);
+        const struct cluster *cluster = &attempt->resolved.cluster;
+        if (cluster->standing == STANDING_MOVING && !actuator->dry_run &&
             (is_going || !attempt->resolved.shoot.is_known) &&
-            !records_discard(ctx, actuator->kube, &subject->target.source, err))
+            !records_discard(ctx, actuator->kube, &cluster->target.source, err))
             return false;
         if (infrastructure->is_ours && is_going && infrastructure->has_finalizer &&
-            decision == DECIDE_NOTHING && attempt->resolved.subject.holds.count > 0) {
+            decision == DECIDE_NOTHING && attempt->resolved.cluster.holds.count > 0) {
             report_held(attempt);
             return true;
         }
@@ -249,7 +251,7 @@ static bool run(struct attempt *attempt, struct reconcile_policy policy, struct 
     }
     report_unblocked(actuator, &gardener_infrastructures, attempt->key);
     const bool was_let_go =
-        object == NULL || attempt->resolved.subject.standing == STANDING_RELEASED;
+        object == NULL || attempt->resolved.cluster.standing == STANDING_RELEASED;
     return !was_let_go || actuator->dry_run ||
            records_close_stripped(
                ctx, actuator->kube,

@@ -3,16 +3,16 @@
 #include "base/net/url.h"
 #include "providers/gardener/decide.h"
 
-static void obstruct(const struct context *ctx, struct subject *subject, enum cause cause,
+static void obstruct(const struct context *ctx, struct cluster *cluster, enum cause cause,
                      const char *resource, const struct error *err)
 {
-    VECTOR_PUSH(ctx->arena, subject->obstacles,
+    VECTOR_PUSH(ctx->arena, cluster->blockers,
                 blocker_from_error(ctx->arena, cause, resource, err));
 }
 
-/* NULL, with an obstacle, unless the object could be read. */
+/* NULL, with a blocker, unless the object could be read. */
 static const json *fetch(const struct context *ctx, struct kube_client *kube,
-                         struct subject *subject, struct kube_ref ref, enum cause if_missing)
+                         struct cluster *cluster, struct kube_ref ref, enum cause if_missing)
 {
     const char *label =
         ref.resource->namespaced
@@ -21,20 +21,21 @@ static const json *fetch(const struct context *ctx, struct kube_client *kube,
     const json *object = NULL;
     struct error err;
     if (!kube_find(ctx, kube, ref, &object, &err)) {
-        VECTOR_PUSH(ctx->arena, subject->obstacles,
+        VECTOR_PUSH(ctx->arena, cluster->blockers,
                     blocker_from_kube_error(ctx->arena, label, &err));
         return NULL;
     }
     if (object == NULL) {
         error_set(&err, ERROR_NOT_FOUND, "%s was not found", label);
-        obstruct(ctx, subject, if_missing, label, &err);
+        obstruct(ctx, cluster, if_missing, label, &err);
     }
     return object;
 }
 
-struct blocker shoot_failure(struct arena *arena, const json *cluster, const struct shoot *shoot)
+struct blocker shoot_failure(struct arena *arena, const json *cluster_object,
+                             const struct shoot *shoot)
 {
-    const char *key = kube_key(arena, json_at(cluster, "spec.shoot"));
+    const char *key = kube_key(arena, json_at(cluster_object, "spec.shoot"));
     return (struct blocker){
         .cause = CAUSE_SHOOT_FAILED,
         .holder = key,
@@ -49,10 +50,10 @@ static void note_holds(struct arena *arena, struct shoot_infrastructure *resolve
     const struct infrastructure *infrastructure = &resolved->infrastructure;
     if (resolved->shoot.last.state == STATE_FAILED &&
         !(infrastructure->is_abandoned && infrastructure->deleted_at != 0))
-        VECTOR_PUSH(arena, resolved->subject.holds,
-                    shoot_failure(arena, resolved->cluster, &resolved->shoot));
+        VECTOR_PUSH(arena, resolved->cluster.holds,
+                    shoot_failure(arena, resolved->cluster_object, &resolved->shoot));
     if (infrastructure->request == REQUEST_WAIT_FOR_STATE)
-        VECTOR_PUSH(arena, resolved->subject.holds,
+        VECTOR_PUSH(arena, resolved->cluster.holds,
                     (struct blocker){.cause = CAUSE_PAUSED,
                                      .holder = OPERATION_ANNOTATION,
                                      .message = "the operation is wait-for-state, and nothing "
@@ -61,13 +62,13 @@ static void note_holds(struct arena *arena, struct shoot_infrastructure *resolve
 
 static void note_force(struct arena *arena, struct shoot_infrastructure *resolved)
 {
-    struct subject *subject = &resolved->subject;
-    if (subject->deleted_at != 0 && resolved->infrastructure.is_abandoned)
-        subject->force_reason = text_format(arena, "abandoned by an operator: %s",
-                                            kube_annotation(subject->object, ABANDON_ANNOTATION));
+    struct cluster *cluster = &resolved->cluster;
+    if (cluster->deleted_at != 0 && resolved->infrastructure.is_abandoned)
+        cluster->force_reason = text_format(arena, "abandoned by an operator: %s",
+                                            kube_annotation(cluster->object, ABANDON_ANNOTATION));
     else if (resolved->shoot.force_deletion)
-        subject->force_reason = "force deletion was confirmed on the shoot";
-    subject->target.mode = subject->force_reason != NULL ? MODE_FORCE_DELETE : MODE_DELETE;
+        cluster->force_reason = "force deletion was confirmed on the shoot";
+    cluster->target.mode = cluster->force_reason != NULL ? MODE_FORCE_DELETE : MODE_DELETE;
 }
 
 struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube_client *kube,
@@ -75,32 +76,32 @@ struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube
 {
     const char *namespace = kube_namespace(object);
     struct shoot_infrastructure resolved = {
-        .subject = {.resource = &gardener_infrastructures,
+        .cluster = {.resource = &gardener_infrastructures,
                     .object = object,
                     .generation = json_integer(object, "metadata.generation"),
                     .finalizer = INFRASTRUCTURE_FINALIZER,
                     .last_error = json_string(object, "status.lastError.description")},
         .infrastructure = infrastructure_read(object),
     };
-    resolved.subject.deleted_at = resolved.infrastructure.deleted_at;
-    resolved.subject.target = (struct target){
+    resolved.cluster.deleted_at = resolved.infrastructure.deleted_at;
+    resolved.cluster.target = (struct target){
         .source = {gardener_infrastructures.api_version, gardener_infrastructures.kind, namespace,
                    kube_name(object), kube_uid(object)},
         .node_cidrs = infrastructure_node_cidrs(ctx->arena, object),
         .webhook_namespace = namespace,
         .deletion_began = resolved.infrastructure.deleted_at,
     };
-    const json *cluster =
-        fetch(ctx, kube, &resolved.subject, KUBE_REF(&gardener_clusters, NULL, namespace),
+    const json *cluster_object =
+        fetch(ctx, kube, &resolved.cluster, KUBE_REF(&gardener_clusters, NULL, namespace),
               CAUSE_MISSING_CLUSTER);
     struct error err;
-    if (cluster != NULL && !shoot_read(cluster, &resolved.shoot, &err)) {
+    if (cluster_object != NULL && !shoot_read(cluster_object, &resolved.shoot, &err)) {
         error_prefix(&err, "Cluster %s", namespace);
-        obstruct(ctx, &resolved.subject, CAUSE_INVALID_CONFIG, NULL, &err);
+        obstruct(ctx, &resolved.cluster, CAUSE_INVALID_CONFIG, NULL, &err);
     }
-    resolved.cluster = resolved.shoot.is_known ? cluster : NULL;
-    resolved.subject.standing = standing_of(&resolved.infrastructure, &resolved.shoot);
-    resolved.subject.cluster_is_deleted = resolved.shoot.deleted_at != 0;
+    resolved.cluster_object = resolved.shoot.is_known ? cluster_object : NULL;
+    resolved.cluster.standing = gardener_standing(&resolved.infrastructure, &resolved.shoot);
+    resolved.cluster.cluster_is_deleted = resolved.shoot.deleted_at != 0;
     note_holds(ctx->arena, &resolved);
     note_force(ctx->arena, &resolved);
     return resolved;
@@ -119,26 +120,27 @@ static bool read_provider_config(const json *object, struct target *target, stru
 static bool read_shoot_fields(struct arena *arena, struct shoot_infrastructure *resolved,
                               struct error *err)
 {
-    struct target *target = &resolved->subject.target;
+    struct target *target = &resolved->cluster.target;
     const char *nodes = NULL;
-    if (!json_read_string(resolved->cluster, "spec.shoot.metadata.uid", JSON_REQUIRED,
+    if (!json_read_string(resolved->cluster_object, "spec.shoot.metadata.uid", JSON_REQUIRED,
                           &target->cluster_id, err) ||
-        !json_read_string(resolved->cluster, "spec.shoot.spec.networking.nodes", JSON_OPTIONAL,
-                          &nodes, err))
-        return WRAP(err, "Cluster %s", kube_name(resolved->cluster));
+        !json_read_string(resolved->cluster_object, "spec.shoot.spec.networking.nodes",
+                          JSON_OPTIONAL, &nodes, err))
+        return WRAP(err, "Cluster %s", kube_name(resolved->cluster_object));
     strings_add(arena, &target->node_cidrs, nodes);
     target->deletion_began = time_earliest(target->deletion_began, resolved->shoot.deleted_at);
     return true;
 }
 
 /* Fails with ERROR_NOT_FOUND if no control plane has the partition. */
-static bool find_endpoint(struct arena *arena, const json *cluster, struct target *target,
+static bool find_endpoint(struct arena *arena, const json *cluster_object, struct target *target,
                           struct error *err)
 {
     const json *planes = NULL;
     const char *found = NULL;
-    if (!json_read_object(cluster, "spec.cloudProfile.spec.providerConfig.metalControlPlanes",
-                          JSON_REQUIRED, &planes, err))
+    if (!json_read_object(cluster_object,
+                          "spec.cloudProfile.spec.providerConfig.metalControlPlanes", JSON_REQUIRED,
+                          &planes, err))
         return false;
     JSON_EACH (plane, planes) {
         bool has_partition = false;
@@ -175,67 +177,67 @@ static bool decode_credentials(struct arena *arena, const json *secret, struct m
 }
 
 static void read_credentials(const struct context *ctx, struct kube_client *kube,
-                             struct subject *subject)
+                             struct cluster *cluster)
 {
     struct kube_ref ref = KUBE_REF(&kube_secrets,
-                                   text_or(json_string(subject->object, "spec.secretRef.namespace"),
-                                           kube_namespace(subject->object)),
+                                   text_or(json_string(cluster->object, "spec.secretRef.namespace"),
+                                           kube_namespace(cluster->object)),
                                    NULL);
     struct error err;
-    if (!json_read_string(subject->object, "spec.secretRef.name", JSON_REQUIRED, &ref.name, &err)) {
-        obstruct(ctx, subject, CAUSE_INVALID_CONFIG, NULL, &err);
+    if (!json_read_string(cluster->object, "spec.secretRef.name", JSON_REQUIRED, &ref.name, &err)) {
+        obstruct(ctx, cluster, CAUSE_INVALID_CONFIG, NULL, &err);
         return;
     }
-    const json *secret = fetch(ctx, kube, subject, ref, CAUSE_MISSING_CREDENTIALS);
-    subject->access.endpoint = subject->target.endpoint;
-    if (secret != NULL && !decode_credentials(ctx->arena, secret, &subject->access, &err)) {
+    const json *secret = fetch(ctx, kube, cluster, ref, CAUSE_MISSING_CREDENTIALS);
+    cluster->access.endpoint = cluster->target.endpoint;
+    if (secret != NULL && !decode_credentials(ctx->arena, secret, &cluster->access, &err)) {
         const char *label = text_format(ctx->arena, "Secret %s/%s", ref.namespace, ref.name);
         error_prefix(&err, "%s", label);
-        obstruct(ctx, subject, CAUSE_MISSING_CREDENTIALS, label, &err);
+        obstruct(ctx, cluster, CAUSE_MISSING_CREDENTIALS, label, &err);
     }
 }
 
 static void describe_for_steps(struct arena *arena, struct shoot_infrastructure *resolved)
 {
-    struct subject *subject = &resolved->subject;
-    const struct target *target = &subject->target;
-    const json *shoot = json_at(resolved->cluster, "spec.shoot");
-    subject->scope = (struct step_scope){target->source.name, target->source.namespace,
+    struct cluster *cluster = &resolved->cluster;
+    const struct target *target = &cluster->target;
+    const json *shoot = json_at(resolved->cluster_object, "spec.shoot");
+    cluster->scope = (struct step_scope){target->source.name, target->source.namespace,
                                          target->cluster_id, target->project_id, false};
-    subject->for_policies.labels = json_at(shoot, "metadata.labels");
-    strings_add(arena, &subject->for_policies.keys, target_key(arena, target));
-    strings_add(arena, &subject->for_policies.keys, kube_key(arena, shoot));
-    subject->workload =
+    cluster->for_policies.labels = json_at(shoot, "metadata.labels");
+    strings_add(arena, &cluster->for_policies.keys, target_key(arena, target));
+    strings_add(arena, &cluster->for_policies.keys, kube_key(arena, shoot));
+    cluster->workload =
         (struct workload_secret){target->source.namespace, "gardener-internal", "kubeconfig"};
     /* Gardener's namespaces deny all traffic by default. */
     json *labels = json_new_object(arena);
     json_put_string(labels, "networking.gardener.cloud/to-dns", "allowed");
     json_put_string(labels, "networking.gardener.cloud/to-runtime-apiserver", "allowed");
-    subject->pod_labels = labels;
+    cluster->pod_labels = labels;
 }
 
 void resolve_target(const struct context *ctx, struct kube_client *kube,
                     struct shoot_infrastructure *resolved)
 {
-    struct subject *subject = &resolved->subject;
-    struct target *target = &subject->target;
+    struct cluster *cluster = &resolved->cluster;
+    struct target *target = &cluster->target;
     struct error err;
-    if (!read_provider_config(subject->object, target, &err))
-        obstruct(ctx, subject, CAUSE_INVALID_CONFIG, NULL, &err);
-    if (resolved->cluster != NULL && !read_shoot_fields(ctx->arena, resolved, &err))
-        obstruct(ctx, subject, CAUSE_INVALID_CONFIG, NULL, &err);
+    if (!read_provider_config(cluster->object, target, &err))
+        obstruct(ctx, cluster, CAUSE_INVALID_CONFIG, NULL, &err);
+    if (resolved->cluster_object != NULL && !read_shoot_fields(ctx->arena, resolved, &err))
+        obstruct(ctx, cluster, CAUSE_INVALID_CONFIG, NULL, &err);
     describe_for_steps(ctx->arena, resolved);
-    if (subject->obstacles.count > 0)
+    if (cluster->blockers.count > 0)
         return;
     if (!target_check(target, &err)) {
-        obstruct(ctx, subject, CAUSE_INVALID_CONFIG, NULL, &err);
-    } else if (!find_endpoint(ctx->arena, resolved->cluster, target, &err)) {
-        error_prefix(&err, "Cluster %s", kube_name(resolved->cluster));
-        obstruct(ctx, subject,
+        obstruct(ctx, cluster, CAUSE_INVALID_CONFIG, NULL, &err);
+    } else if (!find_endpoint(ctx->arena, resolved->cluster_object, target, &err)) {
+        error_prefix(&err, "Cluster %s", kube_name(resolved->cluster_object));
+        obstruct(ctx, cluster,
                  err.kind == ERROR_NOT_FOUND ? CAUSE_UNKNOWN_PARTITION : CAUSE_INVALID_CONFIG,
                  target->partition_id, &err);
     } else {
-        read_credentials(ctx, kube, subject);
-        subject->lacks_only_credentials = subject->obstacles.count > 0;
+        read_credentials(ctx, kube, cluster);
+        cluster->lacks_only_credentials = cluster->blockers.count > 0;
     }
 }

@@ -1,4 +1,4 @@
-/* From an Infrastructure to a subject: its Cluster, provider config, endpoint and credentials,
+/* From an Infrastructure to a cluster: its Cluster, provider config, endpoint and credentials,
  * all read afresh for each attempt. Results live in the context's arena. */
 #pragma once
 
@@ -6,16 +6,16 @@
 #include "providers/gardener/objects.h"
 
 struct shoot_infrastructure {
-    struct subject subject;
+    struct cluster cluster;
     struct infrastructure infrastructure;
     struct shoot shoot;
-    const json *cluster; /* NULL unless shoot.is_known */
+    const json *cluster_object; /* NULL unless shoot.is_known */
 };
 
-/* Enough to decide what to do. What goes wrong becomes an obstacle of the subject. */
+/* Enough to decide what to do. What goes wrong becomes a blocker of the cluster. */
 struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube_client *kube,
                                           const json *object);
-/* Completes the target and the access, or adds obstacles. */
+/* Completes the target and the access, or adds blockers. */
 void resolve_target(const struct context *ctx, struct kube_client *kube,
                     struct shoot_infrastructure *resolved);
 /* The hold that a failed shoot is. */

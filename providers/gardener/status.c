@@ -33,7 +33,7 @@ static const char *update_time(const struct context *ctx, const json *object)
     return time_format(ctx->arena, asked > now ? asked : now);
 }
 
-static json *operation_patch(const struct context *ctx, const struct subject *subject,
+static json *operation_patch(const struct context *ctx, const struct cluster *cluster,
                              enum operation_type type, enum operation_state state,
                              const char *description)
 {
@@ -46,58 +46,58 @@ static json *operation_patch(const struct context *ctx, const struct subject *su
                      : state == STATE_ERROR   ? 50
                                               : 1);
     json_set_string(operation, "description", description);
-    json_set_string(operation, "lastUpdateTime", update_time(ctx, subject->object));
+    json_set_string(operation, "lastUpdateTime", update_time(ctx, cluster->object));
     if (state != STATE_PROCESSING)
-        json_set_integer(patch, "status.observedGeneration", subject->generation);
+        json_set_integer(patch, "status.observedGeneration", cluster->generation);
     return patch;
 }
 
-static bool send_patch(const struct context *ctx, struct kube_client *kube, struct subject *subject,
+static bool send_patch(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
                        const json *patch, struct error *err)
 {
-    struct kube_ref ref = kube_ref_to(subject->resource, subject->object);
+    struct kube_ref ref = kube_ref_to(cluster->resource, cluster->object);
     const json *answer = NULL;
     ref.subresource = "status";
     if (!kube_merge_patch(ctx, kube, ref, patch, &answer, err))
         return false;
-    if (!text_equal(kube_uid(answer), kube_uid(subject->object)))
+    if (!text_equal(kube_uid(answer), kube_uid(cluster->object)))
         return FAIL(err, ERROR_CONFLICT, "the Infrastructure was replaced by one of the same name");
-    subject->object = answer;
+    cluster->object = answer;
     return true;
 }
 
-bool status_processing(const struct context *ctx, struct kube_client *kube, struct subject *subject,
+bool status_processing(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
                        enum operation_type type, struct error *err)
 {
     const char *description =
         text_format(ctx->arena, "%s is in progress", operation_type_name(type));
-    return send_patch(ctx, kube, subject,
-                      operation_patch(ctx, subject, type, STATE_PROCESSING, description), err);
+    return send_patch(ctx, kube, cluster,
+                      operation_patch(ctx, cluster, type, STATE_PROCESSING, description), err);
 }
 
-bool status_waiting(const struct context *ctx, struct kube_client *kube, struct subject *subject,
+bool status_waiting(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
                     struct blockers blockers, struct error *err)
 {
     const char *description =
         text_format(ctx->arena, "Delete is waiting: %s", blockers_summary(ctx->arena, blockers));
-    return text_equal(json_string(subject->object, "status.lastOperation.description"),
+    return text_equal(json_string(cluster->object, "status.lastOperation.description"),
                       description) ||
            send_patch(
-               ctx, kube, subject,
-               operation_patch(ctx, subject, OPERATION_DELETE, STATE_PROCESSING, description), err);
+               ctx, kube, cluster,
+               operation_patch(ctx, cluster, OPERATION_DELETE, STATE_PROCESSING, description), err);
 }
 
-bool status_succeeded(const struct context *ctx, struct kube_client *kube, struct subject *subject,
+bool status_succeeded(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
                       enum operation_type type, struct error *err)
 {
     json *patch =
-        operation_patch(ctx, subject, type, STATE_SUCCEEDED,
+        operation_patch(ctx, cluster, type, STATE_SUCCEEDED,
                         text_format(ctx->arena, "%s succeeded", operation_type_name(type)));
     json_set_null(patch, "status.lastError");
-    return send_patch(ctx, kube, subject, patch, err);
+    return send_patch(ctx, kube, cluster, patch, err);
 }
 
-bool status_blocked(const struct context *ctx, struct kube_client *kube, struct subject *subject,
+bool status_blocked(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
                     enum operation_type type, struct blockers blockers, struct error *err)
 {
     const char *description =
@@ -106,18 +106,18 @@ bool status_blocked(const struct context *ctx, struct kube_client *kube, struct 
     struct strings codes = {0};
     FOR_EACH (blocker, blockers)
         strings_add(ctx->arena, &codes, gardener_error_code(blocker->cause));
-    json *patch = operation_patch(ctx, subject, type, STATE_ERROR, description);
+    json *patch = operation_patch(ctx, cluster, type, STATE_ERROR, description);
     json_set_string(patch, "status.lastError.description", description);
-    json_set_string(patch, "status.lastError.lastUpdateTime", update_time(ctx, subject->object));
+    json_set_string(patch, "status.lastError.lastUpdateTime", update_time(ctx, cluster->object));
     if (codes.count > 0)
         json_set_strings(patch, "status.lastError.codes", codes);
     else
         json_set_null(patch, "status.lastError.codes");
-    return send_patch(ctx, kube, subject, patch, err);
+    return send_patch(ctx, kube, cluster, patch, err);
 }
 
 bool status_set_network(const struct context *ctx, struct kube_client *kube,
-                        struct subject *subject, const char *node_cidr, struct error *err)
+                        struct cluster *cluster, const char *node_cidr, struct error *err)
 {
     json *patch = json_new_object(ctx->arena);
     json *provider_status = json_ensure_object(patch, "status.providerStatus");
@@ -125,7 +125,7 @@ bool status_set_network(const struct context *ctx, struct kube_client *kube,
     json_set_string(provider_status, "apiVersion",
                     "metal.provider.extensions.gardener.cloud/v1alpha1");
     json_set_string(provider_status, "kind", "InfrastructureStatus");
-    if (json_at(subject->object, "status.providerStatus.firewall.machineID") == NULL)
+    if (json_at(cluster->object, "status.providerStatus.firewall.machineID") == NULL)
         json_set_string(provider_status, "firewall.machineID", "");
-    return send_patch(ctx, kube, subject, patch, err);
+    return send_patch(ctx, kube, cluster, patch, err);
 }

@@ -1,26 +1,26 @@
 /* An Infrastructure's status, in Gardener's terms. Other controllers write to the same status, so
- * each function patches only its own fields. Each replaces subject->object with the answer. */
+ * each function patches only its own fields. Each replaces cluster->object with the answer. */
 #pragma once
 
 #include "actuator/cluster.h"
 #include "providers/gardener/objects.h"
 
 MUST_CHECK bool status_processing(const struct context *ctx, struct kube_client *kube,
-                                  struct subject *subject, enum operation_type type,
+                                  struct cluster *cluster, enum operation_type type,
                                   struct error *err);
 /* Processing, with what it waits for. Writes only if that has changed. */
 MUST_CHECK bool status_waiting(const struct context *ctx, struct kube_client *kube,
-                               struct subject *subject, struct blockers blockers,
+                               struct cluster *cluster, struct blockers blockers,
                                struct error *err);
 MUST_CHECK bool status_succeeded(const struct context *ctx, struct kube_client *kube,
-                                 struct subject *subject, enum operation_type type,
+                                 struct cluster *cluster, enum operation_type type,
                                  struct error *err);
 MUST_CHECK bool status_blocked(const struct context *ctx, struct kube_client *kube,
-                               struct subject *subject, enum operation_type type,
+                               struct cluster *cluster, enum operation_type type,
                                struct blockers blockers, struct error *err);
 
 MUST_CHECK bool status_set_network(const struct context *ctx, struct kube_client *kube,
-                                   struct subject *subject, const char *node_cidr,
+                                   struct cluster *cluster, const char *node_cidr,
                                    struct error *err);
 
 /* Gardener's error code for a cause, or NULL. */

@@ -21,10 +21,10 @@ static void replay(struct arena *arena, const char *text, enum output_format out
     close(file);
 }
 
-static void check_plan(struct arena *arena, const struct dossier *dossier)
+static void check_plan(struct arena *arena, const struct snapshot *dossier)
 {
     const struct target *target = &dossier->survey.target;
-    const struct plan plan = dossier_plan(arena, dossier);
+    const struct plan plan = snapshot_plan(arena, dossier);
     FOR_EACH (item, plan.items) {
         if (item->ip == NULL || !action_writes_metal(item->verdict.action))
             continue;
@@ -40,11 +40,11 @@ void fuzz(struct arena *arena, const char *text, size_t length)
     replay(arena, text, output);
 
     /* Few mutations pass the strict reader, so what it understood is saved and replayed too. */
-    struct dossier dossier = {0};
+    struct snapshot dossier = {0};
     struct error err = {0};
-    if (!dossier_decode(arena, document_or_null(arena, text), &dossier, &err) &&
+    if (!snapshot_decode(arena, document_or_null(arena, text), &dossier, &err) &&
         dossier.key == NULL)
         return;
     check_plan(arena, &dossier);
-    replay(arena, json_print(arena, dossier_encode(arena, &dossier)), output);
+    replay(arena, json_print(arena, snapshot_encode(arena, &dossier)), output);
 }

@@ -61,10 +61,9 @@ static const char *listed(struct world *world, struct outcome outcome, const cha
 }
 
 /* The record of a cluster that is gone. */
-static void add_record(struct world *world, struct target target, struct teardown_state state)
+static void add_record(struct world *world, struct target target, struct record_status state)
 {
-    target.source =
-        (struct source_object){"example.org/v1", "Example", "gone", "gone", target.cluster_id};
+    target.source = (struct source){"example.org/v1", "Example", "gone", "gone", target.cluster_id};
     target.project_id = TEST_PROJECT;
     target.partition_id = TEST_PARTITION;
     target.endpoint = world->metal_url;
@@ -78,7 +77,7 @@ static void add_record(struct world *world, struct target target, struct teardow
 static void claims_are_grouped_by_id_with_a_verdict(struct world *world)
 {
     const struct shoot *live = NEW_SHOOT(world, "live");
-    add_record(world, (struct target){.cluster_id = "gone"}, (struct teardown_state){0});
+    add_record(world, (struct target){.cluster_id = "gone"}, (struct record_status){0});
     claim(world, "gone");
     const char *address = claim(world, LOST);
     ADD_IP(world, .project = "project-b", .tags = STRINGS(CLUSTER_ID_KEY "=elsewhere"));
@@ -128,7 +127,7 @@ static void a_release_covers_every_partition_and_spares_what_is_not_its_own(stru
                 TEXT(world, "prefixes: [%s], partitionid: " TEST_PARTITION, live->node_cidr));
     struct target other = {.cluster_id = "other"};
     VECTOR_PUSH(world->arena, other.skips, (struct skip){skipped, "wanted"});
-    add_record(world, other, (struct teardown_state){0});
+    add_record(world, other, (struct record_status){0});
     assert_refused(world, orphans(world, "--release " LOST), "not confirmed");
 
     const struct outcome outcome = RUN_PLUGIN(
@@ -158,7 +157,7 @@ static void a_reusable_id_loses_only_what_is_older_than_its_records_end(struct w
                      ", type: ephemeral, created: '%s', tags: ['" CLUSTER_ID_KEY "=org.web']}]",
                      later, time_format(world->arena, context_wall(&world->ctx))));
     add_record(world, (struct target){.cluster_id = "org.web", .id_is_reusable = true},
-               (struct teardown_state){.ended_at = context_wall(&world->ctx) - MINUTES(60)});
+               (struct record_status){.ended_at = context_wall(&world->ctx) - MINUTES(60)});
 
     assert_status(release(world, "org.web"), 0);
 
@@ -178,9 +177,8 @@ clusters_that_are_here_have_machines_or_are_being_collected_are_refused(struct w
     delete_infrastructure(remote);
     delete_object(world, remote->cluster);
     claim(world, LOST);
-    add_record(
-        world, (struct target){.cluster_id = LOST},
-        (struct teardown_state){.collecting_until = context_wall(&world->ctx) + MINUTES(10)});
+    add_record(world, (struct target){.cluster_id = LOST},
+               (struct record_status){.collecting_until = context_wall(&world->ctx) + MINUTES(10)});
 
     assert_refused(world, release(world, live->id), "it is live here");
     assert_refused(world, release(world, moving->id), "it is moving here");
@@ -281,9 +279,8 @@ static void it_checks_again_after_the_question(struct world *world)
 {
     claim(world, LOST);
     const struct question question = await_question(world);
-    add_record(
-        world, (struct target){.cluster_id = LOST},
-        (struct teardown_state){.collecting_until = context_wall(&world->ctx) + MINUTES(10)});
+    add_record(world, (struct target){.cluster_id = LOST},
+               (struct record_status){.collecting_until = context_wall(&world->ctx) + MINUTES(10)});
 
     assert_refused(world, say_yes(question), "the collector is working on it");
 }

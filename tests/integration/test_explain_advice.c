@@ -19,7 +19,7 @@ static struct outcome replay(struct world *world, const json *snapshot, const ch
     return RUN_PLUGIN(world, STRINGS("explain", "--from", file, "-o", format));
 }
 
-static void add_finding(json *snapshot, enum cause cause)
+static void add_blocker(json *snapshot, enum cause cause)
 {
     json *finding = json_append_object(json_ensure_array(snapshot, "findings"));
     json_set_string(finding, "cause", cause_name(cause));
@@ -41,7 +41,7 @@ static void every_cause_has_advice_whose_prose_fits_the_screen(struct world *wor
     json *snapshot = snapshot_of_deletion(world);
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++) {
         json_remove(snapshot, "findings");
-        add_finding(snapshot, (enum cause)cause);
+        add_blocker(snapshot, (enum cause)cause);
 
         const char *text = replay(world, snapshot, "wide").output;
 
@@ -73,7 +73,7 @@ static void a_stranded_address_is_not_taken_for_a_network(struct world *world)
 static void what_could_not_be_read_is_said_beside_the_rest(struct world *world)
 {
     json *snapshot = snapshot_of_deletion(world);
-    add_finding(snapshot, CAUSE_FOREIGN_FINALIZER);
+    add_blocker(snapshot, CAUSE_FOREIGN_FINALIZER);
     json_set_strings(snapshot, "unread", STRINGS("cannot list Workers"));
 
     const struct outcome outcome = replay(world, snapshot, "wide");

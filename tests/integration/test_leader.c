@@ -270,7 +270,7 @@ static void a_short_lived_program_writes_only_while_it_holds_an_expired_lease(st
     MUST(leader_try_acquire(borrower, &world->ctx, PATIENCE, &err));
     MUST(gate->permits(gate, &write, &err));
     assert_string_equal(lease_at(world, ELECTION).holder, leader_identity(borrower));
-    MUST(leader_release(borrower, &world->ctx, &err));
+    MUST(leader_resign(borrower, &world->ctx, &err));
 
     assert_false(gate->permits(gate, &write, &refusal));
     assert_int_equal(refusal.kind, ERROR_WRITE_GATED);

@@ -173,7 +173,7 @@ static void a_changed_endpoint_gets_a_record_of_its_own(struct world *world)
 
 static void a_record_stays_within_its_size_and_keeps_the_leftovers(struct world *world)
 {
-    struct teardown_state state = {0};
+    struct record_status state = {0};
     for (int i = 0; i <= 5000; i++)
         VECTOR_PUSH(world->arena, state.resources,
                     (struct resource_entry){.id = TEXT(world, "ip-%d", i),

@@ -14,7 +14,7 @@ static const struct kube_resource config_maps = {"v1", "ConfigMap", "configmaps"
 
 static struct kube_ref record_ref(const struct shoot *shoot)
 {
-    const struct source_object source = {
+    const struct source source = {
         .namespace = shoot->namespace, .name = shoot->name, .uid = shoot->uid};
     return KUBE_REF(&teardown_records, NULL, record_name(shoot->world->arena, &source));
 }
@@ -115,7 +115,7 @@ static void the_fleet_knows_who_uses_an_address_or_a_second_id(struct world *wor
         MUST(provider->find_address_users(provider, ctx, &blue, *address, &users, &err));
         assert_string_equal(strings_join(world->arena, users, ","), "team/green");
     }
-    struct clusters clusters = {0};
+    struct entries clusters = {0};
     MUST(provider->list_clusters(provider, ctx, green->ccm_id, &clusters, &err));
     assert_int_equal(clusters.count, 1);
 }

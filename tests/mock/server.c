@@ -200,7 +200,7 @@ static struct MHD_Daemon *start_daemon(struct mock_server *server, int listener,
                             secure ? tls : &tls[2], MHD_OPTION_END);
 }
 
-static void release_server(void *server)
+static void destroy_server(void *server)
 {
     mock_server_stop(server);
     free(server);
@@ -221,7 +221,7 @@ bool mock_server_start(struct arena *arena, struct mock *mock,
         return WRAP(err, "cannot listen on %s", text_or(options->listen, host));
 
     struct mock_server *started = must_have(calloc(1, sizeof *started));
-    arena_adopt(arena, started, release_server);
+    arena_adopt(arena, started, destroy_server);
     started->mock = mock;
     started->daemon = start_daemon(started, listener, options);
     if (started->daemon == NULL)

@@ -19,7 +19,7 @@ void mock_unlock(struct mock **mock)
     pthread_mutex_unlock(&(*mock)->lock);
 }
 
-static void release_mock(void *resource)
+static void destroy_mock(void *resource)
 {
     struct mock *mock = resource;
     calls_drop_left(mock);
@@ -56,7 +56,7 @@ struct mock *mock_new(struct arena *arena)
     LIST_INIT(&mock->frees);
     LIST_INIT(&mock->left);
     STAILQ_INIT(&mock->machine_releases);
-    arena_adopt(arena, mock, release_mock);
+    arena_adopt(arena, mock, destroy_mock);
     return mock;
 }
 

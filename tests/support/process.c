@@ -25,7 +25,7 @@ struct process {
     int streams[STREAM_COUNT]; /* memory files, so a child never blocks on a full pipe */
 };
 
-static void release_process(void *resource)
+static void destroy_process(void *resource)
 {
     struct process *process = resource;
     if (process->pid > 0) {
@@ -91,7 +91,7 @@ struct process *process_start(struct arena *arena, struct command command)
         .path = text_copy(arena, command.path),
         .streams = {memory_file(text_or(command.input, "")), memory_file(""), memory_file("")},
     };
-    arena_adopt(arena, process, release_process);
+    arena_adopt(arena, process, destroy_process);
     char **arguments = joined(arena, STRINGS(command.path), command.arguments);
     /* getenv() takes the first match, so the command's own variables win. */
     char **environment = joined(arena, command.environment, default_environment(arena));

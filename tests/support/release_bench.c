@@ -9,7 +9,7 @@ struct metal_endpoints *endpoints;
 struct resource_locks *locks;
 struct checkpoint *checkpoint;
 struct providers providers;
-struct teardown_state progress;
+struct record_status progress;
 static const char *trigger_path, *trigger_change;
 
 void merge(const char *text)
@@ -46,7 +46,7 @@ int release_set_up(void **state)
     locks = resource_locks_new(arena);
     checkpoint = NULL;
     providers = (struct providers){0};
-    progress = (struct teardown_state){0};
+    progress = (struct record_status){0};
     virtual_net_init(&net, arena, mock, time_or_zero("2030-01-01T00:00:00Z"));
     mock_set_latency(mock, 20);
     merge("{'networks':[{'id':'internet','prefixes':['203.0.113.0/24']}]}");
@@ -65,7 +65,7 @@ int release_tear_down(void **state)
 const struct metal_access metal_access = {
     .endpoint = VIRTUAL_ENDPOINT, .hmac_key = MOCK_ADMIN_KEY, .timeout = SECONDS(30)};
 
-const char *attempt_as(struct virtual_net *on, const char *id, struct teardown_state *state)
+const char *attempt_as(struct virtual_net *on, const char *id, struct record_status *state)
 {
     SCOPED_CONTEXT(visit, &on->ctx);
     const struct target target = {.cluster_id = id,

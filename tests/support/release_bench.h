@@ -21,7 +21,7 @@ extern struct metal_endpoints *endpoints;
 extern struct resource_locks *locks;
 extern struct checkpoint *checkpoint;
 extern struct providers providers;
-extern struct teardown_state progress;
+extern struct record_status progress;
 extern const struct metal_access metal_access;
 
 int release_set_up(void **state);
@@ -40,7 +40,7 @@ void add_node_network(void);
 void change_before(const char *path, const char *change);
 
 /* The blockers' causes and messages; "" once the release is complete. */
-const char *attempt_as(struct virtual_net *on, const char *id, struct teardown_state *state);
+const char *attempt_as(struct virtual_net *on, const char *id, struct record_status *state);
 const char *attempt(void);
 
 bool exists(enum mock_kind kind, const char *id);

@@ -121,7 +121,7 @@ static void on_end(struct virtual_net *net, const struct http_exchange *exchange
     sim_faults_on_end(sim, &request);
 }
 
-static void store_record(struct attempt *attempt, const struct teardown_state *state)
+static void store_record(struct attempt *attempt, const struct record_status *state)
 {
     SCOPED_ARENA(arena);
     struct sim *sim = &attempt->run->sim;
@@ -135,7 +135,7 @@ static void store_record(struct attempt *attempt, const struct teardown_state *s
 }
 
 static bool save_checkpoint(struct checkpoint *checkpoint, const struct context *ctx,
-                            const struct teardown_state *state, struct error *err)
+                            const struct record_status *state, struct error *err)
 {
     struct attempt *attempt = CONTAINER_OF(checkpoint, struct attempt, checkpoint);
     struct sim *sim = &attempt->run->sim;
@@ -178,7 +178,7 @@ static struct target target_of(const struct sim *sim, struct arena *arena, int c
     return target;
 }
 
-static struct blockers release_once(struct attempt *attempt, struct teardown_state *state)
+static struct blockers release_once(struct attempt *attempt, struct record_status *state)
 {
     static const struct metal_access access = {
         .endpoint = VIRTUAL_ENDPOINT, .hmac_key = MOCK_ADMIN_KEY, .timeout = SIM_TIMEOUT};
@@ -214,7 +214,7 @@ static void run_attempt(struct run *run, int cluster)
     attempt.net.on_sent = on_sent;
     attempt.net.on_end = on_end;
     attempt.net.ctx.cancellation = run->process.sigterm;
-    struct teardown_state state = {.phase = PHASE_RELEASING};
+    struct record_status state = {.phase = PHASE_RELEASING};
     if (subject->record != NULL)
         state = record_decode(arena, subject->record).state;
 

@@ -14,7 +14,7 @@
 
 static enum decision decided(struct infrastructure infrastructure, struct shoot shoot)
 {
-    return decide(&infrastructure, &shoot, (struct reconcile_policy){0});
+    return gardener_decide(&infrastructure, &shoot, (struct reconcile_policy){0});
 }
 
 static void another_providers_object_is_left_alone(void **state)
@@ -107,13 +107,13 @@ static void ignoring_the_annotation_reconciles_once_a_start_and_generation(void 
     const struct reconcile_policy policy = {.ignore_operation_annotation = true, .started = 5500};
     struct infrastructure object = OURS(READY);
     object.last.updated = SECONDS(4);
-    assert_int_equal(decide(&object, &LIVE, policy), DECIDE_PROVISION);
+    assert_int_equal(gardener_decide(&object, &LIVE, policy), DECIDE_PROVISION);
     object.last.updated = SECONDS(5); /* a status has whole seconds */
-    assert_int_equal(decide(&object, &LIVE, policy), DECIDE_NOTHING);
+    assert_int_equal(gardener_decide(&object, &LIVE, policy), DECIDE_NOTHING);
     object.generation_is_observed = false;
-    assert_int_equal(decide(&object, &LIVE, policy), DECIDE_PROVISION);
+    assert_int_equal(gardener_decide(&object, &LIVE, policy), DECIDE_PROVISION);
     object.last.type = OPERATION_MIGRATE;
-    assert_int_equal(decide(&object, &LIVE, policy), DECIDE_NOTHING);
+    assert_int_equal(gardener_decide(&object, &LIVE, policy), DECIDE_NOTHING);
 }
 
 static void an_unfinished_create_or_restore_keeps_its_name(void **state)

@@ -20,7 +20,7 @@ static void an_absent_free_or_own_lease_is_taken_at_once(void **state)
 {
     (void)state;
     assert_true(may_take(&(struct lease_sighting){0}, (struct lease){0}, 1));
-    assert_true(may_take(&(struct lease_sighting){0}, lease_released(&theirs, 30), 1));
+    assert_true(may_take(&(struct lease_sighting){0}, lease_resigned(&theirs, 30), 1));
     assert_true(may_take(&(struct lease_sighting){0}, lease_claimed(&theirs, "us", 4000, 30), 1));
 }
 

@@ -128,7 +128,7 @@ static void run_neighbour_inside_our_window(struct virtual_net *on,
         return;
     on->before_request = NULL;
     struct virtual_net other;
-    struct teardown_state theirs = {0};
+    struct record_status theirs = {0};
     virtual_net_init(&other, arena, mock, on->now);
     assert_contains(attempt_as(&other, "b", &theirs), "another teardown is still writing");
 }
@@ -138,7 +138,7 @@ TEST(two_teardowns_never_lose_each_others_untag)
     put_ip(FIRST, "internet", "ephemeral", "'" OURS "','" THEIRS "'");
     net.before_request = run_neighbour_inside_our_window;
     assert_string_equal(attempt(), "");
-    assert_string_equal(attempt_as(&net, "b", &(struct teardown_state){0}), "");
+    assert_string_equal(attempt_as(&net, "b", &(struct record_status){0}), "");
     assert_false(exists(MOCK_IP, FIRST));
 }
 

@@ -14,7 +14,7 @@ static size_t frees(void)
     return count;
 }
 
-static const char *with_outcome(const struct teardown_state *state, enum resource_outcome outcome)
+static const char *with_outcome(const struct record_status *state, enum resource_outcome outcome)
 {
     struct strings ids = {0};
     FOR_EACH (entry, state->resources)
@@ -35,7 +35,7 @@ static void assert_ends_well(void)
 static const char *neighbours_attempt(void)
 {
     put_ip("203.0.113.200", "internet", "ephemeral", "'" THEIRS "'");
-    return attempt_as(&net, "b", &(struct teardown_state){0});
+    return attempt_as(&net, "b", &(struct record_status){0});
 }
 
 static void outage_strands_one(enum mock_ipam ipam)
@@ -208,7 +208,7 @@ static void run_rival_during_our_free(struct virtual_net *on, const struct http_
     on->before_request = NULL;
     virtual_net_init(&other, arena, mock, on->now);
     put_ip("203.0.113.200", "internet", "ephemeral", "'" THEIRS "'");
-    rivals_blockers = attempt_as(&other, "b", &(struct teardown_state){0});
+    rivals_blockers = attempt_as(&other, "b", &(struct record_status){0});
     rival_waited = other.now - on->now;
 }
 
@@ -255,7 +255,7 @@ TEST(frees_that_have_hung_are_retried_by_one_teardown_at_a_time)
     net.now += MINUTES(1);
     assert_true(resource_lock_try(locks, VIRTUAL_ENDPOINT, "frees that have hung", &another));
     assert_contains(attempt(), PAUSED ": another teardown is retrying");
-    resource_lock_release(&another);
+    resource_lock_unlock(&another);
     assert_ends_well();
 }
 
@@ -301,7 +301,7 @@ static const json *stored;
 static size_t saves_left;
 
 static bool store(struct checkpoint *self, const struct context *ctx,
-                  const struct teardown_state *state, struct error *err)
+                  const struct record_status *state, struct error *err)
 {
     (void)self, (void)ctx, (void)err;
     if (saves_left > 0) {

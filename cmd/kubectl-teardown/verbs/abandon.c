@@ -6,7 +6,7 @@
 /* Abandoning overrides a failed cluster, but not a pause. */
 static bool check_can_be_forced(const struct deletion *deletion, struct error *err)
 {
-    FOR_EACH (hold, deletion->subject.holds)
+    FOR_EACH (hold, deletion->cluster.holds)
         if (hold->cause != CAUSE_SHOOT_FAILED)
             return deletion_check_not_held(deletion, err);
     return true;
@@ -47,23 +47,23 @@ static enum exit_status leave_to_controller(const struct deletion *deletion)
 {
     print_line(stdout, COLOUR_NONE,
                "The controller now forces the teardown. See how it ended with: %s",
-               plugin_command(deletion->session->invocation, STRINGS("explain", deletion->key)));
+               plugin_command(deletion->site->invocation, STRINGS("explain", deletion->key)));
     return EXIT_FINE;
 }
 
 static enum exit_status force(struct deletion *deletion, const struct survey *shown,
                               struct error *err)
 {
-    const struct session *session = deletion->session;
+    const struct site *site = deletion->site;
     struct leader *leader = NULL;
     /* Even a lease that looks fresh may be a dead controller's; only a renewal tells. */
-    if (takeover_begin(session, &leader, err)) {
+    if (takeover_begin(site, &leader, err)) {
         const enum exit_status status =
             attempt_here(deletion, leader, shown, MODE_FORCE_DELETE, err);
-        takeover_end(session, leader);
+        takeover_end(site, leader);
         return status;
     }
-    if (err->kind == ERROR_CONFLICT || session_find_lease(session).presence == CONTROLLER_ACTIVE)
+    if (err->kind == ERROR_CONFLICT || site_find_lease(site).presence == CONTROLLER_ACTIVE)
         return leave_to_controller(deletion);
     error_prefix(err,
                  "%s is marked as abandoned, which any controller will act on, but it cannot be "
@@ -87,12 +87,12 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
     plan_print(&plan, (struct frozen_steps){0}, stdout);
     print_leftovers(&plan);
     print_unfinished_steps(survey.state.steps);
-    if (!deletion.subject.cluster_is_deleted)
+    if (!deletion.cluster.cluster_is_deleted)
         print_line(stdout, COLOUR_WARNING,
                    "Only its %s is being deleted. The cluster itself is not, and may still use "
                    "what is given back.",
-                   deletion.subject.resource->kind);
-    if (!confirm(invocation, text_format(arena, "Abandon %s?", deletion.key), err) ||
+                   deletion.cluster.resource->kind);
+    if (!output_confirm(invocation, text_format(arena, "Abandon %s?", deletion.key), err) ||
         !deletion_refresh(&deletion, err) || !check_can_be_forced(&deletion, err) ||
         !deletion_annotate(&deletion, ABANDON_ANNOTATION, reason, err))
         return EXIT_ERROR;

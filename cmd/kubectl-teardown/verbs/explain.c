@@ -5,14 +5,14 @@
 static enum exit_status run(const struct invocation *invocation, struct error *err)
 {
     struct arena *arena = invocation->ctx.arena;
-    struct dossier *dossier = NULL;
-    if (!dossier_obtain(invocation, &dossier, err))
+    struct snapshot *snapshot = NULL;
+    if (!snapshot_obtain(invocation, &snapshot, err))
         return EXIT_ERROR;
-    const struct explanation explanation = explanation_make(arena, invocation, dossier);
+    const struct explanation explanation = explanation_make(arena, invocation, snapshot);
     if (!print_structured(invocation->output, explanation_encode(arena, &explanation)))
         explanation_print(arena, &explanation, invocation->output == OUTPUT_WIDE, stdout);
     if (explanation.conclusion == CONCLUSION_UNKNOWN) {
-        error_set(err, ERROR_FORBIDDEN, "cannot tell whether %s is blocked", dossier->key);
+        error_set(err, ERROR_FORBIDDEN, "cannot tell whether %s is blocked", snapshot->key);
         return EXIT_ERROR;
     }
     return explanation.conclusion == CONCLUSION_BLOCKED ? EXIT_BLOCKED : EXIT_FINE;

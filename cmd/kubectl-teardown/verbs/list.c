@@ -40,11 +40,11 @@ static void add_row(struct table *table, const struct context *ctx, const struct
 
 static bool list_once(const struct invocation *invocation, struct error *err)
 {
-    struct session *session = NULL;
-    if (!session_open(invocation, &session, err))
+    struct site *site = NULL;
+    if (!site_open(invocation, &site, err))
         return false;
     struct arena *arena = invocation->ctx.arena;
-    const struct listing listing = listing_take(session);
+    const struct listing listing = listing_take(site);
     struct table *table = new_table(invocation);
     json *document = json_new_object(arena), *items = json_ensure_array(document, "items");
     FOR_EACH (row, listing)
@@ -52,8 +52,8 @@ static bool list_once(const struct invocation *invocation, struct error *err)
             add_row(table, &invocation->ctx, row);
             json_append_copy(items, listed_encode(arena, row));
         }
-    json_set_strings(document, "warnings", session->unread);
-    print_warnings(session->unread);
+    json_set_strings(document, "warnings", site->unread);
+    print_warnings(site->unread);
     if (print_structured(invocation->output, document))
         return true;
     if (json_count(items) > 0)
@@ -138,14 +138,14 @@ static bool take_look(const struct invocation *invocation, const struct screen *
 {
     struct invocation scoped = *invocation;
     scoped.ctx = context_with_arena(&invocation->ctx, look->arena);
-    struct session *session = NULL;
-    if (!session_open(&scoped, &session, err))
+    struct site *site = NULL;
+    if (!site_open(&scoped, &site, err))
         return false;
-    FOR_EACH (unread, session->unread)
+    FOR_EACH (unread, site->unread)
         if (last->arena != NULL && !strings_contain(last->warnings, *unread))
             return FAIL(err, ERROR_TRANSIENT, "%s", *unread);
-    look->rows = listing_take(session);
-    look->warnings = session->unread;
+    look->rows = listing_take(site);
+    look->warnings = site->unread;
     return !context_is_cancelled(&invocation->ctx) || FAIL(err, ERROR_CANCELLED, "interrupted");
 }
 

@@ -60,11 +60,11 @@ static void encode_created(struct arena *arena, json *object, millis created)
         json_set_string(object, "created", time_format(arena, created));
 }
 
-static json *encode(const struct session *session, struct groups groups)
+static json *encode(const struct site *site, struct groups groups)
 {
-    struct arena *arena = session->ctx->arena;
+    struct arena *arena = site->ctx->arena;
     json *document = json_new_object(arena);
-    json_set_string(document, "projectID", session->invocation->project);
+    json_set_string(document, "projectID", site->invocation->project);
     json *clusters = json_ensure_array(document, "clusters");
     FOR_EACH (group, groups) {
         const struct roster_entry *entry = group->claimant->entry;
@@ -82,7 +82,7 @@ static json *encode(const struct session *session, struct groups groups)
             encode_created(arena, resource, holding->created);
         }
     }
-    json_set_strings(document, "warnings", session->unread);
+    json_set_strings(document, "warnings", site->unread);
     return document;
 }
 
@@ -129,13 +129,13 @@ static void print_groups(const struct invocation *invocation, struct groups grou
 
 static enum exit_status list_orphans(const struct invocation *invocation, struct error *err)
 {
-    struct session *session = NULL;
-    if (!session_open(invocation, &session, err))
+    struct site *site = NULL;
+    if (!site_open(invocation, &site, err))
         return EXIT_ERROR;
-    const struct roster roster = roster_take(session);
+    const struct roster roster = roster_take(site);
     const struct lookup lookup =
-        lookup_run(session, roster, (struct query){QUERY_PROJECT, invocation->project});
-    print_warnings(session->unread);
+        lookup_run(site, roster, (struct query){QUERY_PROJECT, invocation->project});
+    print_warnings(site->unread);
     if (!lookup.is_complete) {
         error_set(err, ERROR_UNREACHABLE, "cannot list project %s", invocation->project);
         return EXIT_ERROR;
@@ -147,7 +147,7 @@ static enum exit_status list_orphans(const struct invocation *invocation, struct
     FOR_EACH (group, groups)
         if (invocation->garden_kubeconfig != NULL)
             group->garden = garden_answer_name(garden_ask(&garden, group->claimant->id));
-    if (!print_structured(invocation->output, encode(session, groups)))
+    if (!print_structured(invocation->output, encode(site, groups)))
         print_groups(invocation, groups);
     return is_checked ? EXIT_FINE : EXIT_ERROR;
 }

@@ -3,15 +3,15 @@
 #include "inspect/snapshot/snapshot.h"
 
 /* Whether the plan is what a teardown did, and not what one would do. */
-static bool is_history(const struct dossier *dossier)
+static bool is_history(const struct snapshot *snapshot)
 {
-    return !dossier->has_survey && dossier->record != NULL &&
-           dossier->standing == STANDING_RELEASED;
+    return !snapshot->has_survey && snapshot->record != NULL &&
+           snapshot->standing == STANDING_RELEASED;
 }
 
-static void print_history(struct arena *arena, const struct dossier *dossier)
+static void print_history(struct arena *arena, const struct snapshot *snapshot)
 {
-    const struct teardown_state *state = &dossier->record->state;
+    const struct record_status *state = &snapshot->record->state;
     struct table *table =
         table_new(arena, STRINGS("KIND", "ID", "ACTION", "REASON", "OUTCOME", "MESSAGE"));
     FOR_EACH (entry, state->resources)
@@ -29,14 +29,14 @@ static void print_history(struct arena *arena, const struct dossier *dossier)
         putchar('\n');
     }
     print_line(stdout, COLOUR_BOLD, "%s has been deleted. This is its record, Teardown %s: %s%s.",
-               dossier->key, dossier->record->name, phase_name(state->phase),
+               snapshot->key, snapshot->record->name, phase_name(state->phase),
                state->is_truncated ? ", and too long to list everything" : "");
 }
 
-static const char *answer(const struct dossier *dossier, const struct plan *plan)
+static const char *answer(const struct snapshot *snapshot, const struct plan *plan)
 {
     const bool blocked = plan->blockers.count > 0;
-    switch (dossier->standing) {
+    switch (snapshot->standing) {
     case STANDING_MOVING:
         return "is moving elsewhere, so nothing of it is released";
     case STANDING_RELEASED:
@@ -54,35 +54,36 @@ static const char *answer(const struct dossier *dossier, const struct plan *plan
     }
 }
 
-static void print_outlook(const struct dossier *dossier, const struct plan *plan)
+static void print_outlook(const struct snapshot *snapshot, const struct plan *plan)
 {
     const bool blocked = plan->blockers.count > 0;
-    plan_print(plan, dossier->survey.state.steps, stdout);
+    plan_print(plan, snapshot->survey.state.steps, stdout);
     if (plan->items.count > 0 || blocked)
         putchar('\n');
-    print_line(stdout, blocked ? COLOUR_BAD : COLOUR_GOOD, "%s %s.", dossier->key,
-               answer(dossier, plan));
-    FOR_EACH (finding, dossier->findings)
-        if (finding->cause != CAUSE_MIGRATING)
-            print_line(stdout, COLOUR_WARNING, "Outside this plan: %s", finding->message);
+    print_line(stdout, blocked ? COLOUR_BAD : COLOUR_GOOD, "%s %s.", snapshot->key,
+               answer(snapshot, plan));
+    FOR_EACH (outside_blocker, snapshot->outside_blockers)
+        if (outside_blocker->cause != CAUSE_MIGRATING)
+            print_line(stdout, COLOUR_WARNING, "Outside this plan: %s", outside_blocker->message);
 }
 
-static json *encode(struct arena *arena, const struct dossier *dossier, const struct plan *plan)
+static json *encode(struct arena *arena, const struct snapshot *snapshot, const struct plan *plan)
 {
-    const bool history = is_history(dossier);
-    json *object = plan_encode(arena, history ? &dossier->record->target : &dossier->survey.target,
-                               plan, dossier->survey.state.steps);
+    const bool history = is_history(snapshot);
+    json *object =
+        plan_encode(arena, history ? &snapshot->record->target : &snapshot->survey.target, plan,
+                    snapshot->survey.state.steps);
     json_set_string(object, "standing",
-                    dossier->is_gone ? "Deleted" : standing_name(dossier->standing));
+                    snapshot->is_gone ? "Deleted" : standing_name(snapshot->standing));
     json_set_bool(object, "complete", plan->is_complete);
     if (!history)
         return object;
     json *item = json_ensure_array(object, "items")->child;
-    FOR_EACH (entry, dossier->record->state.resources) {
+    FOR_EACH (entry, snapshot->record->state.resources) {
         json_set_string(item, "outcome", outcome_name(entry->outcome));
         item = item->next;
     }
-    FOR_EACH (step, dossier->record->state.steps) {
+    FOR_EACH (step, snapshot->record->state.steps) {
         json_set_string(item, "outcome", step_state_name(step->state));
         item = item->next;
     }
@@ -92,24 +93,24 @@ static json *encode(struct arena *arena, const struct dossier *dossier, const st
 static enum exit_status run(const struct invocation *invocation, struct error *err)
 {
     struct arena *arena = invocation->ctx.arena;
-    struct dossier *dossier = NULL;
-    if (!dossier_obtain(invocation, &dossier, err))
+    struct snapshot *snapshot = NULL;
+    if (!snapshot_obtain(invocation, &snapshot, err))
         return invocation->operands.count == 0 && text_is_empty(invocation->from) ? EXIT_USAGE
                                                                                   : EXIT_ERROR;
-    print_warnings(dossier->unread);
-    const struct plan plan = dossier_plan(arena, dossier);
-    const bool history = is_history(dossier);
+    print_warnings(snapshot->unread);
+    const struct plan plan = snapshot_plan(arena, snapshot);
+    const bool history = is_history(snapshot);
     if (!history && !plan.is_complete && plan.blockers.count == 0) {
-        error_set(err, ERROR_NOT_FOUND, "cannot plan for %s: %s", dossier->key,
-                  dossier->has_survey ? "metal-api could not be asked"
-                                      : "its source object is gone or unreadable");
+        error_set(err, ERROR_NOT_FOUND, "cannot plan for %s: %s", snapshot->key,
+                  snapshot->has_survey ? "metal-api could not be asked"
+                                       : "its source object is gone or unreadable");
         return EXIT_ERROR;
     }
-    if (!print_structured(invocation->output, encode(arena, dossier, &plan))) {
+    if (!print_structured(invocation->output, encode(arena, snapshot, &plan))) {
         if (history)
-            print_history(arena, dossier);
+            print_history(arena, snapshot);
         else
-            print_outlook(dossier, &plan);
+            print_outlook(snapshot, &plan);
     }
     return plan.blockers.count > 0 ? EXIT_BLOCKED : EXIT_FINE;
 }

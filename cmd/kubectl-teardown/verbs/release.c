@@ -8,7 +8,7 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
     struct arena *arena = invocation->ctx.arena;
     struct deletion deletion;
     if (!deletion_open(invocation, &deletion, err) || !deletion_check_not_held(&deletion, err) ||
-        !takeover_check(deletion.session, err))
+        !takeover_check(deletion.site, err))
         return EXIT_ERROR;
 
     const struct survey survey = deletion_survey(&deletion);
@@ -18,12 +18,13 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
         print_line(stdout, COLOUR_WARNING,
                    "This deletion is forced: it ends after one attempt, whatever is left.");
     struct leader *leader = NULL;
-    if (!confirm(invocation, text_format(arena, "Tear down %s from here?", deletion.key), err) ||
-        !takeover_begin(deletion.session, &leader, err))
+    if (!output_confirm(invocation, text_format(arena, "Tear down %s from here?", deletion.key),
+                        err) ||
+        !takeover_begin(deletion.site, &leader, err))
         return EXIT_ERROR;
     const enum exit_status status =
         attempt_here(&deletion, leader, &survey, survey.target.mode, err);
-    takeover_end(deletion.session, leader);
+    takeover_end(deletion.site, leader);
     return status;
 }
 

@@ -6,8 +6,8 @@
 
 static bool pause_or_give_up(const struct deletion *deletion, millis began, struct error *err)
 {
-    const struct context *ctx = deletion->session->ctx;
-    const millis timeout = deletion->session->invocation->timeout;
+    const struct context *ctx = deletion->site->ctx;
+    const millis timeout = deletion->site->invocation->timeout;
     if (context_monotonic(ctx) - began >= timeout)
         return FAIL(err, ERROR_TRANSIENT, "timed out after %s; the request for an attempt stands",
                     duration_format(ctx->arena, timeout));
@@ -17,7 +17,7 @@ static bool pause_or_give_up(const struct deletion *deletion, millis began, stru
 
 static enum exit_status follow(const struct deletion *deletion, struct error *err)
 {
-    const struct context *outer = deletion->session->ctx;
+    const struct context *outer = deletion->site->ctx;
     const millis began = context_monotonic(outer);
     const char *printed = NULL;
     bool was_blocked = false;
@@ -52,9 +52,9 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
     print_line(stdout, COLOUR_NONE, "Asked the controller for an attempt on %s.", deletion.key);
     if (!invocation->wait)
         return EXIT_FINE;
-    if (deletion.subject.holds.count > 0)
+    if (deletion.cluster.holds.count > 0)
         return progress_conclude(&deletion,
-                                 &(struct progress){.state.blockers = deletion.subject.holds});
+                                 &(struct progress){.state.blockers = deletion.cluster.holds});
     return follow(&deletion, err);
 }
 

@@ -45,7 +45,7 @@ static bool check_is_known(struct arena *arena, const struct survey *survey, con
     if (!plan.is_complete)
         return FAIL(err, ERROR_NOT_FOUND, "cannot tell whether %s is in the plan: %s", id,
                     blockers_summary(arena, plan.blockers));
-    const char *near = did_you_mean(arena, id, ids);
+    const char *near = suggest_name(arena, id, ids);
     return FAIL(err, ERROR_NOT_FOUND, "%s is neither in the plan of %s nor in its way%s", id,
                 target_key(arena, &survey->target),
                 near != NULL ? text_format(arena, "; did you mean \"%s\"?", near) : "");
@@ -56,7 +56,7 @@ static bool check_is_timely(const struct deletion *deletion, const struct frozen
                             struct error *err)
 {
     if (step == NULL)
-        return deletion->subject.standing != STANDING_AWAITED ||
+        return deletion->cluster.standing != STANDING_AWAITED ||
                FAIL(err, ERROR_REFUSED,
                     "the deletion of %s has not reached its teardown yet, so only a step can be "
                     "skipped",
@@ -67,19 +67,19 @@ static bool check_is_timely(const struct deletion *deletion, const struct frozen
 
 static bool add_skip(const struct deletion *deletion, struct skip skip, struct error *err)
 {
-    const struct session *session = deletion->session;
-    struct subject subject = deletion->subject;
-    struct teardown_state state = {.phase = PHASE_PRE_DELETE};
-    struct journal *journal = NULL;
-    if (!journal_open(session->ctx, session->actuator.kube, &subject, &state, &journal, err) ||
-        (!journal_has_record(journal) && !journal_save(journal, session->ctx, &state, err)))
+    const struct site *site = deletion->site;
+    struct cluster cluster = deletion->cluster;
+    struct record_status state = {.phase = PHASE_PRE_DELETE};
+    struct store *store = NULL;
+    if (!store_open(site->ctx, site->actuator.kube, &cluster, &state, &store, err) ||
+        (!store_has_record(store) && !store_save(store, site->ctx, &state, err)))
         return false;
-    if (!journal_has_record(journal))
+    if (!store_has_record(store))
         return FAIL(
             err, ERROR_INVALID,
             "skips are kept in the Teardown record, and the CRD teardowns.metal-teardown.dev "
             "is not installed; install it, or use `abandon`");
-    return journal_add_skip(journal, session->ctx, skip, err);
+    return store_add_skip(store, site->ctx, skip, err);
 }
 
 static bool record_skip(const struct deletion *deletion, struct skip skip, struct error *err)
@@ -93,7 +93,7 @@ static bool record_skip(const struct deletion *deletion, struct skip skip, struc
 static void print_what_remains(const struct deletion *deletion, struct survey survey,
                                struct skip skip)
 {
-    const struct invocation *invocation = deletion->session->invocation;
+    const struct invocation *invocation = deletion->site->invocation;
     VECTOR_PUSH(invocation->ctx.arena, survey.target.skips, skip);
     const struct plan plan = survey_plan(invocation->ctx.arena, &survey);
     if (plan.blockers.count > 0)
@@ -135,7 +135,7 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
             stdout, COLOUR_NONE,
             "Skipped %s. A teardown that leaves something of the cluster's behind ends Abandoned.",
             skip.id);
-    if (deletion.subject.standing == STANDING_DELETING)
+    if (deletion.cluster.standing == STANDING_DELETING)
         print_what_remains(&deletion, survey, skip);
     if (deletion_wake_controller(&deletion, err))
         return EXIT_FINE;

@@ -4,12 +4,12 @@
 
 static enum exit_status run(const struct invocation *invocation, struct error *err)
 {
-    struct dossier *dossier = NULL;
-    if (!dossier_obtain(invocation, &dossier, err))
+    struct snapshot *snapshot = NULL;
+    if (!snapshot_obtain(invocation, &snapshot, err))
         return EXIT_ERROR;
-    print_warnings(dossier->unread);
+    print_warnings(snapshot->unread);
     print_structured(invocation->output == OUTPUT_YAML ? OUTPUT_YAML : OUTPUT_JSON,
-                     dossier_encode(invocation->ctx.arena, dossier));
+                     snapshot_encode(invocation->ctx.arena, snapshot));
     return EXIT_FINE;
 }
 

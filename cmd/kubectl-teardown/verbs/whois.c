@@ -100,10 +100,10 @@ static void encode_mention(const struct mention *mention, json *object)
     json_set_strings(object, "formerTags", resource->former_tags);
 }
 
-static json *encode(const struct session *session, struct query query, const struct lookup *lookup,
+static json *encode(const struct site *site, struct query query, const struct lookup *lookup,
                     struct mentions mentions)
 {
-    json *document = json_new_object(session->ctx->arena);
+    json *document = json_new_object(site->ctx->arena);
     json_set_string(document, "query", query.text);
     json *matches = json_ensure_array(document, "matches");
     FOR_EACH (match, lookup->matches)
@@ -111,7 +111,7 @@ static json *encode(const struct session *session, struct query query, const str
     json *records = json_ensure_array(document, "records");
     FOR_EACH (mention, mentions)
         encode_mention(mention, json_append_object(records));
-    json_set_strings(document, "warnings", session->unread);
+    json_set_strings(document, "warnings", site->unread);
     return document;
 }
 
@@ -217,16 +217,16 @@ static enum exit_status run_whois(const struct invocation *invocation, struct er
 {
     struct arena *arena = invocation->ctx.arena;
     struct query query;
-    struct session *session = NULL;
+    struct site *site = NULL;
     if (!query_parse(arena, invocation->operands.items[0], &query, err))
         return EXIT_USAGE;
-    if (!session_open(invocation, &session, err))
+    if (!site_open(invocation, &site, err))
         return EXIT_ERROR;
-    const struct roster roster = roster_take(session);
-    const struct lookup lookup = lookup_run(session, roster, query);
+    const struct roster roster = roster_take(site);
+    const struct lookup lookup = lookup_run(site, roster, query);
     const struct mentions mentions = find_mentions(arena, roster, query, &lookup);
-    print_warnings(session->unread);
-    if (!print_structured(invocation->output, encode(session, query, &lookup, mentions)))
+    print_warnings(site->unread);
+    if (!print_structured(invocation->output, encode(site, query, &lookup, mentions)))
         print_text(invocation, query, &lookup, mentions);
 
     if (lookup.matches.count > 0 || (lookup.is_complete && mentions.count > 0))

@@ -7,17 +7,17 @@ static void set_time(struct arena *arena, json *object, const char *path, millis
         json_set_string(object, path, time_format(arena, time));
 }
 
-static void encode_obstruction(struct arena *arena, const struct explanation_node *node,
-                               json *object)
+static void encode_seen_blocker(struct arena *arena, const struct explanation_node *node,
+                                json *object)
 {
-    const struct blocker *blocker = &node->obstruction->blocker;
+    const struct blocker *blocker = &node->seen->blocker;
     json_set_string(object, "cause", cause_name(blocker->cause));
     json_set_nonempty(object, "resource", blocker->resource);
     json_set_nonempty(object, "holder", blocker->holder);
     json_set_string(object, "message", blocker->message);
     set_time(arena, object, "since", blocker->since);
-    json_set_string(object, "seenBy", witness_name(node->obstruction->witness));
-    json_set_bool(object, "ahead", node->obstruction->is_ahead);
+    json_set_string(object, "seenBy", witness_name(node->seen->witness));
+    json_set_bool(object, "ahead", node->seen->is_ahead);
     json_set_bool(object, "waitingMayHelp", cause_may_pass(blocker->cause));
     json_set_string(object, "waiting", node->advice.waiting);
     if (node->advice.rules.count > 0)
@@ -31,8 +31,8 @@ static void encode_node(struct arena *arena, const struct explanation_node *node
     json_set_nonempty(object, "id", node->id);
     json_set_nonempty(object, "detail", node->detail);
     set_time(arena, object, "created", node->created);
-    if (node->obstruction != NULL)
-        encode_obstruction(arena, node, json_ensure_object(object, "blocker"));
+    if (node->seen != NULL)
+        encode_seen_blocker(arena, node, json_ensure_object(object, "blocker"));
     if (node->leftover != NULL) {
         json_set_string(object, "leftover.reason", reason_name(node->leftover->verdict.reason));
         json_set_string(object, "leftover.outcome", outcome_name(node->leftover->outcome));
@@ -55,18 +55,18 @@ json *explanation_encode(struct arena *arena, const struct explanation *explanat
         [CONCLUSION_BLOCKED] = "Blocked", [CONCLUSION_UNKNOWN] = "Unknown",
         [CONCLUSION_DELETED] = "Deleted",
     };
-    const struct dossier *dossier = explanation->dossier;
+    const struct snapshot *snapshot = explanation->snapshot;
     json *object = json_new_object(arena);
-    json_set_string(object, "cluster", dossier->key);
+    json_set_string(object, "cluster", snapshot->key);
     json_set_nonempty(object, "clusterID", explanation->target->cluster_id);
     json_set_nonempty(object, "projectID", explanation->target->project_id);
     json_set_string(object, "conclusion", conclusions[explanation->conclusion]);
-    if (!dossier->is_gone)
-        json_set_string(object, "standing", standing_name(dossier->standing));
-    set_time(arena, object, "since", dossier->since);
-    if (dossier->record != NULL) {
-        json_set_string(object, "record.name", dossier->record->name);
-        state_encode(&dossier->record->state, json_ensure_object(object, "record.status"));
+    if (!snapshot->is_gone)
+        json_set_string(object, "standing", standing_name(snapshot->standing));
+    set_time(arena, object, "since", snapshot->since);
+    if (snapshot->record != NULL) {
+        json_set_string(object, "record.name", snapshot->record->name);
+        state_encode(&snapshot->record->state, json_ensure_object(object, "record.status"));
     }
     encode_node(arena, &explanation->root, json_ensure_object(object, "tree"));
     json_set_strings(object, "unread", explanation->unread);

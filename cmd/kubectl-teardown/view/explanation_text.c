@@ -49,13 +49,13 @@ static void print_field(const struct page *page, enum colour colour, const char 
 
 static const char *describe_time(const struct page *page, millis time)
 {
-    const millis now = page->explanation->dossier->taken;
+    const millis now = page->explanation->snapshot->taken;
     return text_format(page->arena, "%s ago (%s)",
                        duration_format_age(page->arena, now > time ? now - time : 0),
                        time_format(page->arena, time));
 }
 
-static void print_steps(const struct page *page, const char *margin, struct next_steps steps)
+static void print_steps(const struct page *page, const char *margin, struct suggestions steps)
 {
     FOR_EACH (step, steps) {
         print_field(page, step->is_destructive ? COLOUR_WARNING : COLOUR_NONE, margin,
@@ -64,16 +64,16 @@ static void print_steps(const struct page *page, const char *margin, struct next
     }
 }
 
-static void print_obstruction(const struct page *page, const struct explanation_node *node,
-                              const char *margin, bool with_advice)
+static void print_seen_blocker(const struct page *page, const struct explanation_node *node,
+                               const char *margin, bool with_advice)
 {
-    const struct blocker *blocker = &node->obstruction->blocker;
+    const struct blocker *blocker = &node->seen->blocker;
     print_field(page, COLOUR_NONE, margin, "Why:", blocker->message);
     if (blocker->since != 0)
         print_field(page, COLOUR_NONE, margin, "Since:", describe_time(page, blocker->since));
-    if (node->obstruction->witness == WITNESS_CONTROLLER)
+    if (node->seen->witness == WITNESS_CONTROLLER)
         print_field(page, COLOUR_NONE, margin, "Seen:", "by the controller, at its last attempt");
-    else if (node->obstruction->witness == WITNESS_PLUGIN && text_equal(node->kind, "metal-api"))
+    else if (node->seen->witness == WITNESS_PLUGIN && text_equal(node->kind, "metal-api"))
         print_field(page, COLOUR_NONE, margin,
                     "Seen:", "from here; the controller has not reported it");
     if (!with_advice)
@@ -102,10 +102,10 @@ static const char *title_of(const struct page *page, const struct explanation_no
         strings_add(
             page->arena, &parts,
             text_format(page->arena, "allocated %.10s", time_format(page->arena, node->created)));
-    if (node->obstruction != NULL)
+    if (node->seen != NULL)
         strings_add(page->arena, &parts,
-                    text_format(page->arena, "[%s%s]", cause_name(node->obstruction->blocker.cause),
-                                node->obstruction->is_ahead ? ", not blocking yet" : ""));
+                    text_format(page->arena, "[%s%s]", cause_name(node->seen->blocker.cause),
+                                node->seen->is_ahead ? ", not blocking yet" : ""));
     if (node->leftover != NULL)
         strings_add(page->arena, &parts,
                     node->leftover->outcome == OUTCOME_POSSIBLY_STRANDED ? "[possibly stranded]"
@@ -116,8 +116,8 @@ static const char *title_of(const struct page *page, const struct explanation_no
 /* Forty machines need their advice once. */
 static bool repeats(const struct explanation_node *node, const struct explanation_node *previous)
 {
-    return previous != NULL && previous->obstruction != NULL && !text_equal(node->kind, "step") &&
-           previous->obstruction->blocker.cause == node->obstruction->blocker.cause &&
+    return previous != NULL && previous->seen != NULL && !text_equal(node->kind, "step") &&
+           previous->seen->blocker.cause == node->seen->blocker.cause &&
            previous->advice.steps.count == node->advice.steps.count;
 }
 
@@ -133,8 +133,8 @@ static void print_children(const struct page *page, const struct explanation_nod
         print_wrapped(page, node->children.count == 0 ? COLOUR_BAD : COLOUR_NONE,
                       text_format(page->arena, "%s%s", margin, is_last ? "└─ " : "├─ "), inner,
                       title_of(page, node));
-        if (node->obstruction != NULL)
-            print_obstruction(page, node, inner, page->is_wide || !repeats(node, previous));
+        if (node->seen != NULL)
+            print_seen_blocker(page, node, inner, page->is_wide || !repeats(node, previous));
         if (node->leftover != NULL) {
             print_field(page, COLOUR_NONE, inner, "Why:", node->leftover->verdict.message);
             print_steps(page, inner, node->advice.steps);
@@ -147,9 +147,9 @@ static void print_children(const struct page *page, const struct explanation_nod
 static const char *describe_progress(const struct page *page)
 {
     const struct explanation *explanation = page->explanation;
-    if (explanation->dossier->standing == STANDING_AWAITED)
+    if (explanation->snapshot->standing == STANDING_AWAITED)
         return "is being deleted; its turn to release has not come yet";
-    if (explanation->dossier->standing == STANDING_RELEASED)
+    if (explanation->snapshot->standing == STANDING_RELEASED)
         return "is being deleted; the release has ended, and the rest is going";
     return text_format(page->arena, "is being deleted, with %zu write(s) to metal-api to go",
                        explanation->pending_writes);
@@ -157,17 +157,17 @@ static const char *describe_progress(const struct page *page)
 
 static void print_headline(const struct page *page)
 {
-    const struct dossier *dossier = page->explanation->dossier;
+    const struct snapshot *snapshot = page->explanation->snapshot;
     enum colour colour = COLOUR_GOOD;
     const char *state = "is deleted";
     switch (page->explanation->conclusion) {
     case CONCLUSION_LIVE:
-        state = dossier->standing == STANDING_MOVING ? "is moving, and nothing is released"
-                                                     : "is live, and is not being deleted";
-        if (!dossier->has_survey && dossier->record != NULL) {
+        state = snapshot->standing == STANDING_MOVING ? "is moving, and nothing is released"
+                                                      : "is live, and is not being deleted";
+        if (!snapshot->has_survey && snapshot->record != NULL) {
             colour = COLOUR_WARNING;
             state = text_format(page->arena, "is live, but its %s was deleted and torn down",
-                                dossier->record->target.source.kind);
+                                snapshot->record->target.source.kind);
         }
         break;
     case CONCLUSION_PROGRESSING:
@@ -182,16 +182,16 @@ static void print_headline(const struct page *page)
         state = "is being deleted, and too little could be read to say more";
         break;
     case CONCLUSION_DELETED:
-        if (dossier->record != NULL && dossier->record->state.phase != PHASE_DONE) {
+        if (snapshot->record != NULL && snapshot->record->state.phase != PHASE_DONE) {
             colour = COLOUR_WARNING;
             state = "is deleted, and something of it may remain";
         }
         break;
     }
-    print_wrapped(page, colour, "", "", text_format(page->arena, "%s %s", dossier->key, state));
+    print_wrapped(page, colour, "", "", text_format(page->arena, "%s %s", snapshot->key, state));
 }
 
-static void print_settled(const struct page *page, const struct teardown_state *state)
+static void print_settled(const struct page *page, const struct record_status *state)
 {
     size_t count = 0;
     FOR_EACH (entry, state->resources) {
@@ -220,7 +220,7 @@ static const char *describe_step(const struct page *page, const struct frozen_st
 
 static void print_record(const struct page *page, const struct record *record)
 {
-    const struct teardown_state *state = &record->state;
+    const struct record_status *state = &record->state;
     print_field(page, COLOUR_NONE, "", "Record:",
                 text_format(page->arena, "%s, phase %s", record->name, phase_name(state->phase)));
     if (state->ended_at != 0)
@@ -233,7 +233,7 @@ static void print_record(const struct page *page, const struct record *record)
     FOR_EACH (step, state->steps)
         print_field(page, COLOUR_NONE, "", step == state->steps.items ? "Steps:" : "",
                     describe_step(page, step));
-    if (!phase_has_ended(state->phase) && !page->explanation->dossier->is_gone)
+    if (!phase_has_ended(state->phase) && !page->explanation->snapshot->is_gone)
         return;
     print_settled(page, state);
     if (state->blockers.count > 0)
@@ -248,18 +248,18 @@ void explanation_print(struct arena *arena, const struct explanation *explanatio
                        FILE *out)
 {
     const struct page page = {arena, explanation, is_wide, out};
-    const struct dossier *dossier = explanation->dossier;
+    const struct snapshot *snapshot = explanation->snapshot;
     const struct target *target = explanation->target;
     print_headline(&page);
-    if (dossier->since != 0)
-        print_field(&page, COLOUR_NONE, "", "Began:", describe_time(&page, dossier->since));
-    if (dossier->record != NULL)
-        print_record(&page, dossier->record);
+    if (snapshot->since != 0)
+        print_field(&page, COLOUR_NONE, "", "Began:", describe_time(&page, snapshot->since));
+    if (snapshot->record != NULL)
+        print_record(&page, snapshot->record);
     if (explanation->root.children.count > 0) {
         print_line(out, COLOUR_NONE, "%s", "");
         print_wrapped(&page, COLOUR_NONE, "", "",
                       text_format(arena, "cluster %s (project %s)",
-                                  text_or(target->cluster_id, dossier->key),
+                                  text_or(target->cluster_id, snapshot->key),
                                   text_or(target->project_id, "unknown")));
         print_children(&page, &explanation->root, "");
     }

@@ -181,7 +181,7 @@ static const char *read_answer(const struct context *ctx)
     return "";
 }
 
-bool confirm(const struct invocation *invocation, const char *question, struct error *err)
+bool output_confirm(const struct invocation *invocation, const char *question, struct error *err)
 {
     if (invocation->yes)
         return true;

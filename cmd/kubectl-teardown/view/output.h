@@ -41,5 +41,5 @@ char *kubectl_command(const struct invocation *invocation, struct strings words)
 
 /* True with --yes. Otherwise asks on standard error and reads standard input; anything but a yes,
  * the end of input included, fails. */
-MUST_CHECK bool confirm(const struct invocation *invocation, const char *question,
-                        struct error *err);
+MUST_CHECK bool output_confirm(const struct invocation *invocation, const char *question,
+                               struct error *err);

@@ -178,12 +178,12 @@ struct summaries hold_watch_find_clusters(const struct hold_watch *watch, struct
 bool hold_watch_is_wanted(const struct hold_watch *watch, const char *key, const json *labels)
 {
     SCOPED_ARENA(arena);
-    const struct policy_subject subject = {STRINGS(key), labels};
+    const struct policy_subject cluster = {STRINGS(key), labels};
     const struct summaries policies = informer_all(watch->policies.informer, arena);
     FOR_EACH (entry, policies) {
         bool applies = false;
         struct error invalid; /* the policy's status reports it */
-        if (policy_applies(((const struct policy_summary *)*entry)->policy, &subject, &applies,
+        if (policy_applies(((const struct policy_summary *)*entry)->policy, &cluster, &applies,
                            &invalid) &&
             applies)
             return true;

@@ -63,7 +63,7 @@ bool egress_plan(const struct provisioning *provisioning, struct egress_changes 
     struct arena *arena = provisioning->ctx->arena;
     const char *tag = egress_tag(provisioning), *project_id = provisioning->target->project_id;
     struct egress_changes wanted = {0};
-    if (!read_rules(arena, provisioning->resolved->subject.object, &wanted, err)) {
+    if (!read_rules(arena, provisioning->resolved->cluster.object, &wanted, err)) {
         err->kind = ERROR_INVALID;
         return false;
     }
@@ -94,7 +94,7 @@ static bool apply_change(const struct provisioning *provisioning, struct egress_
 {
     const bool adds = change.network_id != NULL;
     const char *tag = egress_tag(provisioning), *verb = adds ? "tag" : "untag";
-    CLEANUP(resource_lock_release) struct resource_lock lock = {0};
+    CLEANUP(resource_lock_unlock) struct resource_lock lock = {0};
     struct metal_ip ip;
     if (provision_only_logs(provisioning, verb, change.address))
         return true;

@@ -24,10 +24,10 @@ static bool remove_finalizers(const struct context *ctx, struct kube_client *kub
     return kube_list_finish(listing, err);
 }
 
-bool unblock_machine_class_secrets(const struct context *ctx, struct kube_client *kube,
-                                   const struct subject *subject, struct error *err)
+bool migrate_unblock_secrets(const struct context *ctx, struct kube_client *kube,
+                             const struct cluster *cluster, struct error *err)
 {
-    const char *namespace = subject->target.source.namespace;
+    const char *namespace = cluster->target.source.namespace;
     if (remove_finalizers(ctx, kube, namespace, err))
         return true;
     if (blocker_from_kube_error(ctx->arena, NULL, err).cause != CAUSE_MISSING_RIGHT)
@@ -39,7 +39,7 @@ bool unblock_machine_class_secrets(const struct context *ctx, struct kube_client
         "grants (%s)",
         err->message);
     LOG_WARNING("a right is missing", {"namespace", namespace}, {"detail", message});
-    kube_emit_event(ctx, kube, subject->resource, subject->object, EVENT_WARNING, "MissingRight",
+    kube_emit_event(ctx, kube, cluster->resource, cluster->object, EVENT_WARNING, "MissingRight",
                     message);
     return true;
 }

@@ -22,7 +22,8 @@ static const char *node_prefix(const struct metal_network *network)
 static bool allocate(const struct provisioning *provisioning, const char **cidr, struct error *err)
 {
     const struct target *target = provisioning->target;
-    const char *name = json_string(provisioning->resolved->cluster, "spec.shoot.metadata.name");
+    const char *name =
+        json_string(provisioning->resolved->cluster_object, "spec.shoot.metadata.name");
     struct metal_label label = {CLUSTER_ID_KEY, target->cluster_id};
     struct metal_network network = {.name = text_or(name, target->source.name),
                                     .project_id = target->project_id,
@@ -48,8 +49,8 @@ bool node_network_ensure(const struct provisioning *provisioning, const char **c
 {
     const struct target *target = provisioning->target;
     const char *declared =
-        json_string(provisioning->resolved->cluster, "spec.shoot.spec.networking.nodes");
-    const char *recorded = json_string(provisioning->resolved->subject.object, "status.nodesCIDR");
+        json_string(provisioning->resolved->cluster_object, "spec.shoot.spec.networking.nodes");
+    const char *recorded = json_string(provisioning->resolved->cluster.object, "status.nodesCIDR");
     if (!text_is_empty(declared)) {
         *cidr = declared;
         return true;

@@ -14,8 +14,8 @@ struct provisioning {
 };
 
 /* Returns what stands in the way: nothing once it has succeeded. The finalizer must be stored. */
-struct blockers provision(const struct actuator *actuator, const struct context *ctx,
-                          struct shoot_infrastructure *resolved, enum operation_type type);
+struct blockers provision_run(const struct actuator *actuator, const struct context *ctx,
+                              struct shoot_infrastructure *resolved, enum operation_type type);
 
 /* True in a dry run, after logging the action that must then be left out. */
 bool provision_only_logs(const struct provisioning *provisioning, const char *action,
