@@ -1,9 +1,7 @@
 /* A cluster as its provider resolved it: the target, and what is needed to act on it. */
 #pragma once
 
-#include "actuator/rules/blocker.h"
-#include "actuator/rules/target.h"
-#include "kubeclient/rest.h"
+#include "actuator/record/store.h"
 #include "metalclient/access.h"
 #include "policy/policy.h"
 #include "policy/workload.h"
@@ -27,16 +25,24 @@ bool standing_is_live(enum standing standing);
 const char *standing_name(enum standing standing);
 enum standing standing_from_name(const char *name);
 
+/* What the driver is to do about a cluster now. */
+enum course {
+    COURSE_LEAVE,
+    COURSE_HOLD,      /* it is being deleted, and its `holds` forbid acting */
+    COURSE_RUN_AHEAD, /* the pre-delete steps, before our turn */
+    COURSE_TEAR_DOWN,
+    COURSE_LET_GO, /* it is moving: release nothing, and drop the finalizer */
+};
+
 struct cluster {
-    const struct kube_resource *resource;
-    const json *object; /* the source object, as last read or written */
-    int64_t generation; /* of the object that the attempt started from */
-    millis deleted_at;  /* 0 unless it is deleting */
-    const char *finalizer;
+    struct source source;
     const char *force_reason; /* if the target's mode is MODE_FORCE_DELETE */
     const char *last_error;   /* what the source object says about the last failed attempt */
+    const char *not_ours;     /* what the object is, if it is none of this provider's business */
 
     enum standing standing;
+    enum course course;
+    bool move_voids_records; /* it is moving, and may have looked deleted before */
     bool cluster_is_deleted; /* the cluster itself, not just its source object */
     struct blockers holds; /* why the controller leaves it alone for now, such as a failed shoot */
 
@@ -52,3 +58,8 @@ struct cluster {
                                   */
     struct blockers blockers;    /* why the target or the access is incomplete */
 };
+
+/* As store_open(), and notes in `state` what the cluster's standing proves. */
+MUST_CHECK bool cluster_open_store(const struct context *ctx, struct kube_client *kube,
+                                   struct cluster *cluster, struct record_status *state,
+                                   struct store **store, struct error *err);

@@ -1,31 +1,39 @@
 #include "actuator/provider.h"
 
-static const char *const standing_names[] = {
-    [STANDING_LIVE] = "Live",         [STANDING_MOVING] = "Moving",
-    [STANDING_AWAITED] = "Awaited",   [STANDING_DELETING] = "Deleting",
-    [STANDING_RELEASED] = "Released",
+#include "kubeclient/object.h"
+
+struct neighbourhood {
+    struct neighbours neighbours;
+    struct providers providers;
 };
 
-bool standing_is_live(enum standing standing)
+void provider_complete(struct provider *provider, const struct context *ctx,
+                       struct cluster *cluster)
 {
-    return standing == STANDING_LIVE || standing == STANDING_MOVING;
+    if (provider->type->complete != NULL)
+        provider->type->complete(provider, ctx, cluster);
 }
 
-const char *standing_name(enum standing standing)
+bool provider_resolve(struct provider *provider, const struct context *ctx, const char *key,
+                      struct cluster *cluster, struct error *err)
 {
-    return standing_names[standing];
-}
-
-enum standing standing_from_name(const char *name)
-{
-    return (enum standing)names_index(standing_names, COUNT_OF(standing_names), name,
-                                      STANDING_LIVE);
+    const struct kube_resource *resource = provider->type->resource;
+    const json *object = NULL;
+    if (!kube_get(ctx, provider->actuator->kube, kube_ref_from_key(ctx->arena, resource, key),
+                  &object, err))
+        return false;
+    struct cluster *fresh = provider->type->read(provider, ctx, object);
+    if (fresh->not_ours != NULL)
+        return FAIL(err, ERROR_INVALID, "%s %s is %s", resource->kind, key, fresh->not_ours);
+    provider_complete(provider, ctx, fresh);
+    *cluster = *fresh;
+    return true;
 }
 
 struct provider *providers_find(struct providers providers, const char *kind)
 {
     FOR_EACH (provider, providers)
-        if (text_equal((*provider)->resource->kind, kind))
+        if (text_equal((*provider)->type->resource->kind, kind))
             return *provider;
     return NULL;
 }
@@ -33,10 +41,33 @@ struct provider *providers_find(struct providers providers, const char *kind)
 bool providers_list_clusters(struct providers providers, const struct context *ctx, const char *id,
                              struct entries *entries, struct error *err)
 {
-    FOR_EACH (provider, providers)
-        if (!(*provider)->list_clusters(*provider, ctx, id, entries, err))
+    bool whole = true;
+    FOR_EACH (provider, providers) {
+        size_t known = entries->count;
+        struct error later;
+        whole &=
+            (*provider)->type->list_clusters(*provider, ctx, id, entries, whole ? err : &later);
+        for (; known < entries->count; known++)
+            entries->items[known].provider = *provider;
+    }
+    return whole;
+}
+
+static bool find_users(const struct neighbours *neighbours, const struct context *ctx,
+                       const struct target *target, struct usable resource, struct strings *users,
+                       struct error *err)
+{
+    FOR_EACH (provider, CONTAINER_OF(neighbours, struct neighbourhood, neighbours)->providers)
+        if (!(*provider)->type->find_users(*provider, ctx, target, resource, users, err))
             return false;
     return true;
+}
+
+const struct neighbours *providers_as_neighbours(struct arena *arena, struct providers providers)
+{
+    struct neighbourhood *all = ARENA_NEW(arena, struct neighbourhood);
+    *all = (struct neighbourhood){{find_users}, providers};
+    return &all->neighbours;
 }
 
 char *entry_key(struct arena *arena, const struct entry *entry)

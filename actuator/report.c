@@ -18,12 +18,12 @@ static struct metric teardown_duration = {
     .bound_count = COUNT_OF(duration_bounds),
 };
 
-static void emit(const struct context *ctx, const struct teardown *teardown, enum event_type type,
+static void emit(const struct context *ctx, const struct attempt *attempt, enum event_type type,
                  const char *reason, struct strings parts)
 {
     if (parts.count > 0)
-        kube_emit_event(ctx, teardown->actuator->kube, teardown->cluster->resource,
-                        teardown->cluster->object, type, reason,
+        kube_emit_event(ctx, attempt->actuator->kube, attempt->cluster->source.resource,
+                        attempt->cluster->source.object, type, reason,
                         text_printable(ctx->arena, strings_join(ctx->arena, parts, "; ")));
 }
 
@@ -31,14 +31,14 @@ static struct strings describe_leftovers(struct arena *arena, const struct recor
 {
     const bool ended = phase_has_ended(state->phase);
     struct strings left = {0};
-    FOR_EACH (entry, state->resources)
+    FOR_EACH (entry, state->ledger.resources)
         if (resource_is_left(entry) && (ended || entry->is_news))
             VECTOR_PUSH(arena, left,
                         text_format(arena, "%s %s: %s", item_kind_name(entry->kind), entry->id,
                                     entry->outcome == OUTCOME_POSSIBLY_STRANDED
                                         ? "possibly stranded in IPAM"
                                         : entry->verdict.message));
-    if (ended && !state->could_look)
+    if (ended && !state->ledger.could_look)
         VECTOR_PUSH(arena, left,
                     text_format(arena, "could not look at metal-api: %s",
                                 blockers_summary(arena, state->blockers)));
@@ -51,13 +51,13 @@ void report_duration(enum teardown_phase phase, millis took)
                    took > 0 ? (double)took / 1000 : 0);
 }
 
-void report_progress(const struct context *ctx, const struct teardown *teardown)
+void report_progress(const struct context *ctx, const struct attempt *attempt, bool has_let_go)
 {
-    const struct record_status *state = &teardown->state;
-    const struct target *target = &teardown->cluster->target;
+    const struct record_status *state = &attempt->state;
+    const struct target *target = &attempt->cluster->target;
     const char *key = target_key(ctx->arena, target);
     struct strings released = {0};
-    FOR_EACH (entry, state->resources)
+    FOR_EACH (entry, state->ledger.resources)
         if (entry->is_news && entry->outcome == OUTCOME_DONE)
             VECTOR_PUSH(ctx->arena, released,
                         text_format(ctx->arena, "%s %s %s", action_name(entry->verdict.action),
@@ -72,12 +72,12 @@ void report_progress(const struct context *ctx, const struct teardown *teardown)
             VECTOR_PUSH(ctx->arena, unfinished,
                         text_format(ctx->arena, "%s: %s: %s", step->id,
                                     step_state_name(step->state), step->message));
-    emit(ctx, teardown, EVENT_WARNING, "StepGivenUp", unfinished);
-    emit(ctx, teardown, EVENT_NORMAL, "Released", released);
-    emit(ctx, teardown, EVENT_WARNING, "LeftBehind", left);
-    if (!teardown->let_go)
+    emit(ctx, attempt, EVENT_WARNING, "StepGivenUp", unfinished);
+    emit(ctx, attempt, EVENT_NORMAL, "Released", released);
+    emit(ctx, attempt, EVENT_WARNING, "LeftBehind", left);
+    if (!has_let_go)
         return;
-    report_duration(state->phase, context_wall(ctx) - teardown->cluster->deleted_at);
+    report_duration(state->phase, context_wall(ctx) - attempt->cluster->source.deleted_at);
     LOG_INFO("teardown finished", {"object", key}, {"cluster", target->cluster_id},
              {"phase", phase_name(state->phase)});
 }
@@ -91,9 +91,10 @@ static const char *wait_key(struct arena *arena, const struct kube_resource *res
 void report_silently(const struct actuator *actuator, const struct context *ctx,
                      const struct cluster *cluster, struct blockers blockers)
 {
-    waits_note(actuator->waits,
-               wait_key(ctx->arena, cluster->resource, target_key(ctx->arena, &cluster->target)),
-               blockers, context_wall(ctx));
+    waits_note(
+        actuator->waits,
+        wait_key(ctx->arena, cluster->source.resource, target_key(ctx->arena, &cluster->target)),
+        blockers, context_wall(ctx));
 }
 
 bool report_blocked(const struct actuator *actuator, const struct context *ctx,
@@ -102,33 +103,11 @@ bool report_blocked(const struct actuator *actuator, const struct context *ctx,
     const char *summary = blockers_summary(ctx->arena, blockers);
     if (blockers_have(blockers, CAUSE_INTERRUPTED))
         return FAIL(err, ERROR_CANCELLED, "%s", summary);
-    if (cluster->deleted_at != 0 || cluster->cluster_is_deleted)
+    if (cluster->source.deleted_at != 0 || cluster->cluster_is_deleted)
         report_silently(actuator, ctx, cluster, blockers);
-    kube_emit_event(ctx, actuator->kube, cluster->resource, cluster->object, EVENT_WARNING,
-                    "Blocked", summary);
+    kube_emit_event(ctx, actuator->kube, cluster->source.resource, cluster->source.object,
+                    EVENT_WARNING, "Blocked", summary);
     return FAIL(err, ERROR_REFUSED, "blocked: %s", summary);
-}
-
-void report_waiting(const struct context *ctx, const struct teardown *teardown)
-{
-    report_silently(teardown->actuator, ctx, teardown->cluster, teardown->state.blockers);
-}
-
-bool teardown_run_ahead(const struct actuator *actuator, const struct context *ctx,
-                        struct cluster *cluster, millis *again_after, struct error *err)
-{
-    if (actuator->dry_run) {
-        cluster->target.mode = MODE_PREVIEW;
-        report_plan(actuator, ctx, cluster);
-        return true;
-    }
-    const struct teardown teardown = teardown_advance(actuator, ctx, cluster);
-    report_progress(ctx, &teardown);
-    *again_after = teardown.again_after;
-    if (teardown.state.blockers.count > 0 && teardown.again_after == 0)
-        return report_blocked(actuator, ctx, cluster, teardown.state.blockers, err);
-    report_waiting(ctx, &teardown);
-    return true;
 }
 
 void report_unblocked(const struct actuator *actuator, const struct kube_resource *resource,

@@ -2,25 +2,19 @@
  */
 #pragma once
 
-#include "actuator/teardown.h"
+#include "actuator/attempt.h"
 
 /* After an attempt: what it gave back, and, if it has ended, what it leaves. */
-void report_progress(const struct context *ctx, const struct teardown *teardown);
+void report_progress(const struct context *ctx, const struct attempt *attempt, bool has_let_go);
 /* Counts a teardown that has ended. */
 void report_duration(enum teardown_phase phase, millis took);
 /* Always fails, with the blockers as the error. ERROR_CANCELLED means that we were interrupted,
  * and that nothing was reported. */
 bool report_blocked(const struct actuator *actuator, const struct context *ctx,
                     const struct cluster *cluster, struct blockers blockers, struct error *err);
-/* Only in the metrics: for a cluster about which nothing may be written. */
+/* Only in the metrics: for a wait that is no failure, or a cluster that is paused. */
 void report_silently(const struct actuator *actuator, const struct context *ctx,
                      const struct cluster *cluster, struct blockers blockers);
-/* It waits for a running step or for a provider, which is no failure. */
-void report_waiting(const struct context *ctx, const struct teardown *teardown);
-/* One attempt at the pre-delete steps of a cluster whose source object is not deleting yet,
- * reported without touching that object. Sets *again_after while there is more to do. */
-MUST_CHECK bool teardown_run_ahead(const struct actuator *actuator, const struct context *ctx,
-                                   struct cluster *cluster, millis *again_after, struct error *err);
 /* The object with this key is no longer blocked, or is gone. */
 void report_unblocked(const struct actuator *actuator, const struct kube_resource *resource,
                       const char *key);

@@ -10,23 +10,23 @@
 struct call {
     struct step_run run;
     struct step step;
-    struct teardown *teardown; /* NULL in a preview */
+    struct attempt *attempt; /* NULL in a preview */
     struct context bounded;
     const struct context *unbounded;
 };
 
-static bool save_record(struct teardown *teardown, const struct context *ctx, struct error *err)
+static bool save_record(struct attempt *attempt, const struct context *ctx, struct error *err)
 {
-    return teardown->checkpoint.save(&teardown->checkpoint, ctx, &teardown->state, err) &&
-           (store_has_record(teardown->store) ||
+    return attempt->checkpoint.save(&attempt->checkpoint, ctx, err) &&
+           (store_has_record(attempt->store) ||
             FAIL(err, ERROR_INVALID,
-                 "policy steps need the CRD teardowns.metal-teardown.dev, which is not installed"));
+                 "policy steps need the CRD teardowns.metal-attempt.dev, which is not installed"));
 }
 
 static bool save_memory(const struct step_run *run, struct error *err)
 {
     const struct call *call = CONTAINER_OF(run, struct call, run);
-    return call->teardown == NULL || save_record(call->teardown, call->unbounded, err);
+    return call->attempt == NULL || save_record(call->attempt, call->unbounded, err);
 }
 
 /* Fails if the step is not valid. */
@@ -68,7 +68,7 @@ static bool connect_to_place(struct call *call, const struct cluster *cluster, s
 
 static bool invoke(struct call *call, struct step_result *result, struct error *err)
 {
-    if (!connect_to_place(call, call->teardown->cluster, err))
+    if (!connect_to_place(call, call->attempt->cluster, err))
         return false;
     *result = (struct step_result){STEP_IS_DONE, NO_WORKLOAD};
     return call->run.kube == NULL || call->step.action->run(&call->run, result, err);
@@ -80,9 +80,9 @@ static void finish(struct call *call, struct frozen_step *frozen, enum step_stat
     const struct context *ctx = call->unbounded;
     const struct step_action *action = call->step.action;
     struct error err;
-    const struct cluster *cluster = call->teardown->cluster;
-    const bool is_reachable = !call->step.in_workload || cluster->deleted_at == 0;
-    call->run.kube = call->teardown->actuator->kube;
+    const struct cluster *cluster = call->attempt->cluster;
+    const bool is_reachable = !call->step.in_workload || cluster->source.deleted_at == 0;
+    call->run.kube = call->attempt->actuator->kube;
     if (state != STEP_SUCCEEDED && frozen->state != STEP_PENDING && is_reachable &&
         action != NULL && action->give_up != NULL &&
         (!connect_to_place(call, cluster, &err) ||
@@ -94,7 +94,7 @@ static void finish(struct call *call, struct frozen_step *frozen, enum step_stat
     frozen->finished = context_wall(ctx);
     frozen->is_news = true;
     LOG_INFO("a step has ended",
-             {"object", target_key(ctx->arena, &call->teardown->cluster->target)},
+             {"object", target_key(ctx->arena, &call->attempt->cluster->target)},
              {"step", frozen->id}, {"state", step_state_name(state)}, {"detail", message});
 }
 
@@ -130,26 +130,26 @@ static void take_result(struct call *call, struct frozen_step *frozen, struct st
         frozen->state = result.progress == STEP_IS_WAITING ? STEP_RUNNING : STEP_FAILING;
         frozen->message = text_copy(arena, result.message);
         if (frozen->state == STEP_RUNNING)
-            call->teardown->again_after =
-                shorter(shorter(poll, left), call->teardown->actuator->requeue_after);
+            call->attempt->again_after =
+                shorter(shorter(poll, left), call->attempt->actuator->requeue_after);
     }
 }
 
 /* Fails only if the attempt cannot go on: the record cannot be saved, or we were interrupted. */
-static bool advance_one(struct teardown *teardown, const struct context *ctx,
+static bool advance_one(struct attempt *attempt, const struct context *ctx,
                         struct frozen_step *frozen, struct error *err)
 {
-    const struct cluster *cluster = teardown->cluster;
+    const struct cluster *cluster = attempt->cluster;
     const struct skip *skip = target_skip(&cluster->target, frozen->id);
-    struct call call = {.teardown = teardown};
+    struct call call = {.attempt = attempt};
     struct step_result result;
-    const bool is_valid = prepare(&call, ctx, teardown->actuator->kube, cluster, frozen, err);
+    const bool is_valid = prepare(&call, ctx, attempt->actuator->kube, cluster, frozen, err);
     if (skip != NULL) {
         finish(&call, frozen, STEP_SKIPPED,
                text_format(ctx->arena, "skipped by an operator: %s", skip->reason));
         return true;
     }
-    if (call.step.in_workload && cluster->deleted_at != 0) {
+    if (call.step.in_workload && cluster->source.deleted_at != 0) {
         finish(&call, frozen, STEP_MISSED,
                "the workload cluster was going before this step could finish");
         return true;
@@ -157,7 +157,7 @@ static bool advance_one(struct teardown *teardown, const struct context *ctx,
     if (frozen->state == STEP_PENDING) {
         frozen->state = STEP_RUNNING;
         frozen->started = context_wall(ctx);
-        if (is_valid && !save_record(teardown, ctx, err))
+        if (is_valid && !save_record(attempt, ctx, err))
             return false;
     }
     if (is_valid && invoke(&call, &result, err))
@@ -176,18 +176,18 @@ static bool lacks_variables(const struct cluster *cluster)
            (text_is_empty(cluster->scope.id) || text_is_empty(cluster->scope.project));
 }
 
-struct blockers steps_advance(struct teardown *teardown, const struct context *ctx,
+struct blockers steps_advance(struct attempt *attempt, const struct context *ctx,
                               enum step_phase phase)
 {
     struct blockers blockers = {0};
     struct error err;
-    FOR_EACH (frozen, teardown->state.steps) {
+    FOR_EACH (frozen, attempt->state.steps) {
         if (frozen->phase != phase || step_is_finished(frozen))
             continue;
-        if (lacks_variables(teardown->cluster))
-            return teardown->cluster->blockers;
-        if (!advance_one(teardown, ctx, frozen, &err) ||
-            (step_is_finished(frozen) && !save_record(teardown, ctx, &err)))
+        if (lacks_variables(attempt->cluster))
+            return attempt->cluster->blockers;
+        if (!advance_one(attempt, ctx, frozen, &err) ||
+            (step_is_finished(frozen) && !save_record(attempt, ctx, &err)))
             VECTOR_PUSH(ctx->arena, blockers,
                         blocker_from_kube_error(ctx->arena, frozen->id, &err));
         else if (!step_is_finished(frozen))
@@ -198,14 +198,14 @@ struct blockers steps_advance(struct teardown *teardown, const struct context *c
     return blockers;
 }
 
-void steps_give_up(struct teardown *teardown, const struct context *ctx)
+void steps_give_up(struct attempt *attempt, const struct context *ctx)
 {
-    FOR_EACH (frozen, teardown->state.steps) {
-        struct call call = {.teardown = teardown};
+    FOR_EACH (frozen, attempt->state.steps) {
+        struct call call = {.attempt = attempt};
         struct error invalid;
         if (step_is_finished(frozen))
             continue;
-        if (!prepare(&call, ctx, teardown->actuator->kube, teardown->cluster, frozen, &invalid))
+        if (!prepare(&call, ctx, attempt->actuator->kube, attempt->cluster, frozen, &invalid))
             call.step.action = NULL;
         finish(&call, frozen, STEP_MISSED, "the deletion was forced, and waits for no step");
     }
@@ -222,7 +222,7 @@ void steps_preview(const struct context *ctx, struct kube_client *kube,
         if (!prepare(&call, ctx, kube, cluster, frozen, &err)) {
             frozen->state = call.step.continues_on_failure ? STEP_FAILED : STEP_FAILING;
             frozen->message = text_copy(ctx->arena, err.message);
-        } else if (call.step.in_workload && cluster->deleted_at != 0) {
+        } else if (call.step.in_workload && cluster->source.deleted_at != 0) {
             frozen->state = STEP_MISSED;
             frozen->message = "the workload cluster is already going";
         } else if (!connect_to_place(&call, cluster, &err) ||

@@ -4,15 +4,15 @@
  * step again. A step that waits returns at once, and the teardown asks to be looked at again. */
 #pragma once
 
-#include "actuator/teardown.h"
+#include "actuator/attempt.h"
 
 #define STEP_POLL SECONDS(2)
 
-/* Returns what the first unfinished step of the phase waits for, and sets teardown->again_after. */
-struct blockers steps_advance(struct teardown *teardown, const struct context *ctx,
+/* Returns what the first unfinished step of the phase waits for, and sets attempt->again_after. */
+struct blockers steps_advance(struct attempt *attempt, const struct context *ctx,
                               enum step_phase phase);
 /* For a forced teardown: ends every unfinished step without running it. */
-void steps_give_up(struct teardown *teardown, const struct context *ctx);
+void steps_give_up(struct attempt *attempt, const struct context *ctx);
 
 /* Only reads. Fills in the preview of each unfinished step, or says there why it has none. */
 void steps_preview(const struct context *ctx, struct kube_client *kube,

@@ -38,9 +38,10 @@ struct survey survey_take(const struct actuator *actuator, const struct context 
     struct cluster recorded = *cluster;
     struct survey survey = {0};
     struct store *store = NULL;
-    struct inventory_sources sources = {.providers = actuator->providers};
+    struct inventory_sources sources = {
+        .neighbours = providers_as_neighbours(ctx->arena, actuator->providers)};
     struct error err;
-    if (!store_open(ctx, actuator->kube, &recorded, &survey.state, &store, &err))
+    if (!cluster_open_store(ctx, actuator->kube, &recorded, &survey.state, &store, &err))
         strings_add(ctx->arena, &survey.unread, text_copy(ctx->arena, err.message));
     survey.target = recorded.target;
     look_for_webhooks(actuator, ctx, &survey);

@@ -1,7 +1,7 @@
 /* A look at one cluster that writes nothing: all that its plan is made from, and no credential. */
 #pragma once
 
-#include "actuator/teardown.h"
+#include "actuator/provider.h"
 
 struct survey {
     struct target target;              /* with the record's skips */

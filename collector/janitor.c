@@ -1,6 +1,7 @@
 #include "collector/janitor.h"
 
-#include "actuator/record/records.h"
+#include "actuator/reconcile.h"
+#include "kubeclient/list.h"
 
 static bool tend(const struct actuator *actuator, const struct context *parent, const json *object,
                  millis ttl, struct error *err)
@@ -9,8 +10,7 @@ static bool tend(const struct actuator *actuator, const struct context *parent, 
     struct record record = record_decode(ctx.arena, object);
     struct provider *provider = providers_find(actuator->providers, record.target.source.kind);
     if (record.state.phase != PHASE_DONE)
-        return provider == NULL ||
-               record_close_if_stripped(&ctx, actuator->kube, provider, &record, err);
+        return provider == NULL || teardown_close_if_stripped(provider, &ctx, &record, err);
     const millis ended = record.state.ended_at != 0 ? record.state.ended_at : record.created;
     return context_wall(&ctx) - ended <= ttl ||
            kube_delete(

@@ -1,7 +1,7 @@
 /* Housekeeping of Teardown records. It pages through them and keeps none in memory. */
 #pragma once
 
-#include "actuator/teardown.h"
+#include "actuator/provider.h"
 
 /* Closes records whose finalizer was stripped while nobody watched, and deletes Done ones that
  * ended more than `ttl` ago. Goes on past a failure, and reports the last. */

@@ -70,7 +70,7 @@ static void resolve_clusters(struct search *search)
         struct provider *provider = entry->cluster->provider;
         struct resolved cluster = {.entry = entry};
         struct error err;
-        if (!provider->resolve(provider, search->site->ctx, entry->key, &cluster.cluster, &err)) {
+        if (!provider_resolve(provider, search->site->ctx, entry->key, &cluster.cluster, &err)) {
             if (err.kind != ERROR_NOT_FOUND)
                 note_unread(search, entry->key, err.message);
         } else if (search->query.kind != QUERY_PROJECT ||

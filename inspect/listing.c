@@ -26,7 +26,7 @@ static void read_source(struct site *site, struct listed *row)
     struct arena *arena = site->ctx->arena;
     struct cluster cluster = {0};
     struct error err;
-    if (!provider->resolve(provider, site->ctx, row->entry.key, &cluster, &err)) {
+    if (!provider_resolve(provider, site->ctx, row->entry.key, &cluster, &err)) {
         if (err.kind != ERROR_NOT_FOUND)
             strings_add(arena, &site->unread,
                         text_format(arena, "could not read %s: %s", row->entry.key, err.message));
@@ -50,8 +50,9 @@ static void find_cause(struct site *site, bool has_no_controller, struct listed 
         set_blocker(row, &record->state.blockers.items[0]);
     } else if (entry->standing == STANDING_AWAITED) {
         set_cause(row, "BeforeTeardown", "its deletion has not reached our part yet", false);
-        const struct dialect *dialect = dialect_of_kind(entry->cluster->provider->resource->kind);
-        if (dialect != NULL && dialect->can_pause)
+        const struct provider_type *type =
+            registry_find(entry->cluster->provider->type->resource->kind);
+        if (type != NULL && type->can_pause)
             read_source(site, row);
     } else if (entry->standing == STANDING_RELEASED) {
         set_cause(row, "AfterTeardown", "our part is over, and something else remains", false);

@@ -19,18 +19,17 @@ static void add_candidate(struct arena *arena, struct candidates *candidates, co
 {
     struct candidate candidate = {.key = text_format(arena, "%s/%s", namespace, name),
                                   .named = named};
-    const struct dialect *dialect =
-        dialect_of_kind(named.cluster != NULL ? named.cluster->provider->resource->kind
-                                              : named.record->target.source.kind);
+    const struct provider_type *type =
+        registry_find(named.cluster != NULL ? named.cluster->provider->type->resource->kind
+                                            : named.record->target.source.kind);
     strings_add(arena, &candidate.names, candidate.key);
-    if (dialect != NULL && dialect->namespace_prefix != NULL)
+    if (type != NULL && type->namespace_prefix != NULL)
         strings_add(arena, &candidate.names, namespace);
     strings_add(arena, &candidate.names, name);
     FOR_EACH (id, ids) {
         strings_add(arena, &candidate.names, *id);
-        const char *other = dialect != NULL && dialect->name_in_id != NULL
-                                ? dialect->name_in_id(namespace, *id)
-                                : NULL;
+        const char *other =
+            type != NULL && type->name_in_id != NULL ? type->name_in_id(namespace, *id) : NULL;
         if (other != NULL) {
             strings_add(arena, &candidate.names, other);
             strings_add(arena, &candidate.names, text_format(arena, "%s/%s", namespace, other));
@@ -47,9 +46,8 @@ static struct candidates existing_clusters(struct site *site)
     struct entries clusters = {0};
     struct candidates candidates = {0};
     struct error err;
-    FOR_EACH (provider, site->actuator.providers)
-        if (!(*provider)->list_clusters(*provider, site->ctx, NULL, &clusters, &err))
-            strings_add(arena, &site->unread, text_copy(arena, err.message));
+    if (!providers_list_clusters(site->actuator.providers, site->ctx, NULL, &clusters, &err))
+        strings_add(arena, &site->unread, text_copy(arena, err.message));
     FOR_EACH (cluster, clusters)
         add_candidate(arena, &candidates, cluster->namespace, cluster->name, cluster->ids,
                       (struct named_cluster){.cluster = cluster});
@@ -85,8 +83,8 @@ static bool choose(struct arena *arena, struct candidates candidates, const char
 static const struct record *record_of(struct site *site, const struct entry *cluster)
 {
     const struct context *ctx = site->ctx;
-    const struct kube_resource *resource = cluster->provider->resource;
-    const struct source source = {
+    const struct kube_resource *resource = cluster->provider->type->resource;
+    const struct source_ref source = {
         .kind = resource->kind, .namespace = cluster->namespace, .name = cluster->name};
     struct kube_ref ref = KUBE_REF(resource, cluster->namespace, cluster->name);
     struct records records = {0};

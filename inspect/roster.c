@@ -5,11 +5,11 @@
 /* A later cluster may have the same name, and even the same id. */
 static bool is_record_of(const struct record *record, const struct entry *cluster)
 {
-    const struct source *source = &record->target.source;
+    const struct source_ref *source = &record->target.source;
     return !standing_is_live(cluster->standing) &&
            text_equal(source->namespace, cluster->namespace) &&
            text_equal(source->name, cluster->name) &&
-           text_equal(source->kind, cluster->provider->resource->kind) &&
+           text_equal(source->kind, cluster->provider->type->resource->kind) &&
            (cluster->ids.count == 0 || text_is_empty(record->target.cluster_id) ||
             strings_contain(cluster->ids, record->target.cluster_id)) &&
            (!phase_has_ended(record->state.phase) || record->state.ended_at >= cluster->since);
@@ -48,13 +48,13 @@ static struct roster_entry record_entry(struct arena *arena, const struct record
 static const char *short_name(struct arena *arena, struct roster roster,
                               const struct roster_entry *entry)
 {
-    const struct dialect *dialect =
-        dialect_of_kind(entry->cluster != NULL ? entry->cluster->provider->resource->kind
-                                               : entry->record->target.source.kind);
+    const struct provider_type *type =
+        registry_find(entry->cluster != NULL ? entry->cluster->provider->type->resource->kind
+                                             : entry->record->target.source.kind);
     const char *key = entry->key;
     const char *prefix = text_slice(arena, key, strcspn(key, "/") + 1);
-    if (dialect == NULL || dialect->namespace_prefix == NULL ||
-        !text_has_prefix(key, dialect->namespace_prefix))
+    if (type == NULL || type->namespace_prefix == NULL ||
+        !text_has_prefix(key, type->namespace_prefix))
         return key;
     FOR_EACH (other, roster)
         if (text_has_prefix(other->key, prefix) && !text_equal(other->key, key))

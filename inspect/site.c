@@ -3,57 +3,16 @@
 #include "controller/leader.h"
 #include "kubeclient/object.h"
 #include "metalclient/metalctl.h"
-#include "providers/clusterapi/dialect.h"
-#include "providers/clusterapi/provider.h"
-#include "providers/gardener/dialect.h"
-#include "providers/gardener/provider.h"
 
 #define METAL_TIMEOUT SECONDS(30)
 
-static struct providers all_providers(struct arena *arena, const struct actuator *actuator)
-{
-    struct providers providers = {0};
-    VECTOR_PUSH(arena, providers,
-                gardener_provider(gardener_new(arena, actuator, (struct gardener_options){0})));
-    VECTOR_PUSH(arena, providers, &clusterapi_new(arena, actuator, 0)->provider);
-    return providers;
-}
-
-const struct dialect *dialect_of_kind(const char *kind)
-{
-    static const struct dialect *const dialects[] = {&gardener_dialect, &clusterapi_dialect};
-    for (size_t i = 0; i < COUNT_OF(dialects); i++)
-        if (text_equal(dialects[i]->kind, kind))
-            return dialects[i];
-    return NULL;
-}
-
-/* A provider that is installed but cannot be listed stays, so that the planner knows of the gap. */
 static bool load_providers(struct site *site, struct error *err)
 {
-    struct arena *arena = site->ctx->arena;
-    const struct providers providers = all_providers(arena, &site->actuator);
-    bool loaded_any = false;
-    error_set(err, ERROR_NOT_FOUND,
-              "this cluster has no kind of object that metal-teardown acts on");
-    FOR_EACH (provider, providers) {
-        struct error trouble;
-        if ((*provider)->load(*provider, site->ctx, &trouble)) {
-            loaded_any = true;
-        } else if (trouble.kind == ERROR_NOT_FOUND) {
-            continue;
-        } else {
-            *err = trouble;
-            if (trouble.kind != ERROR_FORBIDDEN)
-                return false;
-            strings_add(arena, &site->unread, text_copy(arena, trouble.message));
-        }
-        VECTOR_PUSH(arena, site->actuator.providers, *provider);
-    }
     struct records records = {0};
     struct error unlisted;
-    return loaded_any ||
-           (site_list_records(site, site->ctx, &records, &unlisted) && records.count > 0);
+    return registry_load(site->ctx, &site->actuator, &site->unread, err) ||
+           ((err->kind == ERROR_FORBIDDEN || err->kind == ERROR_NOT_FOUND) &&
+            site_list_records(site, site->ctx, &records, &unlisted) && records.count > 0);
 }
 
 bool site_open(const struct invocation *invocation, struct site **opened, struct error *err)

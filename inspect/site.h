@@ -2,11 +2,10 @@
  * by one list each. Everything lives in the invocation's arena. */
 #pragma once
 
-#include "actuator/dialect.h"
 #include "actuator/record/records.h"
-#include "actuator/teardown.h"
 #include "cmd/kubectl-teardown/verb.h"
 #include "controller/leader_rules.h"
+#include "providers/registry.h"
 
 struct site {
     const struct invocation *invocation;
@@ -14,9 +13,6 @@ struct site {
     struct actuator actuator; /* with the providers whose kinds are installed */
     struct strings unread;    /* sentences on what could not be read; each verb shows them */
 };
-
-/* For a kind of source object; NULL if no provider has it. Needs no site. */
-const struct dialect *dialect_of_kind(const char *kind);
 
 /* Fails only if no cluster of any kind can be listed and no record either. */
 MUST_CHECK bool site_open(const struct invocation *invocation, struct site **site,

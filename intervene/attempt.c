@@ -1,5 +1,6 @@
 #include "intervene/attempt.h"
 
+#include "actuator/reconcile.h"
 #include "intervene/consent.h"
 #include "intervene/progress.h"
 
@@ -8,8 +9,8 @@ static bool check_mode(const struct deletion *deletion, enum teardown_mode mode,
     struct cluster recorded = deletion->cluster;
     struct record_status state = {0};
     struct store *store = NULL;
-    if (!store_open(deletion->site->ctx, deletion->site->actuator.kube, &recorded, &state, &store,
-                    err))
+    if (!cluster_open_store(deletion->site->ctx, deletion->site->actuator.kube, &recorded, &state,
+                            &store, err))
         return false;
     return recorded.target.mode == mode ||
            FAIL(err, ERROR_CONFLICT,
@@ -26,8 +27,7 @@ static bool reconcile_through_steps(const struct deletion *deletion, const struc
         SCOPED_CONTEXT(ctx, gated);
         struct progress progress;
         millis again_after = 0;
-        if (!deletion->provider->reconcile(deletion->provider, &ctx, deletion->key, &again_after,
-                                           err))
+        if (!teardown_reconcile(deletion->provider, &ctx, deletion->key, &again_after, err))
             return false;
         if (again_after == 0)
             return true;

@@ -133,7 +133,7 @@ void consent_add_bookkeeping(struct consent *consent, const struct cluster *clus
     struct arena *arena = consent->arena;
     const struct kube_ref record =
         KUBE_REF(&teardown_records, NULL, record_name(arena, &cluster->target.source));
-    struct kube_ref source = kube_ref_to(cluster->resource, cluster->object);
+    struct kube_ref source = kube_ref_to(cluster->source.resource, cluster->source.object);
     const struct kube_ref any_event = KUBE_REF(&kube_events, source.namespace, "");
     /* The store replaces a record whose target has changed, and files the old one under a longer
      * name. */

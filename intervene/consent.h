@@ -2,8 +2,7 @@
  * lease, if any, is held. It lives in its arena, and serves one thread. */
 #pragma once
 
-#include "actuator/record/step.h"
-#include "actuator/rules/plan.h"
+#include "actuator/cluster.h"
 #include "controller/leader.h"
 
 struct consent;

@@ -30,8 +30,7 @@ static bool check_standing(const struct deletion *deletion, enum standing standi
 
 static bool resolve(const struct deletion *deletion, struct cluster *cluster, struct error *err)
 {
-    return deletion->provider->resolve(deletion->provider, deletion->site->ctx, deletion->key,
-                                       cluster, err) &&
+    return provider_resolve(deletion->provider, deletion->site->ctx, deletion->key, cluster, err) &&
            check_standing(deletion, cluster->standing, err);
 }
 
@@ -72,7 +71,7 @@ bool deletion_open_for_steps(const struct invocation *invocation, struct deletio
     struct cluster cluster = deletion->cluster;
     struct record_status state = {0};
     struct store *store = NULL;
-    if (!store_open(site->ctx, site->actuator.kube, &cluster, &state, &store, err))
+    if (!cluster_open_store(site->ctx, site->actuator.kube, &cluster, &state, &store, err))
         return false;
     /* Policies that cannot be read may hold a step. */
     deletion->may_be_awaited =
@@ -86,7 +85,7 @@ bool deletion_refresh(struct deletion *deletion, struct error *err)
     struct cluster fresh;
     if (!resolve(deletion, &fresh, err))
         return false;
-    if (!text_equal(kube_uid(fresh.object), kube_uid(deletion->cluster.object)))
+    if (!text_equal(kube_uid(fresh.source.object), kube_uid(deletion->cluster.source.object)))
         return FAIL(err, ERROR_CONFLICT, "%s has been replaced by another cluster of that name",
                     deletion->key);
     deletion->cluster = fresh;
@@ -112,7 +111,8 @@ bool deletion_annotate(struct deletion *deletion, const char *key, const char *v
                        struct error *err)
 {
     return kube_annotate(deletion->site->ctx, deletion->site->actuator.kube,
-                         deletion->cluster.resource, &deletion->cluster.object, key, value, err);
+                         deletion->cluster.source.resource, &deletion->cluster.source.object, key,
+                         value, err);
 }
 
 static void warn_if_unattended(const struct deletion *deletion)

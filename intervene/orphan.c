@@ -112,7 +112,8 @@ static bool open_sources(const struct orphan *orphan, const struct context *ctx,
                          struct inventory_sources *sources, struct error *err)
 {
     const struct actuator *actuator = &orphan->site->actuator;
-    *sources = (struct inventory_sources){.providers = actuator->providers};
+    *sources = (struct inventory_sources){
+        .neighbours = providers_as_neighbours(ctx->arena, actuator->providers)};
     return actuator_connect(actuator, ctx, orphan->access, &sources->metal, err);
 }
 
@@ -199,9 +200,9 @@ static bool examine(const struct invocation *invocation, struct orphan *orphan, 
 static void attempt_partition(struct orphan *orphan, const struct context *ctx,
                               const struct release *release, struct blockers *blockers)
 {
-    struct record_status state = {0};
-    add_new_blockers(orphan->arena, blockers, release_attempt(ctx, release, &state));
-    FOR_EACH (entry, state.resources) {
+    struct ledger ledger = {0};
+    add_new_blockers(orphan->arena, blockers, release_attempt(ctx, release, &ledger));
+    FOR_EACH (entry, ledger.resources) {
         if (entry->outcome == OUTCOME_DONE)
             print_line(stdout, COLOUR_GOOD, "Done: %s %s %s", action_name(entry->verdict.action),
                        item_kind_name(entry->kind), entry->id);

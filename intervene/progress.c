@@ -11,23 +11,24 @@ bool progress_read(const struct deletion *deletion, const struct context *ctx,
     struct store *store = NULL;
     *progress = (struct progress){.has_ended = true};
     /* The object comes first: by the time it is let go, the record has its last word. */
-    if (deletion->provider->resolve(deletion->provider, ctx, deletion->key, &fresh, err)) {
-        if (text_equal(kube_uid(fresh.object), kube_uid(cluster.object))) {
+    if (provider_resolve(deletion->provider, ctx, deletion->key, &fresh, err)) {
+        if (text_equal(kube_uid(fresh.source.object), kube_uid(cluster.source.object))) {
             cluster = fresh;
-            progress->has_ended = !kube_has_finalizer(fresh.object, fresh.finalizer);
+            progress->has_ended = !kube_has_finalizer(fresh.source.object, fresh.source.finalizer);
             progress->last_error = fresh.last_error;
         }
     } else if (err->kind != ERROR_NOT_FOUND) {
         return false;
     }
-    if (!store_open(ctx, deletion->site->actuator.kube, &cluster, &progress->state, &store, err))
+    if (!cluster_open_store(ctx, deletion->site->actuator.kube, &cluster, &progress->state, &store,
+                            err))
         return false;
     if (store_has_record(store))
         progress->record_name = record_name(ctx->arena, &cluster.target.source);
     progress->awaits_its_turn = cluster.standing == STANDING_AWAITED &&
                                 progress->state.steps_are_frozen &&
                                 frozen_steps_next(progress->state.steps, STEP_PRE_DELETE) == NULL;
-    const char *request = kube_annotation(cluster.object, RETRY_ANNOTATION);
+    const char *request = kube_annotation(cluster.source.object, RETRY_ANNOTATION);
     progress->retry_is_blocked = !phase_has_ended(progress->state.phase) &&
                                  !text_is_empty(request) &&
                                  text_equal(progress->state.blocked_retry, request);
@@ -50,7 +51,7 @@ const char *progress_line(struct arena *arena, const struct progress *progress)
                                blocker->message);
     size_t done = 0;
     size_t left = 0;
-    FOR_EACH (entry, progress->state.resources) {
+    FOR_EACH (entry, progress->state.ledger.resources) {
         done += entry->outcome == OUTCOME_DONE;
         left += resource_is_left(entry);
     }
@@ -79,7 +80,7 @@ static void print_ending(const struct deletion *deletion, const struct progress 
     print_line(stdout, state->phase == PHASE_DONE ? COLOUR_GOOD : COLOUR_WARNING,
                "The teardown of %s ended %s. Its record is teardown/%s.", deletion->key,
                phase_name(state->phase), progress->record_name);
-    FOR_EACH (entry, state->resources)
+    FOR_EACH (entry, state->ledger.resources)
         if (resource_is_left(entry))
             print_line(stdout, COLOUR_NONE, "  left behind: %s %s (%s)",
                        item_kind_name(entry->kind), entry->id, entry->verdict.message);
@@ -87,7 +88,7 @@ static void print_ending(const struct deletion *deletion, const struct progress 
         if (step->state != STEP_SUCCEEDED)
             print_line(stdout, COLOUR_NONE, "  step %s: %s (%s)", step->id,
                        step_state_name(step->state), step->message);
-    if (!state->could_look)
+    if (!state->ledger.could_look)
         print_line(stdout, COLOUR_NONE,
                    "  metal-api could not be read in full, so more may remain");
 }

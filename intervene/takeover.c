@@ -35,8 +35,8 @@ static bool locate_lease(const struct site *site, struct controller_lease *found
 static bool check_no_rival(const struct site *site, struct error *err)
 {
     FOR_EACH (provider, site->actuator.providers)
-        if ((*provider)->check_no_rival != NULL &&
-            !(*provider)->check_no_rival(*provider, site->ctx, err))
+        if ((*provider)->type->check_no_rival != NULL &&
+            !(*provider)->type->check_no_rival(*provider, site->ctx, err))
             return FAIL(err, ERROR_REFUSED, "another controller may be acting: %s", err->message);
     return true;
 }
@@ -51,7 +51,7 @@ bool takeover_check(const struct site *site, struct error *err)
 static bool reload_providers(const struct site *site, struct error *err)
 {
     FOR_EACH (provider, site->actuator.providers)
-        if (!(*provider)->load(*provider, site->ctx, err))
+        if (!(*provider)->type->load(*provider, site->ctx, err))
             return false;
     return true;
 }

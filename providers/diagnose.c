@@ -57,7 +57,7 @@ static void add_remaining(const struct diagnosis *diagnosis, const struct depend
     struct arena *arena = diagnosis->ctx->arena;
     const char *reported = kind->error_path != NULL ? json_string(object, kind->error_path) : "";
     VECTOR_PUSH(
-        arena, *diagnosis->outside_blockers,
+        arena, *diagnosis->blockers,
         (struct blocker){.cause = CAUSE_OBJECT_REMAINS,
                          .resource = resource_path(arena, &kind->resource, kube_namespace(object),
                                                    kube_name(object)),
@@ -96,7 +96,7 @@ static bool diagnose_kind(const struct diagnosis *diagnosis, const struct depend
         if (remains(kind, item) && count++ < MOST_BLOCKERS_OF_A_KIND)
             diagnose_object(diagnosis, kind, item);
     if (count > MOST_BLOCKERS_OF_A_KIND)
-        VECTOR_PUSH(arena, *diagnosis->outside_blockers,
+        VECTOR_PUSH(arena, *diagnosis->blockers,
                     (struct blocker){.cause = CAUSE_OBJECT_REMAINS,
                                      .message = text_format(
                                          arena, "%zu more %s remain in namespace %s",
@@ -144,7 +144,7 @@ void diagnose_namespace(const struct diagnosis *diagnosis, const char *namespace
                 arena, &sentences,
                 text_format(arena, "%s: %s", json_string(condition, "type"),
                             text_shorten(arena, json_string(condition, "message"), QUOTE_LIMIT)));
-    VECTOR_PUSH(arena, *diagnosis->outside_blockers,
+    VECTOR_PUSH(arena, *diagnosis->blockers,
                 (struct blocker){CAUSE_NAMESPACE_TERMINATING,
                                  resource_path(arena, &kube_namespaces, NULL, namespace), holder,
                                  strings_join(arena, sentences, "; "), deleted_at(object)});

@@ -8,7 +8,7 @@
 struct diagnosis {
     const struct context *ctx;
     struct kube_client *kube;
-    struct blockers *outside_blockers;
+    struct blockers *blockers;
     struct strings *unread; /* a sentence for each thing that could not be read */
 };
 

@@ -12,7 +12,7 @@
 const struct kube_resource teardown_records = {"metal-teardown.dev/v1alpha1", "Teardown",
                                                "teardowns", false};
 
-char *record_name(struct arena *arena, const struct source *source)
+char *record_name(struct arena *arena, const struct source_ref *source)
 {
     char *readable = text_format(arena, "%s.%.150s", source->namespace, source->name);
     for (size_t end = strlen(readable); end > 0 && !isalnum((unsigned char)readable[end - 1]);
@@ -22,7 +22,7 @@ char *record_name(struct arena *arena, const struct source *source)
                        text_hash(TEXT_HASH_SEED, source->uid) >> 24);
 }
 
-char *record_source_label(struct arena *arena, const struct source *source)
+char *record_source_label(struct arena *arena, const struct source_ref *source)
 {
     const uint64_t place = text_hash(text_hash(TEXT_HASH_SEED, source->kind), source->namespace);
     return text_format(arena, "%016" PRIx64, text_hash(place, source->name));
@@ -179,7 +179,7 @@ static bool resources_encode(struct resource_entries resources, json *list)
     return true;
 }
 
-void state_encode(const struct record_status *state, json *status)
+void status_encode(const struct record_status *state, json *status)
 {
     struct blockers blockers = state->blockers;
     if (blockers.count > RECORD_MOST_BLOCKERS)
@@ -196,12 +196,13 @@ void state_encode(const struct record_status *state, json *status)
     json_set_bool(status, "clusterMayLive", state->cluster_may_live);
     json_set_bool(status, "turnCame", state->turn_came);
     json_set_nonempty(status, "nodeNetworkID", state->node_network_id);
-    json_set_bool(status, "sawOwnNetwork", state->saw_own_network);
-    json_set_bool(status, "inventoryComplete", state->could_look);
+    json_set_bool(status, "sawOwnNetwork", state->ledger.saw_own_network);
+    json_set_bool(status, "inventoryComplete", state->ledger.could_look);
     blockers_encode(blockers, json_ensure_array(status, "blockers"));
     json_set_bool(status, "stepsFrozen", state->steps_are_frozen);
     frozen_steps_encode(state->steps, json_ensure_array(status, "steps"));
-    const bool whole = resources_encode(state->resources, json_ensure_array(status, "resources"));
+    const bool whole =
+        resources_encode(state->ledger.resources, json_ensure_array(status, "resources"));
     json_set_bool(status, "truncated", state->is_truncated || !whole);
 }
 
@@ -222,17 +223,17 @@ struct record record_decode(struct arena *arena, const json *object)
                   .cluster_may_live = json_is_true(status, "clusterMayLive"),
                   .turn_came = json_is_true(status, "turnCame"),
                   .node_network_id = copy_of(arena, status, "nodeNetworkID"),
-                  .saw_own_network = json_is_true(status, "sawOwnNetwork"),
-                  .could_look = json_is_true(status, "inventoryComplete"),
+                  .ledger.saw_own_network = json_is_true(status, "sawOwnNetwork"),
+                  .ledger.could_look = json_is_true(status, "inventoryComplete"),
                   .is_truncated = json_is_true(status, "truncated"),
                   .steps_are_frozen = json_is_true(status, "stepsFrozen"),
                   .steps = frozen_steps_decode(arena, json_at(status, "steps")),
                   .blockers = blockers_decode(arena, json_at(status, "blockers"))},
     };
     record.target.node_network_id = record.state.node_network_id;
-    record.target.saw_own_network = record.state.saw_own_network;
+    record.target.saw_own_network = record.state.ledger.saw_own_network;
     JSON_EACH (entry, json_at(status, "resources"))
-        VECTOR_PUSH(arena, record.state.resources, resource_decode(arena, entry));
+        VECTOR_PUSH(arena, record.state.ledger.resources, resource_decode(arena, entry));
     return record;
 }
 
@@ -246,6 +247,6 @@ json *record_encode(struct arena *arena, const struct target *target,
     json_put_string(json_ensure_object(object, "metadata.labels"), RECORD_SOURCE_LABEL,
                     record_source_label(arena, &target->source));
     target_encode(target, json_ensure_object(object, "spec"));
-    state_encode(state, json_ensure_object(object, "status"));
+    status_encode(state, json_ensure_object(object, "status"));
     return object;
 }

@@ -21,8 +21,8 @@ struct record {
 };
 
 /* Readable, and unique to the source object's UID. */
-char *record_name(struct arena *arena, const struct source *source);
-char *record_source_label(struct arena *arena, const struct source *source);
+char *record_name(struct arena *arena, const struct source_ref *source);
+char *record_source_label(struct arena *arena, const struct source_ref *source);
 
 /* The result is a copy. */
 struct record record_decode(struct arena *arena, const json *object);
@@ -32,6 +32,6 @@ json *record_encode(struct arena *arena, const struct target *target,
 struct target target_decode(struct arena *arena, const json *spec);
 void target_encode(const struct target *target, json *spec);
 /* Every field is set, to null if it is empty, so that the result serves as a merge patch. */
-void state_encode(const struct record_status *state, json *status);
+void status_encode(const struct record_status *state, json *status);
 struct blockers blockers_decode(struct arena *arena, const json *list);
 void blockers_encode(struct blockers blockers, json *list);

@@ -1,11 +1,9 @@
 #include "actuator/record/records.h"
 
-#include "actuator/report.h"
-#include "base/log.h"
 #include "kubeclient/object.h"
 
-bool records_list(const struct context *ctx, struct kube_client *kube, const struct source *source,
-                  struct records *records, struct error *err)
+bool records_list(const struct context *ctx, struct kube_client *kube,
+                  const struct source_ref *source, struct records *records, struct error *err)
 {
     struct kube_query query = {.resource = &teardown_records};
     if (source != NULL)
@@ -23,7 +21,7 @@ bool record_update(const struct context *ctx, struct kube_client *kube, struct r
     json *patch = json_new_object(ctx->arena);
     const json *stored = NULL;
     json_set_string(patch, "metadata.resourceVersion", record->version);
-    state_encode(&record->state, json_ensure_object(patch, "status"));
+    status_encode(&record->state, json_ensure_object(patch, "status"));
     if (!kube_merge_patch(ctx, kube, KUBE_REF(&teardown_records, NULL, record->name), patch,
                           &stored, err))
         return false;
@@ -37,7 +35,7 @@ static bool discard(const struct context *ctx, struct kube_client *kube, struct 
 {
     struct record_status *state = &record->state;
     bool has_doubt = false;
-    FOR_EACH (entry, state->resources)
+    FOR_EACH (entry, state->ledger.resources)
         has_doubt |= resource_is_in_doubt(entry);
     if (!has_doubt)
         return kube_delete(ctx, kube, KUBE_REF(&teardown_records, NULL, record->name),
@@ -52,7 +50,7 @@ static bool discard(const struct context *ctx, struct kube_client *kube, struct 
 }
 
 bool records_discard(const struct context *ctx, struct kube_client *kube,
-                     const struct source *source, struct error *err)
+                     const struct source_ref *source, struct error *err)
 {
     struct records records = {0};
     if (!records_list(ctx, kube, source, &records, err))
@@ -60,60 +58,6 @@ bool records_discard(const struct context *ctx, struct kube_client *kube,
     FOR_EACH (record, records)
         if (text_equal(record->target.source.uid, source->uid) &&
             !discard(ctx, kube, record, err) && err->kind != ERROR_NOT_FOUND)
-            return false;
-    return true;
-}
-
-bool record_close_if_stripped(const struct context *ctx, struct kube_client *kube,
-                              struct provider *provider, struct record *record, struct error *err)
-{
-    const struct source *source = &record->target.source;
-    struct kube_ref ref = KUBE_REF(provider->resource, source->namespace, source->name);
-    const json *object = NULL;
-    ref.metadata_only = true;
-    if (phase_has_ended(record->state.phase))
-        return true;
-    if (!kube_find(ctx, kube, ref, &object, err))
-        return false;
-    if (text_equal(kube_uid(object), source->uid)) {
-        struct cluster cluster;
-        if (kube_has_finalizer(object, provider->finalizer))
-            return true;
-        if (!provider->resolve(provider, ctx, target_key(ctx->arena, &record->target), &cluster,
-                               err))
-            return false;
-        if (!text_equal(kube_uid(cluster.object), source->uid))
-            return FAIL(err, ERROR_CONFLICT, "%s was replaced meanwhile", source->name);
-        if (cluster.standing == STANDING_MOVING)
-            return records_discard(ctx, kube, source, err);
-        /* A blocker may hide the move. */
-        record->state.turn_came |= cluster.deleted_at != 0 && cluster.blockers.count == 0;
-    }
-    /* A move that we did not see also takes the finalizer off. */
-    record->state.cluster_may_live |=
-        record->state.phase == PHASE_PRE_DELETE && !record->state.turn_came;
-    record->state.phase = PHASE_ABANDONED;
-    record->state.ended_at = context_wall(ctx);
-    record->state.message = "someone else removed the finalizer before the teardown had finished";
-    if (!record_update(ctx, kube, record, err))
-        return false;
-    report_duration(PHASE_ABANDONED, record->state.ended_at - record->created);
-    LOG_WARNING("a teardown was abandoned", {"record", record->name},
-                {"detail", record->state.message});
-    return true;
-}
-
-bool records_close_stripped(const struct context *ctx, struct kube_client *kube,
-                            struct provider *provider, const char *key, struct error *err)
-{
-    const struct kube_ref ref = kube_ref_from_key(ctx->arena, provider->resource, key);
-    const struct source source = {
-        .kind = provider->resource->kind, .namespace = ref.namespace, .name = ref.name};
-    struct records records = {0};
-    if (!records_list(ctx, kube, &source, &records, err))
-        return false;
-    FOR_EACH (record, records)
-        if (!record_close_if_stripped(ctx, kube, provider, record, err))
             return false;
     return true;
 }

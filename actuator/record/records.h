@@ -1,7 +1,6 @@
-/* Teardown records that no running teardown holds: reading, changing and closing them. */
+/* Teardown records that no running teardown holds: reading, changing and discarding them. */
 #pragma once
 
-#include "actuator/provider.h"
 #include "actuator/record/record.h"
 #include "kubeclient/list.h"
 
@@ -12,7 +11,7 @@ struct records {
 /* All of them, or those of one source kind, namespace and name. None if the CRD is not installed.
  */
 MUST_CHECK bool records_list(const struct context *ctx, struct kube_client *kube,
-                             const struct source *source, struct records *records,
+                             const struct source_ref *source, struct records *records,
                              struct error *err);
 /* Writes the record's state. ERROR_CONFLICT if the record has changed since it was read. */
 MUST_CHECK bool record_update(const struct context *ctx, struct kube_client *kube,
@@ -21,14 +20,4 @@ MUST_CHECK bool record_update(const struct context *ctx, struct kube_client *kub
 /* Deletes the records of this very object, whose deletion turned out to be a move. One that has a
  * doubt about an address ends Abandoned instead. */
 MUST_CHECK bool records_discard(const struct context *ctx, struct kube_client *kube,
-                                const struct source *source, struct error *err);
-
-/* Ends an unfinished record as Abandoned if its source object no longer has our finalizer, or
- * discards it if the cluster is moving. */
-MUST_CHECK bool record_close_if_stripped(const struct context *ctx, struct kube_client *kube,
-                                         struct provider *provider, struct record *record,
-                                         struct error *err);
-/* The same for each record of the source object with this key. */
-MUST_CHECK bool records_close_stripped(const struct context *ctx, struct kube_client *kube,
-                                       struct provider *provider, const char *key,
-                                       struct error *err);
+                                const struct source_ref *source, struct error *err);

@@ -1,19 +1,9 @@
 #include "actuator/record/status.h"
 
-#include <string.h>
-
 static const char *const phase_names[] = {
     [PHASE_PRE_DELETE] = "PreDelete",   [PHASE_RELEASING] = "Releasing",
     [PHASE_POST_DELETE] = "PostDelete", [PHASE_DONE] = "Done",
     [PHASE_ABANDONED] = "Abandoned",
-};
-
-static const char *const outcome_names[] = {
-    [OUTCOME_PENDING] = "Pending",
-    [OUTCOME_UNCONFIRMED] = "Unconfirmed",
-    [OUTCOME_DONE] = "Done",
-    [OUTCOME_GONE] = "Gone",
-    [OUTCOME_POSSIBLY_STRANDED] = "PossiblyStranded",
 };
 
 const char *phase_name(enum teardown_phase phase)
@@ -32,145 +22,10 @@ bool phase_has_ended(enum teardown_phase phase)
     return phase == PHASE_DONE || phase == PHASE_ABANDONED;
 }
 
-const char *outcome_name(enum resource_outcome outcome)
+enum teardown_phase status_final_phase(const struct record_status *state)
 {
-    return outcome_names[outcome];
-}
-
-enum resource_outcome outcome_from_name(const char *name)
-{
-    return (enum resource_outcome)names_index(outcome_names, COUNT_OF(outcome_names), name,
-                                              OUTCOME_PENDING);
-}
-
-static bool is_unsettled(const struct resource_entry *entry)
-{
-    return entry->outcome == OUTCOME_PENDING || entry->outcome == OUTCOME_UNCONFIRMED;
-}
-
-struct resource_entry *state_find_unsettled(const struct record_status *state, enum item_kind kind,
-                                            const char *id)
-{
-    FOR_EACH (known, state->resources)
-        if (is_unsettled(known) && known->kind == kind && text_equal(known->id, id))
-            return known;
-    return NULL;
-}
-
-void state_note_resource(struct arena *arena, struct record_status *state,
-                         struct resource_entry entry)
-{
-    struct resource_entry *known = state_find_unsettled(state, entry.kind, entry.id);
-    entry.id = text_copy(arena, entry.id);
-    entry.network_id = text_copy(arena, entry.network_id);
-    entry.verdict.message = text_copy(arena, entry.verdict.message);
-    entry.former_tags = strings_copy(arena, entry.former_tags);
-    if (known != NULL && entry.outcome == OUTCOME_PENDING) {
-        entry.outcome = known->outcome;
-        entry.is_announced = known->is_announced;
-    }
-    if (known != NULL)
-        *known = entry;
-    else if (entry.outcome != OUTCOME_GONE)
-        VECTOR_PUSH(arena, state->resources, entry);
-}
-
-static struct resource_entry entry_for(const struct plan_item *item)
-{
-    struct resource_entry entry = {.kind = item->kind, .id = item->id, .verdict = item->verdict};
-    if (item->ip != NULL) {
-        entry.former_tags = item->ip->tags;
-        entry.network_id = item->ip->network_id;
-    }
-    return entry;
-}
-
-static bool is_planned(const struct plan *plan, const struct resource_entry *entry)
-{
-    FOR_EACH (item, plan->items)
-        if (item->kind == entry->kind && text_equal(item->id, entry->id))
-            return true;
-    return false;
-}
-
-/* Settles what a complete plan no longer mentions. Doubts about it have been settled before. */
-static void note_departures(struct record_status *state, const struct plan *plan)
-{
-    size_t kept = 0;
-    FOR_EACH (entry, state->resources) {
-        const bool is_metal = entry->kind != ITEM_WEBHOOK && entry->kind != ITEM_STEP;
-        if (is_metal && is_unsettled(entry) && !is_planned(plan, entry)) {
-            if (entry->kind == ITEM_MACHINE)
-                continue;
-            entry->outcome = OUTCOME_GONE;
-        }
-        state->resources.items[kept++] = *entry;
-    }
-    state->resources.count = kept;
-}
-
-void state_note_plan(struct arena *arena, struct record_status *state,
-                     const struct inventory *inventory, const struct plan *plan)
-{
-    state->saw_own_network |= inventory->saw_own_network;
-    state->could_look = plan->is_complete;
-    if (plan->is_complete)
-        note_departures(state, plan);
-    FOR_EACH (item, plan->items)
-        state_note_resource(arena, state, entry_for(item));
-}
-
-void state_announce(struct arena *arena, struct record_status *state, struct plan_items items)
-{
-    FOR_EACH (item, items) {
-        struct resource_entry *known = state_find_unsettled(state, item->kind, item->id);
-        if (known == NULL)
-            continue;
-        struct resource_entry moved = *known;
-        moved.is_announced = item->verdict.action == ACTION_FREE;
-        state->resources.count--;
-        memmove(known, known + 1,
-                (size_t)(state->resources.items + state->resources.count - known) * sizeof(*known));
-        VECTOR_PUSH(arena, state->resources, moved);
-    }
-}
-
-void state_note_applied(struct arena *arena, struct record_status *state,
-                        const struct applied *result)
-{
-    struct resource_entry entry = entry_for(result->item);
-    struct resource_entry *known = state_find_unsettled(state, entry.kind, entry.id);
-    if (known != NULL)
-        known->is_announced = false;
-    if (result->outcome == APPLIED_WRITTEN)
-        entry.outcome = OUTCOME_DONE;
-    else if (result->outcome == APPLIED_UNCONFIRMED)
-        entry.outcome = OUTCOME_UNCONFIRMED;
-    else if (result->outcome == APPLIED_STRANDED)
-        entry.outcome = OUTCOME_POSSIBLY_STRANDED;
-    else
-        return;
-    entry.former_tags = result->former_tags;
-    entry.is_news = entry.outcome != OUTCOME_UNCONFIRMED;
-    state_note_resource(arena, state, entry);
-}
-
-bool resource_is_in_doubt(const struct resource_entry *entry)
-{
-    return entry->is_announced || entry->outcome == OUTCOME_UNCONFIRMED ||
-           entry->outcome == OUTCOME_POSSIBLY_STRANDED;
-}
-
-bool resource_is_left(const struct resource_entry *entry)
-{
-    return entry->outcome == OUTCOME_POSSIBLY_STRANDED ||
-           (is_unsettled(entry) && verdict_leaves_ours(entry->verdict));
-}
-
-enum teardown_phase state_final_phase(const struct record_status *state)
-{
-    FOR_EACH (entry, state->resources)
+    FOR_EACH (entry, state->ledger.resources)
         if (resource_is_left(entry))
             return PHASE_ABANDONED;
-    return state->could_look ? PHASE_DONE : PHASE_ABANDONED;
+    return state->ledger.could_look ? PHASE_DONE : PHASE_ABANDONED;
 }

@@ -18,7 +18,8 @@
 struct store {
     struct arena *arena;
     struct kube_client *kube;
-    struct cluster *cluster;
+    struct source *source;
+    const struct target *target;
     struct kube_ref ref;
     const json *stored; /* the record as we last saw it; NULL if there is none */
     bool lacks_crd;
@@ -58,30 +59,30 @@ static void load_annotation(struct arena *arena, const json *object, struct reco
     const struct strings words = text_split(arena, kube_annotation(object, STATE_ANNOTATION), ',');
     FOR_EACH (word, words) {
         if (text_equal(*word, SAW_OWN_NETWORK))
-            state->saw_own_network = true;
+            state->ledger.saw_own_network = true;
         else if (text_has_prefix(*word, BLOCKED_RETRY))
             state->blocked_retry = *word + sizeof BLOCKED_RETRY - 1;
         else
-            state_note_resource(arena, state, doubt_from_word(arena, *word));
+            ledger_note_resource(arena, &state->ledger, doubt_from_word(arena, *word));
     }
 }
 
 static bool save_annotation(const struct store *store, const struct context *ctx,
                             const struct record_status *state, struct error *err)
 {
-    struct cluster *cluster = store->cluster;
+    struct source *source = store->source;
     struct strings words = {0};
-    if (state->saw_own_network)
+    if (state->ledger.saw_own_network)
         strings_add(ctx->arena, &words, SAW_OWN_NETWORK);
     if (!text_is_empty(state->blocked_retry) && !text_contains(state->blocked_retry, ","))
         strings_add(ctx->arena, &words,
                     text_format(ctx->arena, BLOCKED_RETRY "%s", state->blocked_retry));
-    FOR_EACH (entry, state->resources)
+    FOR_EACH (entry, state->ledger.resources)
         if (resource_is_in_doubt(entry) && words.count < MOST_WORDS)
             strings_add(ctx->arena, &words, doubt_as_word(ctx->arena, entry));
     const char *value = strings_join(ctx->arena, words, ",");
-    return text_equal(value, kube_annotation(cluster->object, STATE_ANNOTATION)) ||
-           kube_annotate(ctx, store->kube, cluster->resource, &cluster->object, STATE_ANNOTATION,
+    return text_equal(value, kube_annotation(source->object, STATE_ANNOTATION)) ||
+           kube_annotate(ctx, store->kube, source->resource, &source->object, STATE_ANNOTATION,
                          text_or(value, NULL), err);
 }
 
@@ -90,12 +91,12 @@ static struct skips recorded_skips(struct arena *arena, const json *record)
     return target_decode(arena, json_at(record, "spec")).skips;
 }
 
-/* The record's, and those that `source` remembers of a record that has gone. */
-static struct skips known_skips(const struct store *store, const json *source)
+/* The record's, and those that `latest` remembers of a record that has gone. */
+static struct skips known_skips(const struct store *store, const json *latest)
 {
     struct skips skips = recorded_skips(store->arena, store->stored);
     skips_merge(store->arena, &skips,
-                skips_of_lost_record(store->arena, source, kube_uid(store->stored)));
+                skips_of_lost_record(store->arena, latest, kube_uid(store->stored)));
     return skips;
 }
 
@@ -125,7 +126,7 @@ static bool is_left_behind(struct arena *arena, const struct record *record,
         return false;
     return !is_same_place(old, target) ||
            !has_all(target_ids(arena, target), target_ids(arena, old)) ||
-           (!record->state.saw_own_network && !has_all(target->node_cidrs, old->node_cidrs));
+           (!record->state.ledger.saw_own_network && !has_all(target->node_cidrs, old->node_cidrs));
 }
 
 /* What was learnt about the old target's resources says nothing about the new one's. */
@@ -136,23 +137,24 @@ static struct record_status start_over(const struct record *record, const struct
         .phase = PHASE_PRE_DELETE,
         .cluster_may_live = old->cluster_may_live,
         .turn_came = old->turn_came,
-        .saw_own_network = old->saw_own_network && is_same_place(&record->target, target),
+        .ledger.saw_own_network =
+            old->ledger.saw_own_network && is_same_place(&record->target, target),
         .steps_are_frozen = old->steps_are_frozen,
         .steps = old->steps,
     };
 }
 
-bool store_open(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
-                struct record_status *state, struct store **store, struct error *err)
+bool store_open(const struct context *ctx, struct kube_client *kube, struct source *source,
+                struct target *target, struct record_status *state, struct store **store,
+                struct error *err)
 {
-    struct target *target = &cluster->target;
     const struct kube_ref ref =
         KUBE_REF(&teardown_records, NULL, record_name(ctx->arena, &target->source));
     const json *stored = NULL;
     if (!kube_find(ctx, kube, ref, &stored, err))
         return false;
     if (stored == NULL) {
-        load_annotation(ctx->arena, cluster->object, state);
+        load_annotation(ctx->arena, source->object, state);
     } else {
         const struct record record = record_decode(ctx->arena, stored);
         if (!text_equal(record.target.source.uid, target->source.uid))
@@ -162,22 +164,19 @@ bool store_open(const struct context *ctx, struct kube_client *kube, struct clus
         if (record.target.mode == MODE_FORCE_DELETE)
             target->mode = MODE_FORCE_DELETE;
     }
-    target->saw_own_network = state->saw_own_network;
+    target->saw_own_network = state->ledger.saw_own_network;
     target->node_network_id = text_or(target->node_network_id, state->node_network_id);
     state->node_network_id = text_copy(ctx->arena, target->node_network_id);
-    state->cluster_may_live =
-        !cluster->cluster_is_deleted && (stored == NULL || state->cluster_may_live);
-    state->turn_came |= cluster->standing == STANDING_DELETING;
     *store = ARENA_NEW(ctx->arena, struct store);
-    **store = (struct store){ctx->arena, kube, cluster, ref, stored, false};
-    target->skips = known_skips(*store, cluster->object);
+    **store = (struct store){ctx->arena, kube, source, target, ref, stored, false};
+    target->skips = known_skips(*store, source->object);
     return true;
 }
 
 bool store_has_new_skips(const struct store *store)
 {
     JSON_EACH (skip, json_at(store->stored, "spec.skips"))
-        if (target_skip(&store->cluster->target, json_string(skip, "id")) == NULL)
+        if (target_skip(store->target, json_string(skip, "id")) == NULL)
             return true;
     return false;
 }
@@ -191,7 +190,7 @@ bool store_has_record(const struct store *store)
  * is written only when the teardown ends. */
 static struct target target_to_record(const struct store *store, const struct record_status *state)
 {
-    const struct target *target = &store->cluster->target;
+    const struct target *target = store->target;
     struct target known = target_decode(store->arena, json_at(store->stored, "spec"));
     if (!text_is_empty(target->endpoint) ||
         (text_is_empty(known.endpoint) && text_is_empty(known.cluster_id) &&
@@ -225,15 +224,15 @@ static bool write_skips(struct store *store, const struct context *ctx, struct s
     return kube_merge_patch(ctx, store->kube, store->ref, patch, &store->stored, err);
 }
 
-/* Onto the source object, of which `source` is the latest view. */
-static bool copy_skips(const struct store *store, const struct context *ctx, const json *source,
+/* Onto the source object, of which `latest` is the latest view. */
+static bool copy_skips(const struct store *store, const struct context *ctx, const json *latest,
                        struct error *err)
 {
-    struct cluster *cluster = store->cluster;
+    struct source *source = store->source;
     const char *value = skips_annotation(ctx->arena, recorded_skips(ctx->arena, store->stored),
-                                         kube_uid(cluster->object), kube_uid(store->stored));
-    return text_equal(value, kube_annotation(source, SKIPS_ANNOTATION)) ||
-           kube_annotate(ctx, store->kube, cluster->resource, &cluster->object, SKIPS_ANNOTATION,
+                                         kube_uid(source->object), kube_uid(store->stored));
+    return text_equal(value, kube_annotation(latest, SKIPS_ANNOTATION)) ||
+           kube_annotate(ctx, store->kube, source->resource, &source->object, SKIPS_ANNOTATION,
                          value, err) ||
            err->kind == ERROR_NOT_FOUND;
 }
@@ -243,21 +242,20 @@ static bool copy_skips(const struct store *store, const struct context *ctx, con
 static bool secure_skips(struct store *store, const struct context *ctx, const json *before,
                          struct error *err)
 {
-    const struct cluster *cluster = store->cluster;
+    const struct source *source = store->source;
     const bool is_new = !text_equal(kube_uid(before), kube_uid(store->stored));
-    const json *source = cluster->object;
+    const json *latest = source->object;
     /* A skip may have been added to the record that went, after we had read the source object. */
-    if (is_new &&
-        !kube_find(ctx, store->kube, kube_ref_to(cluster->resource, source), &source, err))
+    if (is_new && !kube_find(ctx, store->kube, kube_ref_to(source->resource, latest), &latest, err))
         return false;
-    if (!text_equal(kube_uid(source), kube_uid(cluster->object)))
-        source = cluster->object;
-    struct skips skips = known_skips(store, source);
+    if (!text_equal(kube_uid(latest), kube_uid(source->object)))
+        latest = source->object;
+    struct skips skips = known_skips(store, latest);
     if (is_new)
         skips_merge(ctx->arena, &skips, recorded_skips(ctx->arena, before));
     return (skips.count == json_count(json_at(store->stored, "spec.skips")) ||
             write_skips(store, ctx, skips, err)) &&
-           copy_skips(store, ctx, source, err);
+           copy_skips(store, ctx, latest, err);
 }
 
 /* Files a copy of the record under a name of its own, where the collector and operators find it. */
@@ -268,7 +266,7 @@ static bool abandon_target(const struct store *store, const struct context *ctx,
                                    text_hash(TEXT_HASH_SEED, old.uid) >> 40);
     old.state.phase = PHASE_ABANDONED;
     old.state.ended_at = context_wall(ctx);
-    old.state.cluster_may_live |= !old.state.turn_came && store->cluster->deleted_at == 0;
+    old.state.cluster_may_live |= !old.state.turn_came && store->source->deleted_at == 0;
     old.state.message = text_format(
         ctx->arena, "the cluster's target changed during the teardown, which goes on in record %s",
         old.name);
@@ -284,8 +282,8 @@ static bool abandon_target(const struct store *store, const struct context *ctx,
                     "at %s may be left, see the Abandoned record %s",
                     old.target.cluster_id, old.target.project_id, old.target.endpoint, name));
     LOG_WARNING("a teardown was abandoned", {"record", name}, {"detail", message});
-    kube_emit_event(ctx, store->kube, store->cluster->resource, store->cluster->object,
-                    EVENT_WARNING, "TargetChanged", message);
+    kube_emit_event(ctx, store->kube, store->source->resource, store->source->object, EVENT_WARNING,
+                    "TargetChanged", message);
     return true;
 }
 
@@ -351,8 +349,8 @@ bool store_add_skip(struct store *store, const struct context *caller, struct sk
 {
     const struct context ctx = context_with_arena(caller, store->arena);
     struct skips skips = {0};
-    skips_merge(ctx.arena, &skips, known_skips(store, store->cluster->object));
+    skips_merge(ctx.arena, &skips, known_skips(store, store->source->object));
     skips_put(ctx.arena, &skips, skip);
     return write_skips(store, &ctx, skips, err) &&
-           copy_skips(store, &ctx, store->cluster->object, err);
+           copy_skips(store, &ctx, store->source->object, err);
 }

@@ -5,20 +5,28 @@
  */
 #pragma once
 
-#include "actuator/cluster.h"
 #include "actuator/record/record.h"
 #include "actuator/record/skips.h"
 
 /* On the source object. Writing it must not wake the controller. */
 #define STATE_ANNOTATION "metal-teardown.dev/state"
 
+/* The Kubernetes object whose deletion is the teardown. */
+struct source {
+    const struct kube_resource *resource;
+    const json *object; /* as last read or written */
+    int64_t generation; /* of the object that the attempt started from */
+    millis deleted_at;  /* 0 unless it is deleting */
+    const char *finalizer;
+};
+
 struct store;
 
-/* Only reads. Loads `state`, and gives the cluster's target the record's skips and mode. If the
+/* Only reads. Loads `state`, and gives `target` the record's skips and mode. If the
  * record is of a target that the cluster has since left, `state` starts over, but for its steps. */
 MUST_CHECK bool store_open(const struct context *ctx, struct kube_client *kube,
-                           struct cluster *cluster, struct record_status *state,
-                           struct store **store, struct error *err);
+                           struct source *source, struct target *target,
+                           struct record_status *state, struct store **store, struct error *err);
 /* Writes only if something has changed. A target that the cluster has left gets an Abandoned
  * record of its own. */
 MUST_CHECK bool store_save(struct store *store, const struct context *ctx,

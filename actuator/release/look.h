@@ -2,6 +2,7 @@
  * verdict, and, before a free, does IPAM answer? It serves one thread, and never waits. */
 #pragma once
 
+#include "actuator/release/read.h"
 #include "actuator/rules/plan.h"
 
 /* A read of a network, which goes through IPAM. The looks at its addresses share a young one. */

@@ -15,10 +15,11 @@ static struct metric resources_total = {
     .labels = {"kind", "action"},
 };
 
-struct attempt {
+/* Those of one attempt. */
+struct passes {
     const struct context *ctx;
     const struct release *release;
-    struct record_status *state;
+    struct ledger *ledger;
     struct apply_listener listener;
     struct {
         VECTOR_OF(struct applied);
@@ -55,10 +56,9 @@ static const char *allocation_of(const struct plan_item *item)
 
 /* A resource whose write failed waits for the next attempt, and a write that worked is not
  * repeated. */
-static const struct applied *earlier_try(const struct attempt *attempt,
-                                         const struct plan_item *item)
+static const struct applied *earlier_try(const struct passes *passes, const struct plan_item *item)
 {
-    FOR_EACH (old, attempt->tried)
+    FOR_EACH (old, passes->tried)
         if (text_equal(old->item->id, item->id) &&
             (old->outcome != APPLIED_WRITTEN ||
              (old->item->verdict.action == item->verdict.action &&
@@ -67,47 +67,47 @@ static const struct applied *earlier_try(const struct attempt *attempt,
     return NULL;
 }
 
-static struct plan_items items_to_apply(const struct attempt *attempt, const struct plan *plan,
+static struct plan_items items_to_apply(const struct passes *passes, const struct plan *plan,
                                         uint64_t *digest)
 {
     struct plan_items items = {0};
     *digest = TEXT_HASH_SEED;
     FOR_EACH (item, plan->items) {
-        if (!action_writes_metal(item->verdict.action) || earlier_try(attempt, item) != NULL)
+        if (!action_writes_metal(item->verdict.action) || earlier_try(passes, item) != NULL)
             continue;
-        VECTOR_PUSH(attempt->ctx->arena, items, *item);
+        VECTOR_PUSH(passes->ctx->arena, items, *item);
         *digest += text_hash(text_hash(text_hash(TEXT_HASH_SEED, item->id), allocation_of(item)),
                              action_name(item->verdict.action));
     }
     return items;
 }
 
-static void add_blocker(const struct attempt *attempt, struct blockers *blockers, enum cause cause,
+static void add_blocker(const struct passes *passes, struct blockers *blockers, enum cause cause,
                         const char *id, const char *message)
 {
-    VECTOR_PUSH(attempt->ctx->arena, *blockers, (struct blocker){cause, id, NULL, message, 0});
+    VECTOR_PUSH(passes->ctx->arena, *blockers, (struct blocker){cause, id, NULL, message, 0});
 }
 
-static struct blockers conclude(const struct attempt *attempt, const struct plan *plan)
+static struct blockers conclude(const struct passes *passes, const struct plan *plan)
 {
-    struct arena *arena = attempt->ctx->arena;
-    struct blockers blockers = attempt->failures;
-    FOR_EACH (entry, attempt->state->resources)
+    struct arena *arena = passes->ctx->arena;
+    struct blockers blockers = passes->failures;
+    FOR_EACH (entry, passes->ledger->resources)
         if (entry->outcome == OUTCOME_POSSIBLY_STRANDED && entry->is_news)
-            add_blocker(attempt, &blockers, CAUSE_STRANDED_ADDRESS, entry->id,
+            add_blocker(passes, &blockers, CAUSE_STRANDED_ADDRESS, entry->id,
                         text_format(arena,
                                     "IP %s vanished after a failed free and is possibly "
                                     "stranded in IPAM",
                                     entry->id));
     FOR_EACH (blocker, plan->blockers)
         VECTOR_PUSH(arena, blockers, *blocker);
-    if (context_is_cancelled(attempt->ctx) && plan_write_count(plan) > 0)
-        add_blocker(attempt, &blockers, CAUSE_INTERRUPTED, NULL, "cancelled");
+    if (context_is_cancelled(passes->ctx) && plan_write_count(plan) > 0)
+        add_blocker(passes, &blockers, CAUSE_INTERRUPTED, NULL, "cancelled");
     if (blockers.count > 0)
         return blockers;
     FOR_EACH (item, plan->items)
         if (action_writes_metal(item->verdict.action))
-            add_blocker(attempt, &blockers, CAUSE_NO_PROGRESS, item->id,
+            add_blocker(passes, &blockers, CAUSE_NO_PROGRESS, item->id,
                         text_format(arena,
                                     "%s %s still needs \"%s\": it keeps changing, or "
                                     "metal-api's answers disagree",
@@ -116,55 +116,56 @@ static struct blockers conclude(const struct attempt *attempt, const struct plan
     return blockers;
 }
 
-static bool save(const struct attempt *attempt, struct error *err)
+static bool save(const struct passes *passes, struct error *err)
 {
-    struct checkpoint *checkpoint = attempt->release->checkpoint;
-    return checkpoint == NULL || checkpoint->save(checkpoint, attempt->ctx, attempt->state, err);
+    struct checkpoint *checkpoint = passes->release->checkpoint;
+    return checkpoint == NULL || checkpoint->save(checkpoint, passes->ctx, err);
 }
 
 static void note_result(struct apply_listener *listener, const struct applied *result)
 {
-    struct attempt *attempt = CONTAINER_OF(listener, struct attempt, listener);
-    struct arena *arena = attempt->ctx->arena;
-    const struct target *target = attempt->release->target;
+    struct passes *passes = CONTAINER_OF(listener, struct passes, listener);
+    struct arena *arena = passes->ctx->arena;
+    const struct target *target = passes->release->target;
     const bool in_doubt =
         result->outcome == APPLIED_UNCONFIRMED || result->outcome == APPLIED_STRANDED;
     const bool failed = in_doubt || result->outcome == APPLIED_FAILED;
     struct error unsaved; /* the save that ends the attempt tries again, and reports it */
-    state_note_applied(arena, attempt->state, result);
+    ledger_note_applied(arena, passes->ledger, result);
     if (result->outcome == APPLIED_WRITTEN)
         release_announce(target, result->item->kind, result->item->id, result->item->verdict);
     if (failed)
-        VECTOR_PUSH(arena, attempt->failures, result->failure);
+        VECTOR_PUSH(arena, passes->failures, result->failure);
     if (failed || result->outcome == APPLIED_WRITTEN)
-        VECTOR_PUSH(arena, attempt->tried, *result);
+        VECTOR_PUSH(arena, passes->tried, *result);
     if (in_doubt) {
         LOG_WARNING("a free may have stranded an address; pausing frees",
                     {"cluster", target->cluster_id}, {"id", result->item->id},
                     {"error", result->failure.message});
-        save(attempt, &unsaved);
+        save(passes, &unsaved);
     }
 }
 
-static bool has_hung_before(const struct attempt *attempt, const struct plan_item *item)
+static bool has_hung_before(const struct passes *passes, const struct plan_item *item)
 {
-    const struct resource_entry *entry = state_find_unsettled(attempt->state, item->kind, item->id);
+    const struct resource_entry *entry =
+        ledger_find_unsettled(passes->ledger, item->kind, item->id);
     return entry != NULL && entry->outcome == OUTCOME_UNCONFIRMED;
 }
 
 /* They may well hang again, so on each endpoint they get one worker between them. */
-static bool may_retry_hung_frees(struct attempt *attempt, struct plan_items items,
+static bool may_retry_hung_frees(struct passes *passes, struct plan_items items,
                                  struct resource_lock *lock)
 {
-    const struct release *release = attempt->release;
+    const struct release *release = passes->release;
     const char *endpoint = endpoint_url(metal_client_visit(release->sources.metal));
     bool has_any = false;
     FOR_EACH (item, items)
-        has_any |= has_hung_before(attempt, item);
+        has_any |= has_hung_before(passes, item);
     if (!has_any || resource_lock_try(release->locks, endpoint, "frees that have hung", lock))
         return true;
-    add_blocker(attempt, &attempt->failures, CAUSE_FREES_PAUSED, NULL,
-                text_format(attempt->ctx->arena,
+    add_blocker(passes, &passes->failures, CAUSE_FREES_PAUSED, NULL,
+                text_format(passes->ctx->arena,
                             "frees at %s are paused: another teardown is retrying one that went "
                             "unanswered",
                             endpoint));
@@ -172,42 +173,42 @@ static bool may_retry_hung_frees(struct attempt *attempt, struct plan_items item
 }
 
 /* A free that has hung before goes behind the others, or it would hold them up in every attempt. */
-static struct plan_items in_writing_order(const struct attempt *attempt, struct plan_items items)
+static struct plan_items in_writing_order(const struct passes *passes, struct plan_items items)
 {
     struct plan_items ordered = {0}, last = {0};
     FOR_EACH (item, items) {
-        if (item->kind == ITEM_NETWORK || has_hung_before(attempt, item))
-            VECTOR_PUSH(attempt->ctx->arena, last, *item);
+        if (item->kind == ITEM_NETWORK || has_hung_before(passes, item))
+            VECTOR_PUSH(passes->ctx->arena, last, *item);
         else
-            VECTOR_PUSH(attempt->ctx->arena, ordered, *item);
+            VECTOR_PUSH(passes->ctx->arena, ordered, *item);
     }
     FOR_EACH (item, last)
-        VECTOR_PUSH(attempt->ctx->arena, ordered, *item);
+        VECTOR_PUSH(passes->ctx->arena, ordered, *item);
     return ordered;
 }
 
 /* Returns false if nothing more may be written in this attempt. */
-static bool write_in_batches(struct attempt *attempt, const struct inventory *inventory,
+static bool write_in_batches(struct passes *passes, const struct inventory *inventory,
                              struct plan_items items)
 {
-    const struct context *ctx = attempt->ctx;
-    const struct release *release = attempt->release;
+    const struct context *ctx = passes->ctx;
+    const struct release *release = passes->release;
     struct application application = {.basis = {&release->sources, release->target, inventory},
                                       .locks = release->locks,
-                                      .listener = &attempt->listener};
+                                      .listener = &passes->listener};
     CLEANUP(resource_lock_unlock) struct resource_lock retrying = {0};
-    if (!may_retry_hung_frees(attempt, items, &retrying))
+    if (!may_retry_hung_frees(passes, items, &retrying))
         return false;
-    items = in_writing_order(attempt, items);
+    items = in_writing_order(passes, items);
     for (size_t done = 0; done < items.count; done += BATCH) {
         struct error err;
         application.items.items = items.items + done;
         application.items.count = items.count - done < BATCH ? items.count - done : BATCH;
-        state_announce(ctx->arena, attempt->state, application.items);
-        if (!save(attempt, &err)) {
+        ledger_announce(ctx->arena, passes->ledger, application.items);
+        if (!save(passes, &err)) {
             FOR_EACH (item, application.items)
-                state_note_applied(ctx->arena, attempt->state, &(struct applied){.item = item});
-            VECTOR_PUSH(ctx->arena, attempt->failures,
+                ledger_note_applied(ctx->arena, passes->ledger, &(struct applied){.item = item});
+            VECTOR_PUSH(ctx->arena, passes->failures,
                         blocker_from_kube_error(ctx->arena, NULL, &err));
             return false;
         }
@@ -219,46 +220,46 @@ static bool write_in_batches(struct attempt *attempt, const struct inventory *in
 
 struct blockers release_write(const struct context *ctx, const struct release *release,
                               const struct inventory *inventory, struct plan_items items,
-                              struct record_status *state)
+                              struct ledger *ledger)
 {
-    struct attempt attempt = {ctx, release, state, {note_result}, {0}, {0}};
-    write_in_batches(&attempt, inventory, items);
-    return attempt.failures;
+    struct passes passes = {ctx, release, ledger, {note_result}, {0}, {0}};
+    write_in_batches(&passes, inventory, items);
+    return passes.failures;
 }
 
 struct plan release_plan(const struct context *ctx, const struct release *release,
-                         struct record_status *state, const struct inventory **inventory)
+                         struct ledger *ledger, const struct inventory **inventory)
 {
     struct inventory *taken = inventory_take(ctx, &release->sources, release->target);
     const struct plan plan = plan_make(ctx->arena, release->target, taken);
     struct error err;
     *inventory = taken;
-    if (!plan.is_complete || stranding_settle(ctx, release->sources.metal, taken, state, &err))
+    if (!plan.is_complete || stranding_settle(ctx, release->sources.metal, taken, ledger, &err))
         return plan;
     taken->errors[SOURCE_IPS] = err;
     return plan_make(ctx->arena, release->target, taken);
 }
 
 struct blockers release_attempt(const struct context *ctx, const struct release *release,
-                                struct record_status *state)
+                                struct ledger *ledger)
 {
     struct target target = *release->target;
     struct release current = *release;
-    struct attempt attempt = {ctx, &current, state, {note_result}, {0}, {0}};
+    struct passes passes = {ctx, &current, ledger, {note_result}, {0}, {0}};
     uint64_t digest = 0; /* of what a pass sets out to do */
     current.target = &target;
-    FOR_EACH (entry, state->resources)
+    FOR_EACH (entry, ledger->resources)
         entry->is_news = false;
     for (int pass = 0;; pass++) {
         const struct inventory *inventory = NULL;
         const uint64_t last_digest = digest;
-        target.saw_own_network |= state->saw_own_network;
-        const struct plan plan = release_plan(ctx, &current, state, &inventory);
-        state_note_plan(ctx->arena, state, inventory, &plan);
+        target.saw_own_network |= ledger->saw_own_network;
+        const struct plan plan = release_plan(ctx, &current, ledger, &inventory);
+        ledger_note_plan(ctx->arena, ledger, inventory, &plan);
         current.sources.project_ips = NULL;
-        const struct plan_items items = items_to_apply(&attempt, &plan, &digest);
+        const struct plan_items items = items_to_apply(&passes, &plan, &digest);
         if (items.count == 0 || digest == last_digest || pass == MOST_PASSES ||
-            !write_in_batches(&attempt, inventory, items))
-            return conclude(&attempt, &plan);
+            !write_in_batches(&passes, inventory, items))
+            return conclude(&passes, &plan);
     }
 }

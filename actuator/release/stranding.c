@@ -74,11 +74,11 @@ static struct last_vanished *series_in(struct vanishings vanishings, const char 
 }
 
 static bool find_vanished(const struct context *ctx, struct metal_client *metal,
-                          const struct inventory *inventory, const struct record_status *state,
+                          const struct inventory *inventory, const struct ledger *ledger,
                           struct vanishings *vanishings, struct error *err)
 {
-    for (size_t i = state->resources.count; i-- > 0;) {
-        struct resource_entry *entry = &state->resources.items[i];
+    for (size_t i = ledger->resources.count; i-- > 0;) {
+        struct resource_entry *entry = &ledger->resources.items[i];
         const bool failed = entry->outcome == OUTCOME_UNCONFIRMED;
         bool vanished = false, counts_agree = false;
         if (!failed && !entry->is_announced)
@@ -115,16 +115,15 @@ static void report(const struct context *ctx, struct metal_client *metal,
 }
 
 bool stranding_settle(const struct context *ctx, struct metal_client *metal,
-                      const struct inventory *inventory, struct record_status *state,
-                      struct error *err)
+                      const struct inventory *inventory, struct ledger *ledger, struct error *err)
 {
     struct vanishings vanishings = {0};
-    if (!find_vanished(ctx, metal, inventory, state, &vanishings, err))
+    if (!find_vanished(ctx, metal, inventory, ledger, &vanishings, err))
         return false;
     FOR_EACH (series, vanishings)
         if (series->is_stranded)
             report(ctx, metal, series);
-    FOR_EACH (entry, state->resources)
+    FOR_EACH (entry, ledger->resources)
         entry->is_announced = false;
     return true;
 }

@@ -6,9 +6,9 @@
  * announced addresses that have vanished in a row only the last can be stranded. */
 #pragma once
 
-#include "actuator/record/status.h"
+#include "actuator/release/ledger.h"
 
 /* Settles the doubts about addresses that the inventory lacks. If a read fails, they all stay. */
 MUST_CHECK bool stranding_settle(const struct context *ctx, struct metal_client *metal,
-                                 const struct inventory *inventory, struct record_status *state,
+                                 const struct inventory *inventory, struct ledger *ledger,
                                  struct error *err);

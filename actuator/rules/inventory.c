@@ -1,19 +1,6 @@
 #include "actuator/rules/inventory.h"
 
-#include "actuator/rules/ownership.h"
-
-struct calls {
-    VECTOR_OF(struct metal_call *);
-};
-
-struct reading {
-    const struct context *ctx;
-    const struct inventory_sources *sources;
-    const struct target *target;
-    struct inventory *inventory;
-    struct metal_ip_filter concerns_us;
-    struct metal_networks seen; /* every network of any reply, ours or not */
-};
+static const char *const source_names[SOURCE_COUNT] = {"machines", "networks", "ips", "neighbours"};
 
 const struct inventory_network *inventory_network(const struct inventory *inventory, const char *id)
 {
@@ -39,232 +26,118 @@ struct strings inventory_address_users(const struct inventory *inventory, const 
     return (struct strings){0};
 }
 
-static void note_error(struct inventory *inventory, enum inventory_source source,
-                       const struct error *err)
+void inventory_encode(const struct inventory *inventory, json *object)
 {
-    if (inventory->errors[source].kind == ERROR_NONE)
-        inventory->errors[source] = *err;
-}
-
-static bool has_machine(const struct inventory *inventory, const char *id)
-{
+    json *machines = json_ensure_array(object, "machines");
     FOR_EACH (machine, inventory->machines)
-        if (text_equal(machine->id, id))
-            return true;
-    return false;
-}
-
-/* Returns all that the reply held. */
-static struct metal_machines read_machines(const struct reading *reading, struct metal_call *call)
-{
-    struct metal_machines found = {0};
-    struct error err;
-    if (!metal_read_machines(call, reading->ctx->arena, &found, &err))
-        note_error(reading->inventory, SOURCE_MACHINES, &err);
-    FOR_EACH (machine, found)
-        if (machine_is_ours(reading->target, machine) &&
-            !has_machine(reading->inventory, machine->id))
-            VECTOR_PUSH(reading->ctx->arena, reading->inventory->machines, *machine);
-    return found;
-}
-
-static void read_networks(struct reading *reading, struct metal_call *call, bool by_label)
-{
-    struct arena *arena = reading->ctx->arena;
-    struct inventory *inventory = reading->inventory;
-    struct metal_networks found = {0};
-    struct error err;
-    if (!metal_read_networks(call, arena, &found, &err)) {
-        const char *lost = metal_lost_prefix(arena, &err);
-        if (lost == NULL)
-            note_error(inventory, SOURCE_NETWORKS, &err);
-        /* Once we know that ours are labelled, a broken one that only shares a CIDR is not ours. */
-        else if (by_label || !(inventory->saw_own_network || reading->target->saw_own_network))
-            strings_add(arena, &inventory->lost_prefixes, lost);
-        /* An error has no label to check: a server that ignores the filter fails on anyone's. */
-        inventory->may_have_own_network |= by_label && lost != NULL;
-    }
-    FOR_EACH (network, found) {
-        VECTOR_PUSH(arena, reading->seen, *network);
-        if (!network_concerns(reading->target, network) ||
-            inventory_network(inventory, network->id) != NULL)
-            continue;
-        inventory->saw_own_network |= network_has_our_label(reading->target, network);
-        VECTOR_PUSH(arena, inventory->networks, (struct inventory_network){.network = *network});
-    }
-}
-
-/* A half-freed network reads as healthy again once IPAM has given its lost prefix to another, and
- * releasing it would then take that prefix from its new owner. */
-static void find_successor(struct reading *reading, struct inventory_network *entry)
-{
-    const struct metal_network *network = &entry->network;
-    struct error err;
-    FOR_EACH (prefix, network->prefixes) {
-        if (!strings_contain(reading->target->node_cidrs, *prefix) &&
-            !metal_read_networks(metal_find_prefix_networks(reading->sources->metal, *prefix),
-                                 reading->ctx->arena, &reading->seen, &err) &&
-            metal_lost_prefix(reading->ctx->arena, &err) == NULL)
-            note_error(reading->inventory, SOURCE_NETWORKS, &err);
-        FOR_EACH (other, reading->seen)
-            if (strings_contain(other->prefixes, *prefix) && other->created > network->created &&
-                text_equal(other->parent_id, network->parent_id))
-                entry->successor = other->id;
-    }
-}
-
-static bool concerns_us(struct metal_ip_filter *filter, const struct metal_ip *ip)
-{
-    const struct reading *reading = CONTAINER_OF(filter, struct reading, concerns_us);
-    return inventory_network(reading->inventory, ip->network_id) != NULL ||
-           (text_equal(ip->project_id, reading->target->project_id) &&
-            ip_marks_of(reading->target, ip).ours);
-}
-
-static void read_project_ips(struct reading *reading, struct metal_call *call)
-{
-    struct arena *arena = reading->ctx->arena;
-    struct error err;
-    if (reading->sources->project_ips != NULL) {
-        FOR_EACH (ip, *reading->sources->project_ips)
-            if (concerns_us(&reading->concerns_us, ip))
-                VECTOR_PUSH(arena, reading->inventory->ips, *ip);
-    } else if (!metal_read_ips(call, arena, &reading->concerns_us, &reading->inventory->ips,
-                               &err)) {
-        note_error(reading->inventory, SOURCE_IPS, &err);
-    }
-}
-
-/* Other projects' addresses can fill a network too. Ask only if ours do not explain its count. */
-static void read_holders(const struct reading *reading, const struct metal_network *network)
-{
-    struct inventory *inventory = reading->inventory;
-    int64_t in_use = 0, known = 0;
-    FOR_EACH (ip, inventory->ips)
-        known += text_equal(ip->network_id, network->id);
-    if (metal_network_addresses_in_use(network, &in_use) && in_use == known)
-        return;
-    struct metal_ips found = {0};
-    struct error err;
-    if (!metal_read_ips(metal_find_network_ips(reading->sources->metal, network->id),
-                        reading->ctx->arena, NULL, &found, &err))
-        note_error(inventory, SOURCE_IPS, &err);
-    FOR_EACH (ip, found)
-        if (text_equal(ip->network_id, network->id) && inventory_ip(inventory, ip->address) == NULL)
-            VECTOR_PUSH(reading->ctx->arena, inventory->ips, *ip);
-}
-
-/* `call` is NULL where they do not matter. */
-static void read_network_machines(const struct reading *reading, struct inventory_network *entry,
-                                  struct metal_call *call)
-{
-    if (call == NULL)
-        return;
-    const struct metal_machines found = read_machines(reading, call);
-    FOR_EACH (machine, found) {
-        if (!strings_contain(machine->network_ids, entry->network.id))
-            continue;
-        strings_add(reading->ctx->arena, &entry->machine_ids, machine->id);
-        if (!machine_is_ours(reading->target, machine))
-            VECTOR_PUSH(reading->ctx->arena, entry->strangers, *machine);
-    }
-}
-
-static void read_network_users(const struct reading *reading, struct inventory_network *entry)
-{
-    struct error err;
-    FOR_EACH (provider, reading->sources->providers)
-        if (!(*provider)->find_network_users(*provider, reading->ctx, reading->target,
-                                             &entry->network, &entry->users, &err))
-            note_error(reading->inventory, SOURCE_NEIGHBOURS, &err);
-}
-
-static void read_address_users(const struct reading *reading, const struct metal_ip *ip)
-{
-    struct named_address named = {.address = ip->address};
-    struct error err;
-    FOR_EACH (provider, reading->sources->providers)
-        if ((*provider)->find_address_users != NULL &&
-            !(*provider)->find_address_users(*provider, reading->ctx, reading->target, ip->address,
-                                             &named.users, &err))
-            note_error(reading->inventory, SOURCE_NEIGHBOURS, &err);
-    if (named.users.count > 0)
-        VECTOR_PUSH(reading->ctx->arena, reading->inventory->named, named);
-}
-
-static void look_closer(struct reading *reading, struct inventory_network *entry)
-{
-    if (reading->inventory->errors[SOURCE_IPS].kind != ERROR_NONE ||
-        !network_is_doomed(reading->target, reading->inventory, entry))
-        return;
-    find_successor(reading, entry);
-    read_holders(reading, &entry->network);
-}
-
-struct inventory inventory_ask_neighbours(const struct context *ctx,
-                                          const struct inventory_sources *sources,
-                                          const struct target *target,
-                                          const struct inventory *inventory,
-                                          const struct metal_ip *ip)
-{
-    struct inventory now = *inventory;
-    const struct reading reading = {ctx, sources, target, &now, {0}, {0}};
-    now.networks = (struct inventory_networks){0};
-    now.named = (struct named_addresses){0};
+        metal_machine_encode(machine, json_append_object(machines));
+    json *networks = json_ensure_array(object, "networks");
     FOR_EACH (entry, inventory->networks) {
-        struct inventory_network fresh = *entry;
-        fresh.users = (struct strings){0};
-        read_network_users(&reading, &fresh);
-        VECTOR_PUSH(ctx->arena, now.networks, fresh);
+        json *network = json_append_object(networks);
+        metal_network_encode(&entry->network, network);
+        json_set_strings(network, "users", entry->users);
+        json_set_nonempty(network, "successor", entry->successor);
+        json_set_strings(network, "machineIDs", entry->machine_ids);
+        FOR_EACH (machine, entry->strangers)
+            metal_machine_encode(machine,
+                                 json_append_object(json_ensure_array(network, "strangers")));
     }
-    if (ip != NULL)
-        read_address_users(&reading, ip);
-    return now;
+    json *ips = json_ensure_array(object, "ips");
+    FOR_EACH (ip, inventory->ips)
+        metal_ip_encode(ip, json_append_object(ips));
+    FOR_EACH (named, inventory->named) {
+        json *entry = json_append_object(json_ensure_array(object, "namedAddresses"));
+        json_set_string(entry, "address", named->address);
+        json_set_strings(entry, "users", named->users);
+    }
+    json_set_strings(object, "lostPrefixes", inventory->lost_prefixes);
+    json_set_bool(object, "sawOwnNetwork", inventory->saw_own_network);
+    json_set_bool(object, "mayHaveOwnNetwork", inventory->may_have_own_network);
+    for (size_t source = 0; source < SOURCE_COUNT; source++) {
+        const struct error *err = &inventory->errors[source];
+        if (err->kind == ERROR_NONE)
+            continue;
+        json *entry =
+            json_ensure_object(json_ensure_object(object, "errors"), source_names[source]);
+        json_set_string(entry, "kind", error_kind_name(err->kind));
+        json_set_string(entry, "message", err->message);
+    }
 }
 
-struct inventory *inventory_take(const struct context *ctx, const struct inventory_sources *sources,
-                                 const struct target *target)
+static bool decode_machines(struct arena *arena, const json *list, struct metal_machines *machines,
+                            struct error *err)
 {
-    struct arena *arena = ctx->arena;
-    struct metal_client *metal = sources->metal;
-    struct inventory *inventory = ARENA_NEW(arena, struct inventory);
-    struct reading reading = {ctx, sources, target, inventory, {concerns_us}, {0}};
-    if (!target_check(target, &inventory->errors[SOURCE_MACHINES]))
-        return inventory;
-
-    struct metal_call *ips =
-        sources->project_ips == NULL ? metal_find_project_ips(metal, target->project_id) : NULL;
-    struct calls machines = {0}, labelled = {0}, by_prefix = {0}, by_network = {0};
-    const struct strings tags = target_machine_tags(arena, target), ids = target_ids(arena, target);
-    FOR_EACH (tag, tags)
-        VECTOR_PUSH(arena, machines, metal_find_tagged_machines(metal, target->project_id, *tag));
-    /* Never by project alone: one broken network of a neighbour would fail that query. */
-    FOR_EACH (id, ids)
-        VECTOR_PUSH(arena, labelled,
-                    metal_find_labelled_networks(metal, target->project_id,
-                                                 (struct metal_label){CLUSTER_ID_KEY, *id}));
-    FOR_EACH (cidr, target->node_cidrs)
-        VECTOR_PUSH(arena, by_prefix, metal_find_prefix_networks(metal, *cidr));
-
-    FOR_EACH (call, machines)
-        read_machines(&reading, *call);
-    FOR_EACH (call, labelled)
-        read_networks(&reading, *call, true);
-    FOR_EACH (call, by_prefix)
-        read_networks(&reading, *call, false);
-    FOR_EACH (entry, inventory->networks) {
-        read_network_users(&reading, entry);
-        VECTOR_PUSH(arena, by_network,
-                    network_machines_matter(target, inventory, entry)
-                        ? metal_find_network_machines(metal, entry->network.id)
-                        : NULL);
+    JSON_EACH (item, list) {
+        struct metal_machine machine;
+        if (!metal_machine_decode(arena, item, &machine, err))
+            return WRAP(err, "machines");
+        VECTOR_PUSH(arena, *machines, machine);
     }
-    read_project_ips(&reading, ips);
-    FOR_EACH (entry, inventory->networks)
-        look_closer(&reading, entry);
-    FOR_EACH (ip, inventory->ips)
-        read_address_users(&reading, ip);
-    for (size_t i = 0; i < by_network.count; i++)
-        read_network_machines(&reading, &inventory->networks.items[i], by_network.items[i]);
-    return inventory;
+    return true;
+}
+
+static bool decode_named(struct arena *arena, const json *object, struct inventory *inventory,
+                         struct error *err)
+{
+    const json *list = NULL;
+    if (!json_read_array(object, "namedAddresses", JSON_OPTIONAL, &list, err))
+        return false;
+    JSON_EACH (item, list) {
+        struct named_address named = {0};
+        if (!json_read_string(item, "address", JSON_REQUIRED, &named.address, err) ||
+            !json_read_strings(arena, item, "users", &named.users, err))
+            return WRAP(err, "namedAddresses");
+        named.address = text_copy(arena, named.address);
+        VECTOR_PUSH(arena, inventory->named, named);
+    }
+    return true;
+}
+
+static bool decode_networks(struct arena *arena, const json *list, struct inventory *inventory,
+                            struct error *err)
+{
+    JSON_EACH (item, list) {
+        struct inventory_network entry = {.successor =
+                                              text_copy(arena, json_string(item, "successor"))};
+        const json *strangers = NULL;
+        if (!metal_network_decode(arena, item, &entry.network, err) ||
+            !json_read_array(item, "strangers", JSON_OPTIONAL, &strangers, err) ||
+            !decode_machines(arena, strangers, &entry.strangers, err) ||
+            !json_read_strings(arena, item, "users", &entry.users, err) ||
+            !json_read_strings(arena, item, "machineIDs", &entry.machine_ids, err))
+            return WRAP(err, "networks");
+        VECTOR_PUSH(arena, inventory->networks, entry);
+    }
+    return true;
+}
+
+bool inventory_decode(struct arena *arena, const json *object, struct inventory *inventory,
+                      struct error *err)
+{
+    const json *machines = NULL, *networks = NULL, *ips = NULL, *errors = NULL;
+    *inventory = (struct inventory){0};
+    if (!json_read_array(object, "machines", JSON_REQUIRED, &machines, err) ||
+        !json_read_array(object, "networks", JSON_REQUIRED, &networks, err) ||
+        !json_read_array(object, "ips", JSON_REQUIRED, &ips, err) ||
+        !json_read_object(object, "errors", JSON_OPTIONAL, &errors, err) ||
+        !json_read_strings(arena, object, "lostPrefixes", &inventory->lost_prefixes, err) ||
+        !json_read_bool(object, "sawOwnNetwork", &inventory->saw_own_network, err) ||
+        !json_read_bool(object, "mayHaveOwnNetwork", &inventory->may_have_own_network, err) ||
+        !decode_networks(arena, networks, inventory, err) ||
+        !decode_machines(arena, machines, &inventory->machines, err) ||
+        !decode_named(arena, object, inventory, err))
+        return false;
+    JSON_EACH (item, ips) {
+        struct metal_ip ip;
+        if (!metal_ip_decode(arena, item, &ip, err))
+            return WRAP(err, "ips");
+        VECTOR_PUSH(arena, inventory->ips, ip);
+    }
+    for (size_t source = 0; source < SOURCE_COUNT; source++) {
+        const json *entry = json_member(errors, source_names[source]);
+        if (entry != NULL)
+            error_set(&inventory->errors[source], error_kind_from_name(json_string(entry, "kind")),
+                      "%s", json_string(entry, "message"));
+    }
+    return true;
 }

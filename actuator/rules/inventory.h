@@ -1,8 +1,8 @@
 /* What the APIs hold for one target: everything that the planner reads, and nothing secret. */
 #pragma once
 
-#include "actuator/provider.h"
-#include "metalclient/api.h"
+#include "actuator/rules/target.h"
+#include "metalclient/metal.h"
 
 enum inventory_source {
     SOURCE_MACHINES,
@@ -46,30 +46,13 @@ struct inventory {
     struct error errors[SOURCE_COUNT];  /* ERROR_NONE where the source was read */
 };
 
-/* Where an inventory is read from. */
-struct inventory_sources {
-    struct metal_client *metal;
-    struct providers providers;
-    const struct metal_ips *project_ips; /* if set, used in place of listing the project again */
-};
-
-/* Never fails as a whole: what could not be read is in `errors`. The result lives in the
- * context's arena. */
-struct inventory *inventory_take(const struct context *ctx, const struct inventory_sources *sources,
-                                 const struct target *target);
-/* A copy that says who uses its networks now, and `ip` unless that is NULL. It asks only caches. */
-struct inventory inventory_ask_neighbours(const struct context *ctx,
-                                          const struct inventory_sources *sources,
-                                          const struct target *target,
-                                          const struct inventory *inventory,
-                                          const struct metal_ip *ip);
-
 const struct inventory_network *inventory_network(const struct inventory *inventory,
                                                   const char *id);
 const struct metal_ip *inventory_ip(const struct inventory *inventory, const char *address);
 
 struct strings inventory_address_users(const struct inventory *inventory, const char *address);
 
+/* In metal-api's own shapes. */
 void inventory_encode(const struct inventory *inventory, json *object);
 MUST_CHECK bool inventory_decode(struct arena *arena, const json *object,
                                  struct inventory *inventory, struct error *err);

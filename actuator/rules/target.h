@@ -10,8 +10,8 @@ enum teardown_mode {
     MODE_PREVIEW,      /* a live cluster, planned as if its machines were gone; never applied */
 };
 
-/* The Kubernetes object whose deletion is the teardown. */
-struct source {
+/* Names the Kubernetes object whose deletion is the teardown. */
+struct source_ref {
     const char *api_version, *kind, *namespace, *name, *uid;
 };
 
@@ -25,7 +25,7 @@ struct skips {
 };
 
 struct target {
-    struct source source;
+    struct source_ref source;
     const char *cluster_id;
     struct strings aliases; /* further ids under which the same cluster claims */
     const char *project_id, *partition_id, *endpoint;

@@ -4,8 +4,7 @@
 #include "collector/doubt.h"
 #include "collector/leftovers/leftovers.h"
 #include "controller/ticker.h"
-#include "providers/clusterapi/provider.h"
-#include "providers/gardener/provider.h"
+#include "providers/registry.h"
 
 struct collector {
     struct component component;
@@ -54,6 +53,9 @@ bool collector_component_new(const struct wiring *wiring, struct component **com
     if (text_is_empty(wiring->actuator->own_access.endpoint))
         LOG_INFO("METAL_API_URL is not set, so the collector leaves metal-api alone");
     doubts_declare();
+    bool without_webhooks = wiring->actuator->providers.count > 0;
+    FOR_EACH (provider, wiring->actuator->providers)
+        without_webhooks &= !(*provider)->type->has_webhooks;
     struct collector *collector = ARENA_NEW(arena, struct collector);
     *collector = (struct collector){
         .component = {.work = work, .stop = stop},
@@ -62,19 +64,13 @@ bool collector_component_new(const struct wiring *wiring, struct component **com
         .dependents = {.kube = wiring->actuator->kube,
                        .min_age = options->orphan_min_age,
                        .dry_run = options->dry_run,
-                       .without_webhooks =
-                           strings_contain(options->controllers, "metalstackcluster") &&
-                           !strings_contain(options->controllers, "infrastructure")},
+                       .without_webhooks = without_webhooks},
         .leftovers = {.actuator = wiring->actuator,
+                      .passive = registry_create_all(arena, wiring->actuator),
                       .window = options->collect_window,
                       .interval = options->collect_interval,
                       .most_writes = (size_t)options->collect_max_writes},
     };
-    VECTOR_PUSH(
-        arena, collector->leftovers.passive,
-        gardener_provider(gardener_new(arena, wiring->actuator, (struct gardener_options){0})));
-    VECTOR_PUSH(arena, collector->leftovers.passive,
-                &clusterapi_new(arena, wiring->actuator, 0)->provider);
     collector->ticker = ticker_new(arena, "leftovers", options->collect_interval, &collector->job);
     collector->dependents_ticker =
         ticker_new(arena, "dependents", options->collect_interval, &collector->dependents_job);

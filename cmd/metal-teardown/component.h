@@ -1,9 +1,8 @@
-/* One entry of --controllers, as the manager runs it. To add one, write a constructor like the one
- * below, and list it in component.c. The main thread makes every call but has_synced(). */
+/* One part of the controller, as the manager runs it. The main thread makes every call but
+ * has_synced(). */
 #pragma once
 
-#include "actuator/teardown.h"
-#include "cmd/metal-teardown/gate.h"
+#include "actuator/provider.h"
 #include "cmd/metal-teardown/options.h"
 
 struct component {
@@ -22,20 +21,14 @@ struct wiring {
     const struct options *options;
     const char *namespace; /* our own */
     struct actuator *actuator;
-    struct worker_gate *gate;
+    struct write_gate *lease; /* asks only whether we lead; NULL without an election */
 };
 
-/* What --controllers accepts. */
-struct strings component_names(struct arena *arena);
-MUST_CHECK bool component_new(const char *name, const struct wiring *wiring,
-                              struct component **component, struct error *err);
-
-MUST_CHECK bool infrastructure_component_new(const struct wiring *wiring,
-                                             struct component **component, struct error *err);
+/* Also adds the provider to the actuator. The others come after all providers. */
+MUST_CHECK bool provider_component_new(const struct wiring *wiring,
+                                       const struct provider_type *type,
+                                       struct component **component, struct error *err);
 MUST_CHECK bool collector_component_new(const struct wiring *wiring, struct component **component,
                                         struct error *err);
-MUST_CHECK bool metalstackcluster_component_new(const struct wiring *wiring,
-                                                struct component **component, struct error *err);
 struct component *records_component_new(const struct wiring *wiring);
-/* With `shares_namespace`, steps must be tied as they must where clusters share a namespace. */
-struct component *policies_component_new(const struct wiring *wiring, bool shares_namespace);
+struct component *policies_component_new(const struct wiring *wiring);

@@ -6,11 +6,14 @@ static bool permits(struct write_gate *interface, const struct http_request *req
                     struct error *err)
 {
     const struct worker_gate *gate = CONTAINER_OF(interface, struct worker_gate, gate);
-    if (gate->dry_run)
+    if (gate->actuator->dry_run)
         return FAIL(err, ERROR_WRITE_GATED, "this is a dry run");
+    bool permitted = true;
+    FOR_EACH (provider, gate->actuator->providers)
+        if (permitted && (*provider)->type->permits_writes != NULL)
+            permitted = (*provider)->type->permits_writes(*provider, err);
     /* The lease comes last, as close to the write as can be. */
-    if ((gate->stock == NULL || stock_guard_permits(gate->stock, err)) &&
-        (gate->leader == NULL || leader_is_held(gate->leader, err)))
+    if (permitted && (gate->leader == NULL || leader_is_held(gate->leader, err)))
         return true;
     /* No status or Event can say so: those are writes too. */
     LOG_INFO("held back a write", {"write", request->intent}, {"reason", err->message});

@@ -3,7 +3,9 @@
 #include "actuator/report.h"
 #include "base/file.h"
 #include "cmd/metal-teardown/component.h"
+#include "cmd/metal-teardown/gate.h"
 #include "controller/server.h"
+#include "providers/registry.h"
 
 #define SYNC_POLL 20
 
@@ -60,12 +62,11 @@ static bool wire(struct manager *manager, struct arena *arena, const struct opti
                  struct cancellation *stop, struct error *err)
 {
     struct kube_client *kube = manager->actuator.kube;
-    const struct wiring wiring = {
+    struct wiring wiring = {
         .arena = arena,
         .options = options,
         .namespace = text_or(options->namespace, kube_client_namespace(kube)),
         .actuator = &manager->actuator,
-        .gate = &manager->gate,
     };
     const struct leader_options election = {
         .namespace = text_or(options->lease_namespace, wiring.namespace),
@@ -73,19 +74,27 @@ static bool wire(struct manager *manager, struct arena *arena, const struct opti
         .timing = options->lease_timing,
         .on_loss = stop,
     };
-    manager->gate.dry_run = options->dry_run;
-    if (options->leader_election && !options->dry_run)
+    manager->gate.actuator = &manager->actuator;
+    if (options->leader_election && !options->dry_run) {
         manager->gate.leader = leader_new(arena, kube, election);
-    FOR_EACH (name, options->controllers) {
-        struct component *component = NULL;
-        if (!component_new(*name, &wiring, &component, err))
-            return false;
+        wiring.lease = leader_gate(manager->gate.leader);
+    }
+    const struct provider_types types = registry_all();
+    struct component *component = NULL;
+    FOR_EACH (type, types) {
+        if (!strings_contain(options->controllers, (*type)->name))
+            continue;
+        if (!provider_component_new(&wiring, *type, &component, err))
+            return WRAP(err, "controller %s", (*type)->name);
+        VECTOR_PUSH(arena, manager->components, component);
+    }
+    if (strings_contain(options->controllers, COLLECTOR)) {
+        if (!collector_component_new(&wiring, &component, err))
+            return WRAP(err, "controller " COLLECTOR);
         VECTOR_PUSH(arena, manager->components, component);
     }
     VECTOR_PUSH(arena, manager->components, records_component_new(&wiring));
-    VECTOR_PUSH(arena, manager->components,
-                policies_component_new(&wiring,
-                                       strings_contain(options->controllers, "metalstackcluster")));
+    VECTOR_PUSH(arena, manager->components, policies_component_new(&wiring));
     return true;
 }
 

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "base/flags.h"
-#include "cmd/metal-teardown/component.h"
+#include "controller/leader.h"
+#include "providers/registry.h"
 
 #define MOST_WORKERS 256
 
@@ -134,7 +135,11 @@ static bool check_election(const struct options *options, struct error *err)
 
 static bool read_controllers(struct arena *arena, struct spelled *spelled, struct error *err)
 {
-    const struct strings known = component_names(arena);
+    const struct provider_types types = registry_all();
+    struct strings known = {0};
+    FOR_EACH (type, types)
+        strings_add(arena, &known, (*type)->name);
+    strings_add(arena, &known, COLLECTOR);
     const struct strings names = text_split(arena, spelled->controllers, ',');
     const char *choices = strings_join(arena, known, ", ");
     FOR_EACH (name, names) {

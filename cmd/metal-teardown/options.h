@@ -8,6 +8,9 @@
 #include "base/text.h"
 #include "controller/leader_rules.h"
 
+/* What --controllers accepts besides the providers. */
+#define COLLECTOR "collector"
+
 struct options {
     bool help, version;
     const char *kubeconfig;

@@ -47,9 +47,8 @@ static void work(struct component *component, const struct context *ctx)
     if (checker->wiring.options->dry_run)
         return;
     /* Policies can be prepared while the stock controller still runs: only the lease counts. */
-    struct leader *leader = checker->wiring.gate->leader;
     struct context leading = *ctx;
-    leading.gate = leader != NULL ? leader_gate(leader) : NULL;
+    leading.gate = checker->wiring.lease;
     informer_start(checker->informer, &leading);
     controller_start(checker->controller, &leading);
 }
@@ -62,8 +61,11 @@ static void stop(struct component *component)
     controller_stop(checker->controller);
 }
 
-struct component *policies_component_new(const struct wiring *wiring, bool shares_namespace)
+struct component *policies_component_new(const struct wiring *wiring)
 {
+    bool shares_namespace = false;
+    FOR_EACH (provider, wiring->actuator->providers)
+        shares_namespace |= (*provider)->type->namespace_prefix == NULL;
     struct policy_checker *checker = ARENA_NEW(wiring->arena, struct policy_checker);
     *checker = (struct policy_checker){
         .component = {.work = work, .stop = stop},

@@ -108,7 +108,7 @@ static bool providers_for(struct pass *pass, struct arena *arena, const struct r
         return false;
     }
     if (providers_find(pass->loaded, kind) == NULL) {
-        if (!passive->load(passive, pass->ctx, &err)) {
+        if (!passive->type->load(passive, pass->ctx, &err)) {
             doubt_note(DOUBT_LIST_FAILED, record->name, err.message);
             return false;
         }
@@ -174,6 +174,7 @@ static void visit(struct pass *pass, struct project *project, const struct candi
     if (object == NULL)
         return;
     struct record record = record_decode(ctx.arena, object);
+    struct providers providers = {0};
     struct revisit revisit = {.actuator = actuator,
                               .record = &record,
                               .skips = pass->skips,
@@ -182,10 +183,11 @@ static void visit(struct pass *pass, struct project *project, const struct candi
                               .turn = turn};
     if (!is_due(pass, &record) || !is_evidence(pass, &record) ||
         !text_equal(record.target.project_id, candidate->project_id) ||
-        !providers_for(pass, ctx.arena, &record, &revisit.sources.providers) ||
-        !id_is_free(&ctx, revisit.sources.providers, &record, &revisit.remains) ||
+        !providers_for(pass, ctx.arena, &record, &providers) ||
+        !id_is_free(&ctx, providers, &record, &revisit.remains) ||
         !list_project(pass, project, candidate->project_id))
         return;
+    revisit.sources.neighbours = providers_as_neighbours(ctx.arena, providers);
     revisit.sources.metal = project->metal;
     revisit.window_ends = record.state.ended_at + pass->leftovers->window;
     revisit_record(&ctx, &revisit, &pass->writes_left);

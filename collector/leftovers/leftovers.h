@@ -4,7 +4,7 @@
  * One thread runs the passes. Between them it keeps no record in memory. */
 #pragma once
 
-#include "actuator/teardown.h"
+#include "actuator/provider.h"
 
 struct leftovers {
     const struct actuator *actuator; /* with own_access */

@@ -60,7 +60,7 @@ static void renew_claim(const struct revisit *revisit, millis now)
 static const char *fingerprint(struct arena *arena, const struct record_status *state)
 {
     json *status = json_new_object(arena);
-    state_encode(state, status);
+    status_encode(state, status);
     return json_print(arena, status);
 }
 
@@ -71,12 +71,11 @@ struct saver {
 };
 
 /* Conditional on the record's version, so that a skip made meanwhile stops the writes. */
-static bool save(struct checkpoint *checkpoint, const struct context *ctx,
-                 const struct record_status *state, struct error *err)
+static bool save(struct checkpoint *checkpoint, const struct context *ctx, struct error *err)
 {
     struct saver *saver = CONTAINER_OF(checkpoint, struct saver, checkpoint);
     const struct revisit *revisit = saver->revisit;
-    const char *current = fingerprint(ctx->arena, state);
+    const char *current = fingerprint(ctx->arena, &revisit->record->state);
     if (text_equal(current, saver->saved) ||
         record_update(ctx, revisit->actuator->kube, revisit->record, err)) {
         saver->saved = current;
@@ -94,7 +93,7 @@ static void save_last(struct saver *saver, const struct context *ctx)
 {
     const struct context closing = context_for_closing(ctx);
     struct error logged;
-    save(&saver->checkpoint, &closing, &saver->revisit->record->state, &logged);
+    save(&saver->checkpoint, &closing, &logged);
 }
 
 static void add_failures(struct arena *arena, const struct target *target, struct blockers failures,
@@ -111,7 +110,7 @@ static void add_failures(struct arena *arena, const struct target *target, struc
 
 static void settle_phase(struct record_status *state, bool needs_another_look)
 {
-    const enum teardown_phase phase = state_final_phase(state);
+    const enum teardown_phase phase = status_final_phase(state);
     if (phase == state->phase || (phase == PHASE_DONE && needs_another_look))
         return;
     state->phase = phase;
@@ -132,7 +131,7 @@ void revisit_record(const struct context *ctx, const struct revisit *revisit, si
     const struct release release = {revisit->sources, revisit->actuator->locks, &saver.checkpoint,
                                     &target};
     const struct inventory *inventory = NULL;
-    struct plan plan = release_plan(ctx, &release, state, &inventory);
+    struct plan plan = release_plan(ctx, &release, &state->ledger, &inventory);
     if (!plan.is_complete) {
         doubt_note(inventory->errors[SOURCE_NEIGHBOURS].kind != ERROR_NONE ? DOUBT_CACHE_NOT_SYNCED
                                                                            : DOUBT_METAL_UNREADABLE,
@@ -148,14 +147,14 @@ void revisit_record(const struct context *ctx, const struct revisit *revisit, si
         return;
     }
     renew_claim(revisit, context_wall(ctx));
-    if (state->phase == PHASE_DONE && state_final_phase(state) == PHASE_DONE &&
+    if (state->phase == PHASE_DONE && status_final_phase(state) == PHASE_DONE &&
         !concerns_a_done_record(&plan)) {
         save_last(&saver, ctx);
         return;
     }
-    state_note_plan(arena, state, inventory, &plan);
+    ledger_note_plan(arena, &state->ledger, inventory, &plan);
     *writes_left -= writes.count;
-    add_failures(arena, &target, release_write(ctx, &release, inventory, writes, state),
+    add_failures(arena, &target, release_write(ctx, &release, inventory, writes, &state->ledger),
                  &plan.blockers);
     /* Done needs a look that found nothing. The addresses were listed before the machines, so a
      * machine that has only just gone may have allocated one that this look missed. */

@@ -2,7 +2,7 @@
  * up to date. What the writes led to is seen by the next pass. */
 #pragma once
 
-#include "actuator/teardown.h"
+#include "actuator/provider.h"
 
 struct revisit {
     const struct actuator *actuator;

@@ -53,7 +53,7 @@ static bool expand(struct filling *filling, const char *word)
 {
     const struct advice_scope *scope = filling->scope;
     const struct blocker *blocker = filling->blocker;
-    const struct source *source = &scope->target->source;
+    const struct source_ref *source = &scope->target->source;
     const struct {
         const char *name, *value;
     } values[] = {
@@ -133,8 +133,7 @@ static bool is_address(struct arena *arena, const char *id)
 struct advice advice_for_blocker(struct arena *arena, const struct advice_scope *scope,
                                  const struct blocker *blocker)
 {
-    const struct advice_template *template =
-        advice_template_for_cause(scope->dialect, blocker->cause);
+    const struct advice_template *template = advice_template_for_cause(scope->type, blocker->cause);
     const struct filling filling = {.arena = arena, .scope = scope, .blocker = blocker};
     struct strings rules = {0};
     if (blocker->cause == CAUSE_MACHINE_ALLOCATED && !text_is_empty(blocker->resource))

@@ -1,7 +1,7 @@
 /* What an operator can do about each cause. Pure. */
 #pragma once
 
-#include "actuator/dialect.h"
+#include "actuator/provider.h"
 #include "actuator/record/step.h"
 #include "actuator/rules/blocker.h"
 #include "actuator/rules/target.h"
@@ -27,8 +27,8 @@ struct advice {
 /* What commands are filled in from. A step that needs something empty here is left out. */
 struct advice_scope {
     const struct invocation *invocation;
-    const struct dialect *dialect; /* may be NULL */
-    const char *cluster;           /* namespace/name */
+    const struct provider_type *type; /* may be NULL */
+    const char *cluster;              /* namespace/name */
     const struct target *target;
     const char *machine; /* that the blocker leads to */
     bool machine_is_locked;

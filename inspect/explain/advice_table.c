@@ -135,11 +135,11 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
     [CAUSE_RIVAL_CONTROLLER] = {.waiting = "the other controller must be turned off"},
 };
 
-const struct advice_template *advice_template_for_cause(const struct dialect *dialect,
+const struct advice_template *advice_template_for_cause(const struct provider_type *type,
                                                         enum cause cause)
 {
-    if (dialect != NULL && dialect->advice[cause].waiting != NULL)
-        return &dialect->advice[cause];
+    if (type != NULL && type->advice[cause].waiting != NULL)
+        return &type->advice[cause];
     return &by_cause[cause];
 }
 

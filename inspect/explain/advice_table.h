@@ -1,11 +1,11 @@
 /* The words of the advice, apart from the code that fills them in. */
 #pragma once
 
-#include "actuator/dialect.h"
+#include "actuator/provider.h"
 #include "actuator/rules/verdict.h"
 
-/* `dialect` may be NULL. */
-const struct advice_template *advice_template_for_cause(const struct dialect *dialect,
+/* `type` may be NULL. */
+const struct advice_template *advice_template_for_cause(const struct provider_type *type,
                                                         enum cause cause);
 const struct advice_template *advice_template_for_denied_step(bool in_workload);
 /* For a machine that is in the cluster's network without its tag. */

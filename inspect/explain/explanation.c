@@ -159,7 +159,7 @@ static void add_seen_blocker(struct growth growth, const struct seen_blocker *se
 
 static void add_leftovers(struct growth *growth, const struct record_status *state)
 {
-    FOR_EACH (entry, state->resources) {
+    FOR_EACH (entry, state->ledger.resources) {
         if (!resource_is_left(entry))
             continue;
         struct explanation_node *leaf =
@@ -212,8 +212,7 @@ struct explanation explanation_make(struct arena *arena, const struct invocation
                                                                   : survey->state.steps,
         .is_awaited = snapshot->standing == STANDING_AWAITED,
         .scope = {.invocation = invocation,
-                  .dialect =
-                      dialect_of_kind(text_or(snapshot->kind, explanation.target->source.kind)),
+                  .type = registry_find(text_or(snapshot->kind, explanation.target->source.kind)),
                   .cluster = snapshot->key,
                   .target = explanation.target,
                   .is_live = !snapshot->is_gone && snapshot->standing == STANDING_LIVE,

@@ -41,16 +41,16 @@ static const char *text_between(struct arena *arena, const char *text, const cha
 static void find_foreign_finalizers(const struct inquiry *inquiry)
 {
     const struct cluster *cluster = inquiry->cluster;
-    const struct dialect *dialect = dialect_of_kind(cluster->resource->kind);
+    const struct provider_type *type = registry_find(cluster->source.resource->kind);
     const struct strings finalizers =
-        json_strings(inquiry->arena, cluster->object, "metadata.finalizers");
+        json_strings(inquiry->arena, cluster->source.object, "metadata.finalizers");
     FOR_EACH (finalizer, finalizers)
-        if (!text_equal(*finalizer, cluster->finalizer) &&
-            (dialect == NULL || !text_equal(*finalizer, dialect->manager_finalizer)))
+        if (!text_equal(*finalizer, cluster->source.finalizer) &&
+            (type == NULL || !text_equal(*finalizer, type->manager_finalizer)))
             add_blocker(inquiry, CAUSE_FOREIGN_FINALIZER, *finalizer,
                         text_format(inquiry->arena, "%s waits for finalizer %s, which is not ours",
                                     inquiry->label, *finalizer),
-                        cluster->deleted_at);
+                        cluster->source.deleted_at);
 }
 
 /* The API server names the webhook or policy only in its message, and passes on whatever status
@@ -67,8 +67,8 @@ static void find_refusing_admission(const struct inquiry *inquiry)
     const struct cluster *cluster = inquiry->cluster;
     struct error err;
     if (kube_rehearse_finalizer_removal(inquiry->site->ctx, inquiry->site->actuator.kube,
-                                        cluster->resource, cluster->object, cluster->finalizer,
-                                        &err))
+                                        cluster->source.resource, cluster->source.object,
+                                        cluster->source.finalizer, &err))
         return;
     const char *name = refusing_admission(inquiry->arena, err.message);
     if (name != NULL)
@@ -103,8 +103,8 @@ static void find_absent_controller(const struct inquiry *inquiry)
 static void find_rival(const struct inquiry *inquiry, struct provider *provider)
 {
     struct error err;
-    if (provider->check_no_rival == NULL ||
-        provider->check_no_rival(provider, inquiry->site->ctx, &err))
+    if (provider->type->check_no_rival == NULL ||
+        provider->type->check_no_rival(provider, inquiry->site->ctx, &err))
         return;
     const char *message = text_copy(inquiry->arena, err.message);
     if (err.kind == ERROR_CONFLICT)
@@ -123,21 +123,22 @@ void diagnose_cluster(const struct site *site, struct provider *provider,
         cluster,
         snapshot,
         arena,
-        resource_path(arena, cluster->resource, kube_namespace(cluster->object),
-                      kube_name(cluster->object)),
-        text_format(arena, "%s %s", cluster->resource->kind, snapshot->key),
+        resource_path(arena, cluster->source.resource, kube_namespace(cluster->source.object),
+                      kube_name(cluster->source.object)),
+        text_format(arena, "%s %s", cluster->source.resource->kind, snapshot->key),
     };
     /* A move pauses what it moves. */
     FOR_EACH (hold, cluster->holds)
         if (cluster->standing != STANDING_MOVING || hold->cause != CAUSE_PAUSED)
             VECTOR_PUSH(arena, snapshot->outside_blockers, *hold);
-    if (cluster->deleted_at != 0)
+    if (cluster->source.deleted_at != 0)
         find_foreign_finalizers(&inquiry);
     if (cluster->standing == STANDING_AWAITED &&
         frozen_steps_next(snapshot->survey.state.steps, STEP_PRE_DELETE) != NULL)
         find_absent_controller(&inquiry);
-    const bool waits_for_us = kube_has_finalizer(cluster->object, cluster->finalizer) &&
-                              (cluster->deleted_at != 0 || cluster->standing == STANDING_MOVING);
+    const bool waits_for_us =
+        kube_has_finalizer(cluster->source.object, cluster->source.finalizer) &&
+        (cluster->source.deleted_at != 0 || cluster->standing == STANDING_MOVING);
     if (!waits_for_us)
         return;
     find_refusing_admission(&inquiry);

@@ -54,10 +54,10 @@ static void examine(struct site *site, struct entry entry, struct snapshot *snap
     struct provider *provider = entry.provider;
     struct cluster cluster;
     struct error err;
-    snapshot->kind = provider->resource->kind;
+    snapshot->kind = provider->type->resource->kind;
     snapshot->standing = entry.standing;
     snapshot->since = entry.since;
-    if (provider->resolve(provider, ctx, snapshot->key, &cluster, &err)) {
+    if (provider_resolve(provider, ctx, snapshot->key, &cluster, &err)) {
         /* The cluster was read after the list. */
         snapshot->standing = entry.standing = cluster.standing;
         take_survey(site, cluster, snapshot);
@@ -65,8 +65,9 @@ static void examine(struct site *site, struct entry entry, struct snapshot *snap
     } else if (err.kind != ERROR_NOT_FOUND) {
         strings_add(ctx->arena, &snapshot->unread, text_copy(ctx->arena, err.message));
     }
-    if (provider->diagnose != NULL)
-        provider->diagnose(provider, ctx, &entry, &snapshot->outside_blockers, &snapshot->unread);
+    if (provider->type->diagnose != NULL)
+        provider->type->diagnose(provider, ctx, &entry, &snapshot->outside_blockers,
+                                 &snapshot->unread);
 }
 
 struct snapshot *snapshot_take(struct site *site, struct named_cluster named)
@@ -91,8 +92,8 @@ struct snapshot *snapshot_take(struct site *site, struct named_cluster named)
 
 static struct plan recorded_plan(struct arena *arena, const struct record_status *state)
 {
-    struct plan plan = {.is_complete = state->could_look && !state->is_truncated};
-    FOR_EACH (entry, state->resources)
+    struct plan plan = {.is_complete = state->ledger.could_look && !state->is_truncated};
+    FOR_EACH (entry, state->ledger.resources)
         VECTOR_PUSH(
             arena, plan.items,
             (struct plan_item){.kind = entry->kind, .id = entry->id, .verdict = entry->verdict});

@@ -2,9 +2,7 @@
 
 #include "kubeclient/list.h"
 #include "providers/clusterapi/hold/rules.h"
-#include "providers/clusterapi/provider.h"
 #include "providers/clusterapi/resolve.h"
-#include "providers/diagnose.h"
 
 #define INFRASTRUCTURE "infrastructure.cluster.x-k8s.io/v1alpha1"
 #define HOOK_PREFIX "pre-terminate.delete.hook.machine.cluster.x-k8s.io"
@@ -20,7 +18,7 @@ static bool diagnose_hooks(const struct diagnosis *diagnosis, const struct kube_
                            const json *object)
 {
     struct arena *arena = diagnosis->ctx->arena;
-    const size_t before = diagnosis->outside_blockers->count;
+    const size_t before = diagnosis->blockers->count;
     JSON_EACH (annotation, json_at(object, "metadata.annotations")) {
         const char *hook = annotation->string;
         if (!kube_is_deleting(object) || !text_has_prefix(hook, HOOK_PREFIX))
@@ -29,7 +27,7 @@ static bool diagnose_hooks(const struct diagnosis *diagnosis, const struct kube_
                                 ? "ours: the controller lifts it once the pre-delete steps end or "
                                   "time out. If no controller will run again, remove the annotation"
                                 : "not ours";
-        VECTOR_PUSH(arena, *diagnosis->outside_blockers,
+        VECTOR_PUSH(arena, *diagnosis->blockers,
                     (struct blocker){
                         CAUSE_OBJECT_REMAINS,
                         resource_path(arena, resource, kube_namespace(object), kube_name(object)),
@@ -38,7 +36,7 @@ static bool diagnose_hooks(const struct diagnosis *diagnosis, const struct kube_
                                     resource->kind, kube_key(arena, object), hook, whose),
                         lifecycle_read(object).deleted_at});
     }
-    return diagnosis->outside_blockers->count > before;
+    return diagnosis->blockers->count > before;
 }
 
 /* Where Cluster API says what a deletion waits for. */
@@ -73,7 +71,7 @@ static void diagnose_children(const struct diagnosis *diagnosis,
                 &(struct dependent_kind){*resource, progress_path(arena, item), is_overdue}, item);
     if (count > MOST_OBJECTS_OF_A_KIND)
         VECTOR_PUSH(
-            arena, *diagnosis->outside_blockers,
+            arena, *diagnosis->blockers,
             (struct blocker){.cause = CAUSE_OBJECT_REMAINS,
                              .holder = resource->plural,
                              .message = text_format(arena, "%zu more %s of Cluster %s remain",
@@ -118,39 +116,37 @@ static struct blocker move(struct arena *arena, const struct entry *entry)
                                entry_key(arena, entry))};
 }
 
-void clusterapi_diagnose(struct provider *provider, const struct context *ctx,
-                         const struct entry *entry, struct blockers *outside_blockers,
-                         struct strings *unread)
+void clusterapi_diagnose(const struct diagnosis *diagnosis, const struct clusterapi_cache *cache,
+                         const struct entry *entry)
 {
-    const struct clusterapi *clusterapi = CONTAINER_OF(provider, struct clusterapi, provider);
-    const struct diagnosis diagnosis = {ctx, clusterapi->actuator->kube, outside_blockers, unread};
+    const struct context *ctx = diagnosis->ctx;
     struct arena *arena = ctx->arena;
     if (entry->standing == STANDING_MOVING)
-        VECTOR_PUSH(arena, *outside_blockers, move(arena, entry));
+        VECTOR_PUSH(arena, *diagnosis->blockers, move(arena, entry));
     if (standing_is_live(entry->standing))
         return;
     const json *object =
-        diagnosis_find(&diagnosis, KUBE_REF(&metal_stack_clusters, entry->namespace, entry->name));
+        diagnosis_find(diagnosis, KUBE_REF(&metal_stack_clusters, entry->namespace, entry->name));
     if (object == NULL)
         return;
     const char *owner_name = metal_stack_cluster_read(arena, object).owner_name;
     if (text_is_empty(owner_name)) {
         const json *owner = NULL;
         struct error err;
-        if (!find_owner(ctx, diagnosis.kube, &clusterapi->cache, object, &owner, &err))
-            strings_add(arena, unread, text_copy(arena, err.message));
+        if (!find_owner(ctx, diagnosis->kube, cache, object, &owner, &err))
+            strings_add(arena, diagnosis->unread, text_copy(arena, err.message));
         owner_name = kube_name(owner);
     }
-    const struct kube_resource machines = {clusterapi->cache.owner_kind.api_version, "Machine",
-                                           "machines", true};
+    const struct kube_resource machines = {cache->owner_kind.api_version, "Machine", "machines",
+                                           true};
     /* Cluster API deletes the MetalStackCluster only after the machines. */
     const bool is_overdue = kube_is_deleting(object);
     if (!text_is_empty(owner_name)) {
-        diagnose_children(&diagnosis, &machines, entry, owner_name, is_overdue);
-        diagnose_children(&diagnosis, &metal_stack_machines, entry, owner_name, is_overdue);
+        diagnose_children(diagnosis, &machines, entry, owner_name, is_overdue);
+        diagnose_children(diagnosis, &metal_stack_machines, entry, owner_name, is_overdue);
     }
-    diagnose_firewall(&diagnosis, object);
+    diagnose_firewall(diagnosis, object);
     if (kube_is_deleting(object) && kube_has_finalizer(object, PROVIDER_FINALIZER))
-        VECTOR_PUSH(arena, *outside_blockers, provider_hold(arena, object));
-    diagnose_namespace(&diagnosis, entry->namespace);
+        VECTOR_PUSH(arena, *diagnosis->blockers, provider_hold(arena, object));
+    diagnose_namespace(diagnosis, entry->namespace);
 }

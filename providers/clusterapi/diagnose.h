@@ -1,9 +1,8 @@
 /* What holds a Cluster API cluster's deletion up besides our own part. It only reads. */
 #pragma once
 
-#include "actuator/provider.h"
+#include "providers/clusterapi/cache.h"
+#include "providers/diagnose.h"
 
-/* As struct provider's function; `provider` is that of a struct clusterapi. */
-void clusterapi_diagnose(struct provider *provider, const struct context *ctx,
-                         const struct entry *entry, struct blockers *outside_blockers,
-                         struct strings *unread);
+void clusterapi_diagnose(const struct diagnosis *diagnosis, const struct clusterapi_cache *cache,
+                         const struct entry *entry);

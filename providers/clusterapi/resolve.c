@@ -41,7 +41,8 @@ static const json *read_owner(const struct context *ctx, struct kube_client *kub
                               struct resolved_cluster *resolved)
 {
     const json *owner = NULL;
-    if (!find_owner(ctx, kube, cache, resolved->cluster.object, &owner, &resolved->owner_trouble)) {
+    if (!find_owner(ctx, kube, cache, resolved->cluster.source.object, &owner,
+                    &resolved->owner_trouble)) {
         VECTOR_PUSH(ctx->arena, resolved->cluster.blockers,
                     blocker_from_kube_error(ctx->arena, NULL, &resolved->owner_trouble));
         return NULL;
@@ -105,7 +106,7 @@ static void read_access(const struct context *ctx, const struct actuator *actuat
 static void read_target(struct arena *arena, struct resolved_cluster *resolved)
 {
     struct cluster *cluster = &resolved->cluster;
-    const json *object = cluster->object;
+    const json *object = cluster->source.object;
     struct target *target = &cluster->target;
     const char *namespace = kube_namespace(object), *owner_name = resolved->source.owner_name;
     struct error err;
@@ -160,30 +161,51 @@ static void note_holds(struct arena *arena, struct resolved_cluster *resolved)
                         resolved->source.owner_name));
 }
 
+static void set_course(struct resolved_cluster *resolved)
+{
+    static const enum course courses[] = {
+        [CLUSTER_LEAVE] = COURSE_LEAVE,         [CLUSTER_HOLD] = COURSE_HOLD,
+        [CLUSTER_ADD_FINALIZER] = COURSE_LEAVE, [CLUSTER_LET_GO] = COURSE_LET_GO,
+        [CLUSTER_RUN_AHEAD] = COURSE_RUN_AHEAD, [CLUSTER_TEAR_DOWN] = COURSE_TEAR_DOWN,
+    };
+    struct cluster *cluster = &resolved->cluster;
+    const enum cluster_decision decision = cluster_decide(&resolved->source, &resolved->owner);
+    cluster->move_voids_records = move_follows_deletion(&resolved->source, &resolved->owner);
+    resolved->needs_finalizer = decision == CLUSTER_ADD_FINALIZER;
+    resolved->waits_for_owner = resolved->owner.presence == OWNER_UNKNOWN &&
+                                decision != CLUSTER_LET_GO &&
+                                cluster->standing != STANDING_RELEASED;
+    if (resolved->needs_finalizer && cluster->standing == STANDING_AWAITED)
+        cluster->course = COURSE_RUN_AHEAD;
+    else if (!resolved->waits_for_owner)
+        cluster->course = courses[decision];
+}
+
 struct resolved_cluster resolve_cluster(const struct context *ctx, const struct actuator *actuator,
                                         const struct clusterapi_cache *cache, const json *object)
 {
     struct arena *arena = ctx->arena;
     struct resolved_cluster resolved = {
-        .cluster = {.resource = &metal_stack_clusters,
-                    .object = object,
-                    .finalizer = CLUSTER_FINALIZER},
+        .cluster = {.source.resource = &metal_stack_clusters,
+                    .source.object = object,
+                    .source.finalizer = CLUSTER_FINALIZER},
         .source = metal_stack_cluster_read(arena, object),
     };
     struct cluster *cluster = &resolved.cluster;
     const json *owner = read_owner(ctx, actuator->kube, cache, &resolved);
     const char *abandoned = kube_annotation(object, ABANDON_ANNOTATION);
-    cluster->deleted_at = resolved.source.life.deleted_at;
+    cluster->source.deleted_at = resolved.source.life.deleted_at;
     cluster->standing = cluster_standing(&resolved.source, &resolved.owner);
     cluster->cluster_is_deleted =
         resolved.owner.life.deleted_at != 0 ||
-        (resolved.owner.presence == OWNER_ABSENT && cluster->deleted_at != 0);
-    if (cluster->deleted_at != 0 && !text_is_empty(abandoned))
+        (resolved.owner.presence == OWNER_ABSENT && cluster->source.deleted_at != 0);
+    if (cluster->source.deleted_at != 0 && !text_is_empty(abandoned))
         cluster->force_reason = text_format(arena, "abandoned by an operator: %s", abandoned);
     read_target(arena, &resolved);
     check_ids_are_ours(arena, cache, cluster);
     read_access(ctx, actuator, cluster);
     describe_for_steps(arena, &resolved, owner);
     note_holds(arena, &resolved);
+    set_course(&resolved);
     return resolved;
 }

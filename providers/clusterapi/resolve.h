@@ -2,7 +2,7 @@
  * context's arena. */
 #pragma once
 
-#include "actuator/teardown.h"
+#include "actuator/actuator.h"
 #include "providers/clusterapi/cache.h"
 
 struct resolved_cluster {
@@ -10,6 +10,8 @@ struct resolved_cluster {
     struct metal_stack_cluster source;
     struct owner_cluster owner;
     struct error owner_trouble; /* for OWNER_UNKNOWN */
+    bool waits_for_owner; /* which could not be read; it might be paused, so nothing is written */
+    bool needs_finalizer;
 };
 
 /* Reads the Cluster of the MetalStackCluster `object`. *owner is NULL if it has none. */

@@ -66,7 +66,7 @@ static struct blocker gardenlet_error(struct arena *arena, const json *object,
 void diagnose_shoot(const struct diagnosis *diagnosis, const struct entry *entry)
 {
     struct arena *arena = diagnosis->ctx->arena;
-    struct blockers *outside_blockers = diagnosis->outside_blockers;
+    struct blockers *outside_blockers = diagnosis->blockers;
     if (entry->standing == STANDING_LIVE)
         return;
     const json *object =

@@ -1,21 +1,50 @@
 #include "providers/gardener/provider.h"
 
+#include "providers/gardener/advice.h"
 #include "providers/gardener/cache.h"
 #include "providers/gardener/diagnose.h"
-#include "providers/gardener/reconciler.h"
-#include "providers/gardener/resolve.h"
+#include "providers/gardener/heartbeat.h"
+#include "providers/gardener/operations.h"
 #include "providers/gardener/stock.h"
+#include "providers/workers.h"
 
 struct gardener {
     struct provider provider;
-    struct reconciler reconciler;
-    const struct actuator *actuator;
     struct gardener_cache cache;
+
+    /* As a controller. */
+    struct arena *arena;
+    struct provider_options options;
+    struct stock_listener listener;
+    struct stock_guard *stock;
+    struct heartbeat *heartbeat;
 };
 
 static struct gardener *gardener_of(struct provider *provider)
 {
     return CONTAINER_OF(provider, struct gardener, provider);
+}
+
+static void stock_cleared(struct stock_listener *listener)
+{
+    gardener_cache_wake_all(&CONTAINER_OF(listener, struct gardener, listener)->cache);
+}
+
+static struct provider *create(struct arena *arena, const struct actuator *actuator,
+                               const struct provider_options *options)
+{
+    struct gardener *gardener = ARENA_NEW(arena, struct gardener);
+    *gardener = (struct gardener){
+        .provider = {&gardener_type, actuator}, .arena = arena, .listener = {stock_cleared}};
+    if (options != NULL)
+        gardener->options = *options;
+    gardener_cache_init(&gardener->cache, arena, actuator->kube,
+                        workers_new(arena, &gardener->provider, options),
+                        (struct reconcile_policy){gardener->options.ignore_operation_annotation,
+                                                  system_clock.wall(&system_clock)});
+    if (options != NULL)
+        gardener->stock = stock_guard_new(arena, actuator->kube, &gardener->listener);
+    return &gardener->provider;
 }
 
 static bool load(struct provider *provider, const struct context *ctx, struct error *err)
@@ -28,122 +57,106 @@ static bool load(struct provider *provider, const struct context *ctx, struct er
 static bool list_clusters(struct provider *provider, const struct context *ctx, const char *id,
                           struct entries *entries, struct error *err)
 {
-    const bool current =
-        gardener_cache_list_clusters(&gardener_of(provider)->cache, ctx->arena, id, entries, err);
-    FOR_EACH (entry, *entries)
-        entry->provider = entry->provider != NULL ? entry->provider : provider;
-    return current;
+    return gardener_cache_list_clusters(&gardener_of(provider)->cache, ctx->arena, id, entries,
+                                        err);
 }
 
-static bool find_network_users(struct provider *provider, const struct context *ctx,
-                               const struct target *target, const struct metal_network *network,
-                               struct strings *users, struct error *err)
+/* A shoot's spec names only static addresses, which are never freed. */
+static bool find_users(struct provider *provider, const struct context *ctx,
+                       const struct target *target, struct usable resource, struct strings *users,
+                       struct error *err)
 {
-    return gardener_cache_find_network_users(&gardener_of(provider)->cache, ctx->arena, target,
-                                             network, users, err);
+    return resource.network == NULL ||
+           gardener_cache_find_network_users(&gardener_of(provider)->cache, ctx->arena, target,
+                                             resource.network, users, err);
 }
 
-static bool resolve(struct provider *provider, const struct context *ctx, const char *key,
-                    struct cluster *cluster, struct error *err)
+static struct cluster *read_cluster(struct provider *provider, const struct context *ctx,
+                                    const json *object)
 {
-    struct kube_client *kube = gardener_of(provider)->actuator->kube;
-    const json *object = NULL;
-    if (!kube_get(ctx, kube, kube_ref_from_key(ctx->arena, provider->resource, key), &object, err))
-        return false;
-    struct shoot_infrastructure resolved = resolve_shoot(ctx, kube, object);
-    if (!resolved.infrastructure.is_ours)
-        return FAIL(err, ERROR_INVALID, "Infrastructure %s is not a shoot's on metal", key);
-    resolve_target(ctx, kube, &resolved);
-    *cluster = resolved.cluster;
-    return true;
+    struct shoot_infrastructure *resolved = ARENA_NEW(ctx->arena, struct shoot_infrastructure);
+    *resolved = resolve_shoot(ctx, provider->actuator->kube, object);
+    resolve_course(resolved, gardener_of(provider)->cache.policy);
+    return &resolved->cluster;
 }
 
-static bool reconcile(struct provider *provider, const struct context *ctx, const char *key,
-                      millis *again_after, struct error *err)
+static void complete(struct provider *provider, const struct context *ctx, struct cluster *cluster)
 {
-    const struct gardener *gardener = gardener_of(provider);
-    return infrastructure_reconcile(gardener->actuator, gardener->cache.policy, ctx, key,
-                                    again_after, err);
-}
-
-static bool work_on(struct reconciler *reconciler, const struct context *ctx, const char *key,
-                    millis *again_after, struct error *err)
-{
-    return reconcile(&CONTAINER_OF(reconciler, struct gardener, reconciler)->provider, ctx, key,
-                     again_after, err);
+    resolve_target(ctx, provider->actuator->kube,
+                   CONTAINER_OF(cluster, struct shoot_infrastructure, cluster));
 }
 
 static bool check_no_rival(struct provider *provider, const struct context *ctx, struct error *err)
 {
-    return stock_check_once(ctx, gardener_of(provider)->actuator->kube, err);
+    return stock_check_once(ctx, provider->actuator->kube, err);
 }
 
 static void diagnose(struct provider *provider, const struct context *ctx,
-                     const struct entry *entry, struct blockers *outside_blockers,
-                     struct strings *unread)
+                     const struct entry *entry, struct blockers *blockers, struct strings *unread)
 {
-    diagnose_shoot(
-        &(struct diagnosis){ctx, gardener_of(provider)->actuator->kube, outside_blockers, unread},
-        entry);
+    diagnose_shoot(&(struct diagnosis){ctx, provider->actuator->kube, blockers, unread}, entry);
 }
 
-struct gardener *gardener_new(struct arena *arena, const struct actuator *actuator,
-                              struct gardener_options options)
+static void watch(struct provider *provider, const struct context *ctx)
 {
-    struct gardener *gardener = ARENA_NEW(arena, struct gardener);
-    *gardener = (struct gardener){.provider =
-                                      {
-                                          .resource = &gardener_infrastructures,
-                                          .finalizer = INFRASTRUCTURE_FINALIZER,
-                                          .load = load,
-                                          .list_clusters = list_clusters,
-                                          .find_network_users = find_network_users,
-                                          .resolve = resolve,
-                                          .reconcile = reconcile,
-                                          .check_no_rival = check_no_rival,
-                                          .diagnose = diagnose,
-                                      },
-                                  .reconciler = {work_on},
-                                  .actuator = actuator};
-    gardener_cache_init(&gardener->cache, arena, actuator->kube,
-                        options.workers > 0 ? controller_new(arena, "infrastructure",
-                                                             options.workers, &gardener->reconciler)
-                                            : NULL,
-                        (struct reconcile_policy){options.ignore_operation_annotation,
-                                                  system_clock.wall(&system_clock)});
-    return gardener;
+    informer_start(gardener_of(provider)->cache.infrastructures, ctx);
+    informer_start(gardener_of(provider)->cache.clusters, ctx);
+    stock_guard_watch(gardener_of(provider)->stock, ctx);
 }
 
-struct provider *gardener_provider(struct gardener *gardener)
+static bool has_synced(struct provider *provider, struct error *err)
 {
-    return &gardener->provider;
+    return gardener_cache_has_synced(&gardener_of(provider)->cache, err) &&
+           stock_guard_has_synced(gardener_of(provider)->stock, err);
 }
 
-void gardener_watch(struct gardener *gardener, const struct context *ctx)
+static void work(struct provider *provider, const struct context *ctx)
 {
-    informer_start(gardener->cache.infrastructures, ctx);
-    informer_start(gardener->cache.clusters, ctx);
-}
-
-bool gardener_has_synced(const struct gardener *gardener, struct error *err)
-{
-    return gardener_cache_has_synced(&gardener->cache, err);
-}
-
-void gardener_work(struct gardener *gardener, const struct context *ctx)
-{
+    struct gardener *gardener = gardener_of(provider);
     controller_start(gardener->cache.controller, ctx);
+    /* The heartbeat goes on beside the stock controller, or shoots would notice the switch. */
+    struct context leading = *ctx;
+    leading.gate = gardener->options.lease;
+    if (!provider->actuator->dry_run)
+        gardener->heartbeat = heartbeat_start(gardener->arena, &leading, provider->actuator->kube,
+                                              gardener->options.namespace);
 }
 
-void gardener_wake_all(struct gardener *gardener)
+static void stop(struct provider *provider)
 {
-    gardener_cache_wake_all(&gardener->cache);
-}
-
-void gardener_stop(struct gardener *gardener)
-{
+    const struct gardener *gardener = gardener_of(provider);
     controller_stop(gardener->cache.controller);
     /* Each one's handler reads the other's cache, so both end before either is freed. */
     informer_stop(gardener->cache.infrastructures);
     informer_stop(gardener->cache.clusters);
+    heartbeat_stop(gardener->heartbeat);
 }
+
+static bool permits_writes(struct provider *provider, struct error *err)
+{
+    return stock_guard_permits(gardener_of(provider)->stock, err);
+}
+
+const struct provider_type gardener_type = {
+    .name = "infrastructure",
+    .resource = &gardener_infrastructures,
+    .finalizer = INFRASTRUCTURE_FINALIZER,
+    .has_webhooks = true,
+    .namespace_prefix = "shoot-",
+    .advice = gardener_advice,
+    .create = create,
+    .load = load,
+    .list_clusters = list_clusters,
+    .find_users = find_users,
+    .read = read_cluster,
+    .complete = complete,
+    .tend = operations_tend,
+    .publish = operations_publish,
+    .check_no_rival = check_no_rival,
+    .diagnose = diagnose,
+    .watch = watch,
+    .has_synced = has_synced,
+    .work = work,
+    .stop = stop,
+    .permits_writes = permits_writes,
+};

@@ -1,7 +1,6 @@
 #include "providers/gardener/resolve.h"
 
 #include "base/net/url.h"
-#include "providers/gardener/decide.h"
 
 static void obstruct(const struct context *ctx, struct cluster *cluster, enum cause cause,
                      const char *resource, const struct error *err)
@@ -63,9 +62,10 @@ static void note_holds(struct arena *arena, struct shoot_infrastructure *resolve
 static void note_force(struct arena *arena, struct shoot_infrastructure *resolved)
 {
     struct cluster *cluster = &resolved->cluster;
-    if (cluster->deleted_at != 0 && resolved->infrastructure.is_abandoned)
-        cluster->force_reason = text_format(arena, "abandoned by an operator: %s",
-                                            kube_annotation(cluster->object, ABANDON_ANNOTATION));
+    if (cluster->source.deleted_at != 0 && resolved->infrastructure.is_abandoned)
+        cluster->force_reason =
+            text_format(arena, "abandoned by an operator: %s",
+                        kube_annotation(cluster->source.object, ABANDON_ANNOTATION));
     else if (resolved->shoot.force_deletion)
         cluster->force_reason = "force deletion was confirmed on the shoot";
     cluster->target.mode = cluster->force_reason != NULL ? MODE_FORCE_DELETE : MODE_DELETE;
@@ -76,14 +76,14 @@ struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube
 {
     const char *namespace = kube_namespace(object);
     struct shoot_infrastructure resolved = {
-        .cluster = {.resource = &gardener_infrastructures,
-                    .object = object,
-                    .generation = json_integer(object, "metadata.generation"),
-                    .finalizer = INFRASTRUCTURE_FINALIZER,
+        .cluster = {.source.resource = &gardener_infrastructures,
+                    .source.object = object,
+                    .source.generation = json_integer(object, "metadata.generation"),
+                    .source.finalizer = INFRASTRUCTURE_FINALIZER,
                     .last_error = json_string(object, "status.lastError.description")},
         .infrastructure = infrastructure_read(object),
     };
-    resolved.cluster.deleted_at = resolved.infrastructure.deleted_at;
+    resolved.cluster.source.deleted_at = resolved.infrastructure.deleted_at;
     resolved.cluster.target = (struct target){
         .source = {gardener_infrastructures.api_version, gardener_infrastructures.kind, namespace,
                    kube_name(object), kube_uid(object)},
@@ -105,6 +105,27 @@ struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube
     note_holds(ctx->arena, &resolved);
     note_force(ctx->arena, &resolved);
     return resolved;
+}
+
+void resolve_course(struct shoot_infrastructure *resolved, struct reconcile_policy policy)
+{
+    const struct infrastructure *infrastructure = &resolved->infrastructure;
+    struct cluster *cluster = &resolved->cluster;
+    const bool is_going = infrastructure->deleted_at != 0 || resolved->shoot.deleted_at != 0;
+    const bool is_held_by_us = infrastructure->is_ours && infrastructure->has_finalizer;
+    const enum decision decision = gardener_decide(infrastructure, &resolved->shoot, policy);
+    resolved->decision = decision;
+    cluster->not_ours = infrastructure->is_ours ? NULL : "not a shoot's on metal";
+    cluster->move_voids_records =
+        cluster->standing == STANDING_MOVING && (is_going || !resolved->shoot.is_known);
+    if (decision == DECIDE_MIGRATE || decision == DECIDE_LET_GO)
+        cluster->course = COURSE_LET_GO;
+    else if (decision == DECIDE_DELETE || decision == DECIDE_FORCE_DELETE)
+        cluster->course = COURSE_TEAR_DOWN;
+    else if (is_held_by_us && is_going && cluster->holds.count > 0)
+        cluster->course = COURSE_HOLD;
+    else if (is_held_by_us && cluster->standing == STANDING_AWAITED)
+        cluster->course = COURSE_RUN_AHEAD;
 }
 
 static bool read_provider_config(const json *object, struct target *target, struct error *err)
@@ -179,12 +200,14 @@ static bool decode_credentials(struct arena *arena, const json *secret, struct m
 static void read_credentials(const struct context *ctx, struct kube_client *kube,
                              struct cluster *cluster)
 {
-    struct kube_ref ref = KUBE_REF(&kube_secrets,
-                                   text_or(json_string(cluster->object, "spec.secretRef.namespace"),
-                                           kube_namespace(cluster->object)),
-                                   NULL);
+    struct kube_ref ref =
+        KUBE_REF(&kube_secrets,
+                 text_or(json_string(cluster->source.object, "spec.secretRef.namespace"),
+                         kube_namespace(cluster->source.object)),
+                 NULL);
     struct error err;
-    if (!json_read_string(cluster->object, "spec.secretRef.name", JSON_REQUIRED, &ref.name, &err)) {
+    if (!json_read_string(cluster->source.object, "spec.secretRef.name", JSON_REQUIRED, &ref.name,
+                          &err)) {
         obstruct(ctx, cluster, CAUSE_INVALID_CONFIG, NULL, &err);
         return;
     }
@@ -222,7 +245,10 @@ void resolve_target(const struct context *ctx, struct kube_client *kube,
     struct cluster *cluster = &resolved->cluster;
     struct target *target = &cluster->target;
     struct error err;
-    if (!read_provider_config(cluster->object, target, &err))
+    if (resolved->has_target)
+        return;
+    resolved->has_target = true;
+    if (!read_provider_config(cluster->source.object, target, &err))
         obstruct(ctx, cluster, CAUSE_INVALID_CONFIG, NULL, &err);
     if (resolved->cluster_object != NULL && !read_shoot_fields(ctx->arena, resolved, &err))
         obstruct(ctx, cluster, CAUSE_INVALID_CONFIG, NULL, &err);

@@ -3,19 +3,23 @@
 #pragma once
 
 #include "actuator/cluster.h"
-#include "providers/gardener/objects.h"
+#include "providers/gardener/decide.h"
 
 struct shoot_infrastructure {
     struct cluster cluster;
     struct infrastructure infrastructure;
     struct shoot shoot;
+    enum decision decision;
+    bool has_target;            /* resolve_target() has run */
     const json *cluster_object; /* NULL unless shoot.is_known */
 };
 
 /* Enough to decide what to do. What goes wrong becomes a blocker of the cluster. */
 struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube_client *kube,
                                           const json *object);
-/* Completes the target and the access, or adds blockers. */
+/* Pure. Sets the decision, and what it means to the driver. */
+void resolve_course(struct shoot_infrastructure *resolved, struct reconcile_policy policy);
+/* Completes the target and the access, or adds blockers. Only the first call does anything. */
 void resolve_target(const struct context *ctx, struct kube_client *kube,
                     struct shoot_infrastructure *resolved);
 /* The hold that a failed shoot is. */

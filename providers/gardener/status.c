@@ -46,28 +46,28 @@ static json *operation_patch(const struct context *ctx, const struct cluster *cl
                      : state == STATE_ERROR   ? 50
                                               : 1);
     json_set_string(operation, "description", description);
-    json_set_string(operation, "lastUpdateTime", update_time(ctx, cluster->object));
+    json_set_string(operation, "lastUpdateTime", update_time(ctx, cluster->source.object));
     if (state != STATE_PROCESSING)
-        json_set_integer(patch, "status.observedGeneration", cluster->generation);
+        json_set_integer(patch, "status.observedGeneration", cluster->source.generation);
     return patch;
 }
 
 static bool send_patch(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
                        const json *patch, struct error *err)
 {
-    struct kube_ref ref = kube_ref_to(cluster->resource, cluster->object);
+    struct kube_ref ref = kube_ref_to(cluster->source.resource, cluster->source.object);
     const json *answer = NULL;
     ref.subresource = "status";
     if (!kube_merge_patch(ctx, kube, ref, patch, &answer, err))
         return false;
-    if (!text_equal(kube_uid(answer), kube_uid(cluster->object)))
+    if (!text_equal(kube_uid(answer), kube_uid(cluster->source.object)))
         return FAIL(err, ERROR_CONFLICT, "the Infrastructure was replaced by one of the same name");
-    cluster->object = answer;
+    cluster->source.object = answer;
     return true;
 }
 
-bool status_processing(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
-                       enum operation_type type, struct error *err)
+bool operation_processing(const struct context *ctx, struct kube_client *kube,
+                          struct cluster *cluster, enum operation_type type, struct error *err)
 {
     const char *description =
         text_format(ctx->arena, "%s is in progress", operation_type_name(type));
@@ -75,20 +75,20 @@ bool status_processing(const struct context *ctx, struct kube_client *kube, stru
                       operation_patch(ctx, cluster, type, STATE_PROCESSING, description), err);
 }
 
-bool status_waiting(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
-                    struct blockers blockers, struct error *err)
+bool operation_waiting(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
+                       struct blockers blockers, struct error *err)
 {
     const char *description =
         text_format(ctx->arena, "Delete is waiting: %s", blockers_summary(ctx->arena, blockers));
-    return text_equal(json_string(cluster->object, "status.lastOperation.description"),
+    return text_equal(json_string(cluster->source.object, "status.lastOperation.description"),
                       description) ||
            send_patch(
                ctx, kube, cluster,
                operation_patch(ctx, cluster, OPERATION_DELETE, STATE_PROCESSING, description), err);
 }
 
-bool status_succeeded(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
-                      enum operation_type type, struct error *err)
+bool operation_succeeded(const struct context *ctx, struct kube_client *kube,
+                         struct cluster *cluster, enum operation_type type, struct error *err)
 {
     json *patch =
         operation_patch(ctx, cluster, type, STATE_SUCCEEDED,
@@ -97,8 +97,8 @@ bool status_succeeded(const struct context *ctx, struct kube_client *kube, struc
     return send_patch(ctx, kube, cluster, patch, err);
 }
 
-bool status_blocked(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
-                    enum operation_type type, struct blockers blockers, struct error *err)
+bool operation_blocked(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
+                       enum operation_type type, struct blockers blockers, struct error *err)
 {
     const char *description =
         text_format(ctx->arena, "%s is blocked: %s", operation_type_name(type),
@@ -108,7 +108,8 @@ bool status_blocked(const struct context *ctx, struct kube_client *kube, struct 
         strings_add(ctx->arena, &codes, gardener_error_code(blocker->cause));
     json *patch = operation_patch(ctx, cluster, type, STATE_ERROR, description);
     json_set_string(patch, "status.lastError.description", description);
-    json_set_string(patch, "status.lastError.lastUpdateTime", update_time(ctx, cluster->object));
+    json_set_string(patch, "status.lastError.lastUpdateTime",
+                    update_time(ctx, cluster->source.object));
     if (codes.count > 0)
         json_set_strings(patch, "status.lastError.codes", codes);
     else
@@ -116,8 +117,8 @@ bool status_blocked(const struct context *ctx, struct kube_client *kube, struct 
     return send_patch(ctx, kube, cluster, patch, err);
 }
 
-bool status_set_network(const struct context *ctx, struct kube_client *kube,
-                        struct cluster *cluster, const char *node_cidr, struct error *err)
+bool operation_set_network(const struct context *ctx, struct kube_client *kube,
+                           struct cluster *cluster, const char *node_cidr, struct error *err)
 {
     json *patch = json_new_object(ctx->arena);
     json *provider_status = json_ensure_object(patch, "status.providerStatus");
@@ -125,7 +126,7 @@ bool status_set_network(const struct context *ctx, struct kube_client *kube,
     json_set_string(provider_status, "apiVersion",
                     "metal.provider.extensions.gardener.cloud/v1alpha1");
     json_set_string(provider_status, "kind", "InfrastructureStatus");
-    if (json_at(cluster->object, "status.providerStatus.firewall.machineID") == NULL)
+    if (json_at(cluster->source.object, "status.providerStatus.firewall.machineID") == NULL)
         json_set_string(provider_status, "firewall.machineID", "");
     return send_patch(ctx, kube, cluster, patch, err);
 }

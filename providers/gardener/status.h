@@ -5,23 +5,23 @@
 #include "actuator/cluster.h"
 #include "providers/gardener/objects.h"
 
-MUST_CHECK bool status_processing(const struct context *ctx, struct kube_client *kube,
-                                  struct cluster *cluster, enum operation_type type,
-                                  struct error *err);
+MUST_CHECK bool operation_processing(const struct context *ctx, struct kube_client *kube,
+                                     struct cluster *cluster, enum operation_type type,
+                                     struct error *err);
 /* Processing, with what it waits for. Writes only if that has changed. */
-MUST_CHECK bool status_waiting(const struct context *ctx, struct kube_client *kube,
-                               struct cluster *cluster, struct blockers blockers,
-                               struct error *err);
-MUST_CHECK bool status_succeeded(const struct context *ctx, struct kube_client *kube,
-                                 struct cluster *cluster, enum operation_type type,
-                                 struct error *err);
-MUST_CHECK bool status_blocked(const struct context *ctx, struct kube_client *kube,
-                               struct cluster *cluster, enum operation_type type,
-                               struct blockers blockers, struct error *err);
+MUST_CHECK bool operation_waiting(const struct context *ctx, struct kube_client *kube,
+                                  struct cluster *cluster, struct blockers blockers,
+                                  struct error *err);
+MUST_CHECK bool operation_succeeded(const struct context *ctx, struct kube_client *kube,
+                                    struct cluster *cluster, enum operation_type type,
+                                    struct error *err);
+MUST_CHECK bool operation_blocked(const struct context *ctx, struct kube_client *kube,
+                                  struct cluster *cluster, enum operation_type type,
+                                  struct blockers blockers, struct error *err);
 
-MUST_CHECK bool status_set_network(const struct context *ctx, struct kube_client *kube,
-                                   struct cluster *cluster, const char *node_cidr,
-                                   struct error *err);
+MUST_CHECK bool operation_set_network(const struct context *ctx, struct kube_client *kube,
+                                      struct cluster *cluster, const char *node_cidr,
+                                      struct error *err);
 
 /* Gardener's error code for a cause, or NULL. */
 const char *gardener_error_code(enum cause cause);

@@ -63,7 +63,8 @@ static const char *listed(struct world *world, struct outcome outcome, const cha
 /* The record of a cluster that is gone. */
 static void add_record(struct world *world, struct target target, struct record_status state)
 {
-    target.source = (struct source){"example.org/v1", "Example", "gone", "gone", target.cluster_id};
+    target.source =
+        (struct source_ref){"example.org/v1", "Example", "gone", "gone", target.cluster_id};
     target.project_id = TEST_PROJECT;
     target.partition_id = TEST_PARTITION;
     target.endpoint = world->metal_url;

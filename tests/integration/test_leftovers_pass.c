@@ -30,9 +30,8 @@ static struct bench *new_bench(struct world *world, size_t most_writes)
                       .interval = MINUTES(1),
                       .most_writes = most_writes},
     };
-    VECTOR_PUSH(
-        arena, bench->leftovers.passive,
-        gardener_provider(gardener_new(arena, &bench->actuator, (struct gardener_options){0})));
+    VECTOR_PUSH(arena, bench->leftovers.passive,
+                gardener_type.create(arena, &bench->actuator, NULL));
     doubts_declare();
     return bench;
 }

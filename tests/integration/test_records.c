@@ -175,7 +175,7 @@ static void a_record_stays_within_its_size_and_keeps_the_leftovers(struct world 
 {
     struct record_status state = {0};
     for (int i = 0; i <= 5000; i++)
-        VECTOR_PUSH(world->arena, state.resources,
+        VECTOR_PUSH(world->arena, state.ledger.resources,
                     (struct resource_entry){.id = TEXT(world, "ip-%d", i),
                                             .verdict = {ACTION_FREE, REASON_ONLY_OURS, "ours"},
                                             .outcome = i < 5000 ? OUTCOME_DONE : OUTCOME_PENDING});

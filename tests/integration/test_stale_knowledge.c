@@ -8,13 +8,15 @@
 
 #define NO_JANITOR "--collect-interval=1h "
 
+#define ADDRESS(text) ((struct usable){.ip = &(struct metal_ip){.address = (text)}})
+
 static const struct kube_resource roles = {"rbac.authorization.k8s.io/v1", "ClusterRole",
                                            "clusterroles", false};
 static const struct kube_resource config_maps = {"v1", "ConfigMap", "configmaps", true};
 
 static struct kube_ref record_ref(const struct shoot *shoot)
 {
-    const struct source source = {
+    const struct source_ref source = {
         .namespace = shoot->namespace, .name = shoot->name, .uid = shoot->uid};
     return KUBE_REF(&teardown_records, NULL, record_name(shoot->world->arena, &source));
 }
@@ -99,24 +101,25 @@ static void the_fleet_knows_who_uses_an_address_or_a_second_id(struct world *wor
     refer_to_capi_infrastructure(green);
     patch_object(world, green->infrastructure, "spec: {controlPlaneIP: '2001:DB8:0::0001'}");
     const struct actuator actuator = {.kube = world->admin};
-    struct provider *provider = &clusterapi_new(world->arena, &actuator, 0)->provider;
+    struct provider *provider = clusterapi_type.create(world->arena, &actuator, NULL);
     const struct context *ctx = &world->ctx;
     const struct target blue = {.source.uid = "blue"}, itself = {.source.uid = green->uid};
     struct strings users = {0};
     struct error unloaded;
-    assert_false(provider->find_address_users(provider, ctx, &blue, "::1", &users, &unloaded));
+    assert_false(
+        provider->type->find_users(provider, ctx, &blue, ADDRESS("::1"), &users, &unloaded));
 
-    MUST(provider->load(provider, ctx, &err));
+    MUST(provider->type->load(provider, ctx, &err));
     const struct strings used = STRINGS("2001:db8::1", green->control_plane_ip);
     FOR_EACH (address, used) {
         users = (struct strings){0};
-        MUST(provider->find_address_users(provider, ctx, &itself, *address, &users, &err));
+        MUST(provider->type->find_users(provider, ctx, &itself, ADDRESS(*address), &users, &err));
         assert_int_equal(users.count, 0);
-        MUST(provider->find_address_users(provider, ctx, &blue, *address, &users, &err));
+        MUST(provider->type->find_users(provider, ctx, &blue, ADDRESS(*address), &users, &err));
         assert_string_equal(strings_join(world->arena, users, ","), "team/green");
     }
     struct entries clusters = {0};
-    MUST(provider->list_clusters(provider, ctx, green->ccm_id, &clusters, &err));
+    MUST(provider->type->list_clusters(provider, ctx, green->ccm_id, &clusters, &err));
     assert_int_equal(clusters.count, 1);
 }
 

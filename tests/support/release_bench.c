@@ -8,7 +8,7 @@ struct virtual_net net;
 struct metal_endpoints *endpoints;
 struct resource_locks *locks;
 struct checkpoint *checkpoint;
-struct providers providers;
+const struct neighbours *neighbours;
 struct record_status progress;
 static const char *trigger_path, *trigger_change;
 
@@ -45,7 +45,7 @@ int release_set_up(void **state)
     endpoints = metal_endpoints_new(arena);
     locks = resource_locks_new(arena);
     checkpoint = NULL;
-    providers = (struct providers){0};
+    neighbours = NULL;
     progress = (struct record_status){0};
     virtual_net_init(&net, arena, mock, time_or_zero("2030-01-01T00:00:00Z"));
     mock_set_latency(mock, 20);
@@ -73,12 +73,12 @@ const char *attempt_as(struct virtual_net *on, const char *id, struct record_sta
                                   .partition_id = "here",
                                   .node_cidrs = STRINGS("10.0.0.0/22"),
                                   .deletion_began = on->now};
-    struct release release = {.sources.providers = providers,
+    struct release release = {.sources.neighbours = neighbours,
                               .locks = locks,
                               .checkpoint = checkpoint,
                               .target = &target};
     MUST(metal_client_open(&visit, endpoints, metal_access, &release.sources.metal, &err));
-    const struct blockers blockers = release_attempt(&on->ctx, &release, state);
+    const struct blockers blockers = release_attempt(&on->ctx, &release, &state->ledger);
     struct strings lines = {0};
     FOR_EACH (blocker, blockers)
         VECTOR_PUSH(arena, lines,

@@ -2,6 +2,7 @@
  * written with ' for ". */
 #pragma once
 
+#include "actuator/record/status.h"
 #include "actuator/release/release.h"
 #include "actuator/rules/tags.h"
 #include "tests/support/check.h"
@@ -20,7 +21,7 @@ extern struct virtual_net net;
 extern struct metal_endpoints *endpoints;
 extern struct resource_locks *locks;
 extern struct checkpoint *checkpoint;
-extern struct providers providers;
+extern const struct neighbours *neighbours;
 extern struct record_status progress;
 extern const struct metal_access metal_access;
 

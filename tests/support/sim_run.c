@@ -22,7 +22,7 @@ struct process {
 struct run {
     struct sim sim;
     struct process process;
-    struct provider provider;
+    struct neighbours neighbours;
     int nesting_percent;
 };
 
@@ -32,6 +32,7 @@ struct attempt {
     struct target target;
     struct virtual_net net;
     struct checkpoint checkpoint;
+    const struct record_status *state;
 };
 
 static void run_attempt(struct run *run, int cluster);
@@ -135,7 +136,7 @@ static void store_record(struct attempt *attempt, const struct record_status *st
 }
 
 static bool save_checkpoint(struct checkpoint *checkpoint, const struct context *ctx,
-                            const struct record_status *state, struct error *err)
+                            struct error *err)
 {
     struct attempt *attempt = CONTAINER_OF(checkpoint, struct attempt, checkpoint);
     struct sim *sim = &attempt->run->sim;
@@ -146,16 +147,19 @@ static bool save_checkpoint(struct checkpoint *checkpoint, const struct context 
         SIM_NOTE(sim, "    %s", sim_count_name(SIM_FAILED_CHECKPOINTS));
         return FAIL(err, ERROR_UNREACHABLE, "the record was not stored");
     }
-    store_record(attempt, state);
+    store_record(attempt, attempt->state);
     return true;
 }
 
-static bool find_network_users(struct provider *provider, const struct context *ctx,
-                               const struct target *target, const struct metal_network *network,
-                               struct strings *users, struct error *err)
+static bool find_users(const struct neighbours *neighbours, const struct context *ctx,
+                       const struct target *target, struct usable resource, struct strings *users,
+                       struct error *err)
 {
     (void)target;
-    struct run *run = CONTAINER_OF(provider, struct run, provider);
+    struct run *run = CONTAINER_OF(neighbours, struct run, neighbours);
+    const struct metal_network *network = resource.network;
+    if (network == NULL)
+        return true;
     if (sim_chance(&run->sim, run->sim.faults.percent))
         return FAIL(err, ERROR_UNREACHABLE, "the other clusters could not be listed");
     for (int i = 0; i < SIM_NETWORKS; i++)
@@ -186,12 +190,12 @@ static struct blockers release_once(struct attempt *attempt, struct record_statu
     struct release release = {.locks = attempt->run->process.locks,
                               .checkpoint = &attempt->checkpoint,
                               .target = &attempt->target};
-    VECTOR_PUSH(ctx->arena, release.sources.providers, &attempt->run->provider);
+    release.sources.neighbours = &attempt->run->neighbours;
     SCOPED_CONTEXT(visit, ctx);
     struct error err;
     if (metal_client_open(&visit, attempt->run->process.endpoints, access, &release.sources.metal,
                           &err))
-        return release_attempt(ctx, &release, state);
+        return release_attempt(ctx, &release, &state->ledger);
     struct blockers blockers = {0};
     VECTOR_PUSH(ctx->arena, blockers, blocker_from_metal_error(ctx->arena, NULL, &err));
     return blockers;
@@ -218,12 +222,13 @@ static void run_attempt(struct run *run, int cluster)
     if (subject->record != NULL)
         state = record_decode(arena, subject->record).state;
 
+    attempt.state = &state;
     subject->running = true;
     state.blockers = release_once(&attempt, &state);
     subject->running = false;
     const struct context closing = context_for_closing(&attempt.net.ctx);
     struct error err;
-    const bool saved = save_checkpoint(&attempt.checkpoint, &closing, &state, &err);
+    const bool saved = save_checkpoint(&attempt.checkpoint, &closing, &err);
     /* A write that was given up may yet land, and must be judged while its writer is known. */
     http_run(&attempt.net.ctx, 500);
     sim->now = attempt.net.now;
@@ -280,7 +285,7 @@ bool sim_run(uint64_t seed, struct sim_totals *totals, FILE *report)
     const millis start = time_or_zero("2030-01-01T00:00:00Z");
     struct run run = {
         .sim = {.arena = arena, .totals = totals, .random = seed, .began = start, .now = start},
-        .provider = {.find_network_users = find_network_users},
+        .neighbours = {find_users},
     };
     run.sim.mock = mock_new(arena);
     mock_set_logging(run.sim.mock, false);

@@ -5,7 +5,7 @@ static const struct held_machine held = {.life.deleted_at = 1, .has_hook = true}
 
 static struct hold_facts deleting(const struct record *record)
 {
-    return (struct hold_facts){.owner = {OWNER_PRESENT, {.deleted_at = 1}},
+    return (struct hold_facts){.owner = {.presence = OWNER_PRESENT, .life.deleted_at = 1},
                                .cluster.has_finalizer = true,
                                .progress = hold_progress_of(record, 2)};
 }

@@ -18,7 +18,7 @@ TEST(a_release_frees_untags_and_releases_and_a_second_one_writes_nothing)
     assert_int_equal(requests_to("/v1/ip/203.0.113.4"), 0);
     assert_string_equal(attempt(), "");
     assert_int_equal(mock_read_stats(mock).writes, 5);
-    assert_int_equal(state_final_phase(&progress), PHASE_DONE);
+    assert_int_equal(status_final_phase(&progress), PHASE_DONE);
 }
 
 TEST(an_address_that_was_allocated_anew_is_not_written_on_the_old_plan)
@@ -154,7 +154,7 @@ TEST(a_404_on_a_free_means_done)
     net.before_request = free_behind_our_back;
     assert_string_equal(attempt(), "");
     assert_int_equal(requests_to(FREES FIRST), 1);
-    assert_int_equal(state_final_phase(&progress), PHASE_DONE);
+    assert_int_equal(status_final_phase(&progress), PHASE_DONE);
 }
 
 TEST(what_is_allocated_during_the_release_goes_too)
@@ -195,20 +195,20 @@ TEST(a_network_that_was_marked_after_the_inventory_is_kept)
     assert_true(exists(MOCK_NETWORK, "n"));
 }
 
-static bool find_late_user(struct provider *provider, const struct context *ctx,
-                           const struct target *target, const struct metal_network *network,
+static bool find_late_user(const struct neighbours *self, const struct context *ctx,
+                           const struct target *target, struct usable resource,
                            struct strings *users, struct error *err)
 {
-    (void)provider, (void)target, (void)network, (void)err;
-    if (requests_to(FREES FIRST) > 0)
+    (void)self, (void)target, (void)err;
+    if (resource.network != NULL && requests_to(FREES FIRST) > 0)
         strings_add(ctx->arena, users, "newcomer");
     return true;
 }
 
 TEST(a_network_that_a_cluster_took_up_after_the_inventory_is_kept)
 {
-    struct provider provider = {.find_network_users = find_late_user};
-    VECTOR_PUSH(arena, providers, &provider);
+    static const struct neighbours late = {find_late_user};
+    neighbours = &late;
     add_node_network();
     add_own_ips(1, "203.0.113.", "internet", "ephemeral");
     add_own_ips(3, "10.0.0.", "n", "ephemeral");

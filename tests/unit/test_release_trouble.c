@@ -17,7 +17,7 @@ static size_t frees(void)
 static const char *with_outcome(const struct record_status *state, enum resource_outcome outcome)
 {
     struct strings ids = {0};
-    FOR_EACH (entry, state->resources)
+    FOR_EACH (entry, state->ledger.resources)
         if (entry->outcome == outcome)
             VECTOR_PUSH(arena, ids, entry->id);
     return strings_join(arena, ids, " ");
@@ -29,7 +29,7 @@ static void assert_ends_well(void)
     net.now += MINUTES(1);
     assert_string_equal(attempt(), "");
     assert_int_equal(mock_count(mock, MOCK_IP), 0);
-    assert_int_equal(state_final_phase(&progress), PHASE_DONE);
+    assert_int_equal(status_final_phase(&progress), PHASE_DONE);
 }
 
 static const char *neighbours_attempt(void)
@@ -51,7 +51,7 @@ static void outage_strands_one(enum mock_ipam ipam)
     assert_int_equal(mock_count(mock, MOCK_IP), 0);
     assert_int_equal(mock_count(mock, MOCK_STRANDED), 1);
     assert_true(exists(MOCK_STRANDED, with_outcome(&progress, OUTCOME_POSSIBLY_STRANDED)));
-    assert_int_equal(state_final_phase(&progress), PHASE_ABANDONED);
+    assert_int_equal(status_final_phase(&progress), PHASE_ABANDONED);
 }
 
 TEST(an_outage_of_ipams_database_strands_one_address_and_says_which)
@@ -154,7 +154,7 @@ TEST(an_unconfirmed_address_that_became_anothers_is_not_stranded)
     attempt();
     merge("{'ips':[{'ipaddress':'" FIRST "','tags':['" THEIRS "']}]}");
     assert_string_equal(attempt(), "");
-    assert_int_equal(state_final_phase(&progress), PHASE_DONE);
+    assert_int_equal(status_final_phase(&progress), PHASE_DONE);
 }
 
 TEST(a_401_a_403_or_a_429_leaves_no_doubt)
@@ -300,13 +300,12 @@ TEST(a_shutdown_lets_a_sent_free_finish)
 static const json *stored;
 static size_t saves_left;
 
-static bool store(struct checkpoint *self, const struct context *ctx,
-                  const struct record_status *state, struct error *err)
+static bool store(struct checkpoint *self, const struct context *ctx, struct error *err)
 {
     (void)self, (void)ctx, (void)err;
     if (saves_left > 0) {
         saves_left--;
-        stored = record_encode(arena, &RECORDED, state);
+        stored = record_encode(arena, &RECORDED, &progress);
     }
     return true;
 }
@@ -362,7 +361,7 @@ TEST(a_large_release_is_announced_in_batches)
     add_own_ips(200, "203.0.113.", "internet", "ephemeral");
     attempt_and_lose_all_but(2);
     size_t announced = 0;
-    FOR_EACH (entry, progress.resources)
+    FOR_EACH (entry, progress.ledger.resources)
         announced += entry->is_announced;
     assert_int_equal(announced, 64);
     assert_int_equal(mock_count(mock, MOCK_IP), 0);

@@ -44,7 +44,7 @@ static const char *release_at(const struct context *ctx, const char *endpoint)
                                   .partition_id = "here",
                                   .deletion_began = context_wall(ctx)};
     struct release release = {.locks = resource_locks_new(ctx->arena), .target = &target};
-    struct record_status progress = {0};
+    struct ledger progress = {0};
     MUST(metal_client_open(ctx, metal_endpoints_new(ctx->arena), access, &release.sources.metal,
                            &err));
     const struct blockers blockers = release_attempt(ctx, &release, &progress);

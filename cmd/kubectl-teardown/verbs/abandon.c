@@ -91,7 +91,7 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
         print_line(stdout, COLOUR_WARNING,
                    "Only its %s is being deleted. The cluster itself is not, and may still use "
                    "what is given back.",
-                   deletion.cluster.resource->kind);
+                   deletion.cluster.source.resource->kind);
     if (!output_confirm(invocation, text_format(arena, "Abandon %s?", deletion.key), err) ||
         !deletion_refresh(&deletion, err) || !check_can_be_forced(&deletion, err) ||
         !deletion_annotate(&deletion, ABANDON_ANNOTATION, reason, err))

@@ -14,7 +14,7 @@ static void print_history(struct arena *arena, const struct snapshot *snapshot)
     const struct record_status *state = &snapshot->record->state;
     struct table *table =
         table_new(arena, STRINGS("KIND", "ID", "ACTION", "REASON", "OUTCOME", "MESSAGE"));
-    FOR_EACH (entry, state->resources)
+    FOR_EACH (entry, state->ledger.resources)
         table_add(table, resource_is_left(entry) ? COLOUR_BAD : COLOUR_NONE,
                   STRINGS(item_kind_name(entry->kind), entry->id,
                           action_name(entry->verdict.action), reason_name(entry->verdict.reason),
@@ -24,7 +24,7 @@ static void print_history(struct arena *arena, const struct snapshot *snapshot)
                   STRINGS(item_kind_name(ITEM_STEP), step->id, action_name(ACTION_RUN),
                           reason_name(REASON_POLICY_STEP), step_state_name(step->state),
                           step->message));
-    if (state->resources.count + state->steps.count > 0) {
+    if (state->ledger.resources.count + state->steps.count > 0) {
         table_print(table, stdout);
         putchar('\n');
     }
@@ -79,7 +79,7 @@ static json *encode(struct arena *arena, const struct snapshot *snapshot, const 
     if (!history)
         return object;
     json *item = json_ensure_array(object, "items")->child;
-    FOR_EACH (entry, snapshot->record->state.resources) {
+    FOR_EACH (entry, snapshot->record->state.ledger.resources) {
         json_set_string(item, "outcome", outcome_name(entry->outcome));
         item = item->next;
     }

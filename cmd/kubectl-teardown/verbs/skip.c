@@ -37,7 +37,7 @@ static bool check_is_known(struct arena *arena, const struct survey *survey, con
             strings_add(arena, &ids, blocker->holder);
         }
     /* The controller may see what we cannot. */
-    FOR_EACH (entry, survey->state.resources)
+    FOR_EACH (entry, survey->state.ledger.resources)
         if (resource_is_left(entry))
             strings_add(arena, &ids, entry->id);
     if (strings_contain(ids, id))
@@ -71,7 +71,7 @@ static bool add_skip(const struct deletion *deletion, struct skip skip, struct e
     struct cluster cluster = deletion->cluster;
     struct record_status state = {.phase = PHASE_PRE_DELETE};
     struct store *store = NULL;
-    if (!store_open(site->ctx, site->actuator.kube, &cluster, &state, &store, err) ||
+    if (!cluster_open_store(site->ctx, site->actuator.kube, &cluster, &state, &store, err) ||
         (!store_has_record(store) && !store_save(store, site->ctx, &state, err)))
         return false;
     if (!store_has_record(store))

@@ -31,7 +31,7 @@ static struct mentions find_mentions(struct arena *arena, struct roster roster, 
     FOR_EACH (entry, roster) {
         if (entry->record == NULL)
             continue;
-        FOR_EACH (resource, entry->record->state.resources)
+        FOR_EACH (resource, entry->record->state.ledger.resources)
             if (is_meant(resource, entry->record, query, lookup))
                 VECTOR_PUSH(arena, mentions, (struct mention){entry, resource});
     }

@@ -66,7 +66,7 @@ json *explanation_encode(struct arena *arena, const struct explanation *explanat
     set_time(arena, object, "since", snapshot->since);
     if (snapshot->record != NULL) {
         json_set_string(object, "record.name", snapshot->record->name);
-        state_encode(&snapshot->record->state, json_ensure_object(object, "record.status"));
+        status_encode(&snapshot->record->state, json_ensure_object(object, "record.status"));
     }
     encode_node(arena, &explanation->root, json_ensure_object(object, "tree"));
     json_set_strings(object, "unread", explanation->unread);

@@ -194,7 +194,7 @@ static void print_headline(const struct page *page)
 static void print_settled(const struct page *page, const struct record_status *state)
 {
     size_t count = 0;
-    FOR_EACH (entry, state->resources) {
+    FOR_EACH (entry, state->ledger.resources) {
         if (entry->outcome != OUTCOME_DONE)
             continue;
         count++;
@@ -239,7 +239,7 @@ static void print_record(const struct page *page, const struct record *record)
     if (state->blockers.count > 0)
         print_field(page, COLOUR_NONE, "",
                     "Stuck:", blockers_summary(page->arena, state->blockers));
-    if (state->phase != PHASE_DONE && (!state->could_look || state->is_truncated))
+    if (state->phase != PHASE_DONE && (!state->ledger.could_look || state->is_truncated))
         print_field(page, COLOUR_WARNING, "",
                     "Note:", "the record is incomplete, so more may remain than it lists");
 }

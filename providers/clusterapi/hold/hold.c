@@ -68,8 +68,9 @@ static bool may_need_work(const struct hold_watch *watch, struct arena *arena, c
 static enum hold_progress read_progress(const struct hold *hold, const struct context *ctx,
                                         const json *cluster)
 {
-    const struct source source = {metal_stack_clusters.api_version, metal_stack_clusters.kind,
-                                  kube_namespace(cluster), kube_name(cluster), kube_uid(cluster)};
+    const struct source_ref source = {metal_stack_clusters.api_version, metal_stack_clusters.kind,
+                                      kube_namespace(cluster), kube_name(cluster),
+                                      kube_uid(cluster)};
     const json *object = NULL;
     struct error err;
     if (!kube_find(ctx, hold->kube,

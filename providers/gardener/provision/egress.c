@@ -63,7 +63,7 @@ bool egress_plan(const struct provisioning *provisioning, struct egress_changes 
     struct arena *arena = provisioning->ctx->arena;
     const char *tag = egress_tag(provisioning), *project_id = provisioning->target->project_id;
     struct egress_changes wanted = {0};
-    if (!read_rules(arena, provisioning->resolved->cluster.object, &wanted, err)) {
+    if (!read_rules(arena, provisioning->resolved->cluster.source.object, &wanted, err)) {
         err->kind = ERROR_INVALID;
         return false;
     }

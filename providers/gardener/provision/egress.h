@@ -2,7 +2,7 @@
  * ever added or removed. */
 #pragma once
 
-#include "providers/gardener/provision/provision.h"
+#include "providers/gardener/provision/provisioning.h"
 
 struct egress_change {
     const char *address;

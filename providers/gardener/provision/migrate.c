@@ -39,7 +39,7 @@ bool migrate_unblock_secrets(const struct context *ctx, struct kube_client *kube
         "grants (%s)",
         err->message);
     LOG_WARNING("a right is missing", {"namespace", namespace}, {"detail", message});
-    kube_emit_event(ctx, kube, cluster->resource, cluster->object, EVENT_WARNING, "MissingRight",
-                    message);
+    kube_emit_event(ctx, kube, cluster->source.resource, cluster->source.object, EVENT_WARNING,
+                    "MissingRight", message);
     return true;
 }

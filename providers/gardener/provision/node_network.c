@@ -50,7 +50,8 @@ bool node_network_ensure(const struct provisioning *provisioning, const char **c
     const struct target *target = provisioning->target;
     const char *declared =
         json_string(provisioning->resolved->cluster_object, "spec.shoot.spec.networking.nodes");
-    const char *recorded = json_string(provisioning->resolved->cluster.object, "status.nodesCIDR");
+    const char *recorded =
+        json_string(provisioning->resolved->cluster.source.object, "status.nodesCIDR");
     if (!text_is_empty(declared)) {
         *cidr = declared;
         return true;

@@ -2,7 +2,7 @@
  * allocating never makes a second. */
 #pragma once
 
-#include "providers/gardener/provision/provision.h"
+#include "providers/gardener/provision/provisioning.h"
 
 /* In a dry run that would allocate, *cidr is left NULL. */
 MUST_CHECK bool node_network_ensure(const struct provisioning *provisioning, const char **cidr,

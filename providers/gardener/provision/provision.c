@@ -1,20 +1,9 @@
 #include "providers/gardener/provision/provision.h"
 
-#include "base/log.h"
 #include "providers/gardener/provision/egress.h"
 #include "providers/gardener/provision/maintenance.h"
 #include "providers/gardener/provision/node_network.h"
 #include "providers/gardener/status.h"
-
-bool provision_only_logs(const struct provisioning *provisioning, const char *action,
-                         const char *id)
-{
-    if (provisioning->actuator->dry_run)
-        LOG_INFO("dry run: plan",
-                 {"object", target_key(provisioning->ctx->arena, provisioning->target)},
-                 {"action", action}, {"id", id});
-    return provisioning->actuator->dry_run;
-}
 
 static struct blockers one_blocker(struct arena *arena, struct blocker blocker)
 {
@@ -44,7 +33,7 @@ struct blockers provision_run(const struct actuator *actuator, const struct cont
         !node_network_ensure(&provisioning, &node_cidr, &err))
         return one_blocker(arena, blocker_from_metal_error(arena, NULL, &err));
     if (!provision_only_logs(&provisioning, "set nodesCIDR", node_cidr) &&
-        !status_set_network(ctx, actuator->kube, cluster, node_cidr, &err))
+        !operation_set_network(ctx, actuator->kube, cluster, node_cidr, &err))
         return one_blocker(arena, blocker_from_kube_error(arena, NULL, &err));
 
     struct blockers blockers = egress_apply(&provisioning, egress);

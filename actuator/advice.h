@@ -1,5 +1,4 @@
-/* How operators name one provider's clusters, and what they are advised to do about them. Constant
- * and pure, so that it also serves a record or a snapshot, where no provider is loaded. */
+/* The form of advice on a cause: the plugin has it for each, and a provider may have its own. */
 #pragma once
 
 #include "actuator/rules/blocker.h"
@@ -14,7 +13,7 @@ enum suggestion_trait {
 
 /* `command` is words separated by spaces. The first may be "teardown" (this plugin), "kubectl"
  * (this cluster) or "garden" (kubectl, for another cluster). A word in braces is filled in: see
- * expand() in the plugin's advice.c. */
+ * expand() in inspect/explain/advice.c. */
 struct suggestion_template {
     const char *purpose, *command;
     unsigned traits;
@@ -23,18 +22,6 @@ struct suggestion_template {
 struct advice_template {
     const char *waiting;
     struct suggestion_template steps[MOST_SUGGESTIONS];
-};
-
-struct dialect {
-    const char *kind; /* of the source objects */
-    /* Of the namespaces that hold one cluster and name it. NULL if clusters share namespaces. */
-    const char *namespace_prefix;
-    /* The object's name that an id stands for, or NULL. NULL if ids are not made of names. */
-    const char *(*name_in_id)(const char *namespace, const char *id);
-    /* The manager's own on a source object, which its diagnosis explains. May be NULL. */
-    const char *manager_finalizer;
-    bool can_pause; /* then a deletion may stand still before it has reached us */
-    struct advice_template advice[CAUSE_COUNT]; /* where it has its own; else `waiting` is NULL */
 };
 
 #define LOOK(purpose, command) \

@@ -1,0 +1,23 @@
+/* One run of a teardown, on one thread. It lives in the arena of its context. */
+#pragma once
+
+#include "actuator/provider.h"
+
+enum attempt_outcome {
+    ATTEMPT_BLOCKED,
+    ATTEMPT_WAITING,     /* for a running step, another controller or our turn: no failure */
+    ATTEMPT_ENDED,       /* and that is stored, so the finalizer may go */
+    ATTEMPT_INTERRUPTED, /* by a shutdown or a write gate */
+};
+
+struct attempt {
+    const struct actuator *actuator;
+    struct cluster *cluster;
+    struct store *store; /* NULL if it could not be opened */
+    struct checkpoint checkpoint;
+    struct record_status state;
+    const char *retry; /* the RETRY_ANNOTATION as the attempt began */
+
+    enum attempt_outcome outcome; /* with state.blockers */
+    millis again_after;           /* of one that waits; 0 if only a change can end the wait */
+};

@@ -1,0 +1,248 @@
+#include "actuator/reconcile.h"
+
+#include "actuator/record/records.h"
+#include "actuator/report.h"
+#include "actuator/teardown.h"
+#include "base/log.h"
+#include "kubeclient/object.h"
+
+struct drive {
+    struct provider *provider;
+    const struct actuator *actuator;
+    const struct context *ctx;
+    const char *key;
+    struct cluster *cluster;
+    millis again_after;
+};
+
+bool teardown_close_if_stripped(struct provider *provider, const struct context *ctx,
+                                struct record *record, struct error *err)
+{
+    struct kube_client *kube = provider->actuator->kube;
+    const struct source_ref *source = &record->target.source;
+    struct kube_ref ref = KUBE_REF(provider->type->resource, source->namespace, source->name);
+    const json *object = NULL;
+    ref.metadata_only = true;
+    if (phase_has_ended(record->state.phase))
+        return true;
+    if (!kube_find(ctx, kube, ref, &object, err))
+        return false;
+    if (text_equal(kube_uid(object), source->uid)) {
+        struct cluster cluster;
+        if (kube_has_finalizer(object, provider->type->finalizer))
+            return true;
+        if (!provider_resolve(provider, ctx, target_key(ctx->arena, &record->target), &cluster,
+                              err))
+            return false;
+        if (!text_equal(kube_uid(cluster.source.object), source->uid))
+            return FAIL(err, ERROR_CONFLICT, "%s was replaced meanwhile", source->name);
+        if (cluster.standing == STANDING_MOVING)
+            return records_discard(ctx, kube, source, err);
+        /* A blocker may hide the move. */
+        record->state.turn_came |= cluster.source.deleted_at != 0 && cluster.blockers.count == 0;
+    }
+    /* A move that we did not see also takes the finalizer off. */
+    record->state.cluster_may_live |=
+        record->state.phase == PHASE_PRE_DELETE && !record->state.turn_came;
+    record->state.phase = PHASE_ABANDONED;
+    record->state.ended_at = context_wall(ctx);
+    record->state.message = "someone else removed the finalizer before the teardown had finished";
+    if (!record_update(ctx, kube, record, err))
+        return false;
+    report_duration(PHASE_ABANDONED, record->state.ended_at - record->created);
+    LOG_WARNING("a teardown was abandoned", {"record", record->name},
+                {"detail", record->state.message});
+    return true;
+}
+
+static bool close_stripped_records(const struct drive *drive, struct error *err)
+{
+    const struct kube_resource *resource = drive->provider->type->resource;
+    const struct kube_ref ref = kube_ref_from_key(drive->ctx->arena, resource, drive->key);
+    const struct source_ref source = {
+        .kind = resource->kind, .namespace = ref.namespace, .name = ref.name};
+    struct records records = {0};
+    if (!records_list(drive->ctx, drive->actuator->kube, &source, &records, err))
+        return false;
+    FOR_EACH (record, records)
+        if (!teardown_close_if_stripped(drive->provider, drive->ctx, record, err))
+            return false;
+    return true;
+}
+
+static bool publish(const struct drive *drive, enum milestone milestone, struct blockers blockers,
+                    struct error *err)
+{
+    const struct provider_type *type = drive->provider->type;
+    return type->publish == NULL ||
+           type->publish(drive->provider, drive->ctx, drive->cluster, milestone, blockers, err);
+}
+
+static bool remove_finalizer(const struct drive *drive, struct error *err)
+{
+    struct source *source = &drive->cluster->source;
+    return kube_remove_finalizer(drive->ctx, drive->actuator->kube, source->resource,
+                                 &source->object, source->finalizer, err);
+}
+
+/* Always fails, with the blockers as the error. */
+static bool fail_blocked(const struct drive *drive, struct blockers blockers, struct error *err)
+{
+    struct error unpublished;
+    report_blocked(drive->actuator, drive->ctx, drive->cluster, blockers, err);
+    if (err->kind != ERROR_CANCELLED && !publish(drive, MILESTONE_BLOCKED, blockers, &unpublished))
+        error_set(err, err->kind, "%s; and writing the status failed: %s", err->message,
+                  unpublished.message);
+    return false;
+}
+
+/* As fail_blocked(), for the failed Kubernetes request in `err`. */
+static bool fail_request(const struct drive *drive, struct error *err)
+{
+    struct blocker blocker = blocker_from_kube_error(drive->ctx->arena, NULL, err);
+    struct blockers blockers = {.items = &blocker, .count = 1};
+    if (drive->cluster->course == COURSE_TEAR_DOWN && blocker.cause != CAUSE_INTERRUPTED &&
+        err->kind != ERROR_NOT_FOUND)
+        blockers = teardown_hold(drive->actuator, drive->ctx, drive->cluster, blockers);
+    return fail_blocked(drive, blockers, err);
+}
+
+static bool tear_down(struct drive *drive, struct error *err)
+{
+    const struct blockers none = {0};
+    if (!publish(drive, MILESTONE_BEGUN, none, err))
+        return fail_request(drive, err);
+    const struct attempt attempt = teardown_advance(drive->actuator, drive->ctx, drive->cluster);
+    const bool has_let_go = attempt.outcome == ATTEMPT_ENDED &&
+                            publish(drive, MILESTONE_ENDED, none, err) &&
+                            remove_finalizer(drive, err);
+    report_progress(drive->ctx, &attempt, has_let_go);
+    if (attempt.outcome == ATTEMPT_ENDED)
+        return has_let_go || fail_request(drive, err);
+    if (attempt.outcome != ATTEMPT_WAITING)
+        return fail_blocked(drive, attempt.state.blockers, err);
+    drive->again_after = attempt.again_after;
+    report_silently(drive->actuator, drive->ctx, drive->cluster, attempt.state.blockers);
+    return publish(drive, MILESTONE_WAITING, attempt.state.blockers, err);
+}
+
+/* The source object is not deleting yet, so its status is left alone. */
+static bool run_ahead(struct drive *drive, struct error *err)
+{
+    const struct attempt attempt = teardown_advance(drive->actuator, drive->ctx, drive->cluster);
+    report_progress(drive->ctx, &attempt, false);
+    drive->again_after = time_earliest(drive->again_after, attempt.again_after);
+    if (attempt.outcome != ATTEMPT_WAITING)
+        return report_blocked(drive->actuator, drive->ctx, drive->cluster, attempt.state.blockers,
+                              err);
+    report_silently(drive->actuator, drive->ctx, drive->cluster, attempt.state.blockers);
+    return true;
+}
+
+/* The status is left alone, as the cluster's manager expects, but the wait is not silent. */
+static void hold(struct drive *drive)
+{
+    const struct context *ctx = drive->ctx;
+    struct cluster *cluster = drive->cluster;
+    struct blockers blockers = cluster->holds;
+    struct error reported;
+    /* A cluster that is paused may be arriving or leaving, so it gets no record. */
+    if (!standing_is_live(cluster->standing) && !blockers_have(blockers, CAUSE_PAUSED) &&
+        !drive->actuator->dry_run) {
+        provider_complete(drive->provider, ctx, cluster);
+        blockers = teardown_hold(drive->actuator, ctx, cluster, blockers);
+        if (blockers.count > cluster->holds.count)
+            drive->again_after = drive->actuator->requeue_after;
+    }
+    if (drive->provider->type->can_pause)
+        report_silently(drive->actuator, ctx, cluster, blockers);
+    else
+        report_blocked(drive->actuator, ctx, cluster, blockers, &reported);
+    LOG_WARNING("waiting", {"object", drive->key},
+                {"detail", blockers_summary(ctx->arena, blockers)});
+}
+
+static bool let_go(struct drive *drive, struct error *err)
+{
+    LOG_INFO("the cluster is moving; releasing nothing", {"object", drive->key});
+    if (drive->actuator->dry_run)
+        return true;
+    if (remove_finalizer(drive, err) && publish(drive, MILESTONE_MOVED, (struct blockers){0}, err))
+        return true;
+    if (err->kind != ERROR_CONFLICT)
+        return fail_request(drive, err);
+    drive->again_after = AT_ONCE;
+    return true;
+}
+
+static bool advance(struct drive *drive, struct error *err)
+{
+    struct cluster *cluster = drive->cluster;
+    const bool is_our_turn = cluster->course == COURSE_TEAR_DOWN;
+    provider_complete(drive->provider, drive->ctx, cluster);
+    if (!drive->actuator->dry_run)
+        return is_our_turn ? tear_down(drive, err) : run_ahead(drive, err);
+    if (is_our_turn)
+        drive->again_after = drive->actuator->requeue_after;
+    else
+        cluster->target.mode = MODE_PREVIEW;
+    report_plan(drive->actuator, drive->ctx, cluster);
+    return true;
+}
+
+static bool take_course(struct drive *drive, struct error *err)
+{
+    struct cluster *cluster = drive->cluster;
+    struct error second;
+    if (cluster->move_voids_records && !drive->actuator->dry_run &&
+        !records_discard(drive->ctx, drive->actuator->kube, &cluster->target.source, err))
+        return false;
+    const bool tended =
+        drive->provider->type->tend(drive->provider, drive->ctx, cluster, &drive->again_after, err);
+    switch (cluster->course) {
+    case COURSE_HOLD:
+        hold(drive);
+        return tended;
+    case COURSE_RUN_AHEAD:
+        /* The provider's own failure must not make the steps miss their moment. */
+        if (!kube_has_finalizer(cluster->source.object, cluster->source.finalizer))
+            return tended;
+        return advance(drive, tended ? err : &second) && tended;
+    case COURSE_TEAR_DOWN:
+        return tended && advance(drive, err);
+    case COURSE_LET_GO:
+        return tended && let_go(drive, err);
+    case COURSE_LEAVE:
+        break;
+    }
+    return tended;
+}
+
+static bool run(struct drive *drive, struct error *err)
+{
+    const struct provider_type *type = drive->provider->type;
+    const json *object = NULL;
+    if (!kube_find(drive->ctx, drive->actuator->kube,
+                   kube_ref_from_key(drive->ctx->arena, type->resource, drive->key), &object, err))
+        return false;
+    if (object != NULL) {
+        drive->cluster = type->read(drive->provider, drive->ctx, object);
+        if (!take_course(drive, err))
+            return false;
+        if (drive->again_after != 0 || drive->cluster->course == COURSE_HOLD)
+            return true;
+    }
+    report_unblocked(drive->actuator, type->resource, drive->key);
+    const bool was_let_go = object == NULL || drive->cluster->standing == STANDING_RELEASED;
+    return !was_let_go || drive->actuator->dry_run || close_stripped_records(drive, err);
+}
+
+bool teardown_reconcile(struct provider *provider, const struct context *ctx, const char *key,
+                        millis *again_after, struct error *err)
+{
+    struct drive drive = {
+        .provider = provider, .actuator = provider->actuator, .ctx = ctx, .key = key};
+    const bool succeeded = run(&drive, err);
+    *again_after = succeeded ? drive.again_after : drive.actuator->requeue_after;
+    return succeeded;
+}

@@ -1,6 +1,0 @@
-/* The names and the advice that are this provider's own. */
-#pragma once
-
-#include "actuator/dialect.h"
-
-extern const struct dialect clusterapi_dialect;
