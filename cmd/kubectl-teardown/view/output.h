@@ -32,8 +32,6 @@ void table_print(const struct table *table, FILE *out);
 /* Prints the rows and forgets them, so that later ones continue the table. */
 void table_flush(struct table *table, FILE *out);
 
-/* The words, shell-quoted where they need it. */
-char *shell_command(struct arena *arena, struct strings words);
 /* "kubectl teardown <words>", with the invocation's --kubeconfig and --context. */
 char *plugin_command(const struct invocation *invocation, struct strings words);
 /* "kubectl <words>", likewise. */
