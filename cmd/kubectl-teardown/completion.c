@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/shell.h"
 #include "cmd/kubectl-teardown/command_line.h"
 #include "cmd/kubectl-teardown/verbs.h"
 #include "cmd/kubectl-teardown/view/output.h"

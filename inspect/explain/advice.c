@@ -1,6 +1,7 @@
 #include "inspect/explain/advice.h"
 
 #include "base/shell.h"
+#include "cmd/kubectl-teardown/view/output.h"
 #include "inspect/claims.h"
 #include "inspect/explain/advice_table.h"
 #include "inspect/explain/step_advice.h"
