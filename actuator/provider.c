@@ -1,5 +1,7 @@
 #include "actuator/provider.h"
 
+#include <string.h>
+
 #include "kubeclient/object.h"
 
 struct neighbourhood {
@@ -73,4 +75,21 @@ const struct neighbours *providers_as_neighbours(struct arena *arena, struct pro
 char *entry_key(struct arena *arena, const struct entry *entry)
 {
     return text_format(arena, "%s/%s", entry->namespace, entry->name);
+}
+
+const char *resource_plural(struct arena *arena, const struct kube_resource *resource)
+{
+    const char *slash = strchr(resource->api_version, '/');
+    if (slash == NULL)
+        return resource->plural;
+    return text_format(arena, "%s.%.*s", resource->plural, (int)(slash - resource->api_version),
+                       resource->api_version);
+}
+
+char *resource_path(struct arena *arena, const struct kube_resource *resource,
+                    const char *namespace, const char *name)
+{
+    const char *plural = resource_plural(arena, resource);
+    return resource->namespaced ? text_format(arena, "%s/%s/%s", plural, namespace, name)
+                                : text_format(arena, "%s/%s", plural, name);
 }

@@ -127,3 +127,8 @@ MUST_CHECK bool providers_list_clusters(struct providers providers, const struct
 const struct neighbours *providers_as_neighbours(struct arena *arena, struct providers providers);
 /* "namespace/name" */
 char *entry_key(struct arena *arena, const struct entry *entry);
+/* "plural.group" */
+const char *resource_plural(struct arena *arena, const struct kube_resource *resource);
+/* "plural.group/namespace/name", or "plural.group/name" if the kind is cluster-scoped. */
+char *resource_path(struct arena *arena, const struct kube_resource *resource,
+                    const char *namespace, const char *name);

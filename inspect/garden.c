@@ -20,21 +20,21 @@ static bool check_is_ours(const struct garden *garden, struct roster roster, str
            FAIL(err, ERROR_INVALID, "it has no Shoot at all; is it the right garden?");
 }
 
-bool garden_list(const struct invocation *invocation, struct roster roster, struct garden *garden,
+bool garden_list(const struct site *site, struct roster roster, struct garden *garden,
                  struct error *err)
 {
-    struct arena *arena = invocation->ctx.arena;
+    struct arena *arena = site->ctx->arena;
     *garden = (struct garden){0};
-    if (invocation->garden_kubeconfig == NULL)
+    if (site->options.garden_kubeconfig == NULL)
         return true;
-    const struct kube_client_options options = {.kubeconfig = invocation->garden_kubeconfig,
+    const struct kube_client_options options = {.kubeconfig = site->options.garden_kubeconfig,
                                                 .user_agent =
                                                     "kubectl-teardown/" METAL_TEARDOWN_VERSION};
     struct kube_client *client = NULL;
     if (!kube_client_open(arena, options, &client, err))
         return WRAP(err, "cannot check the garden");
     struct kube_listing *listing = kube_list(
-        &invocation->ctx, client, (struct kube_query){.resource = &shoots, .metadata_only = true});
+        site->ctx, client, (struct kube_query){.resource = &shoots, .metadata_only = true});
     for (const json *shoot; (shoot = kube_list_next(listing)) != NULL;)
         VECTOR_PUSH(arena, garden->uids, text_copy(arena, json_string(shoot, "metadata.uid")));
     garden->is_listed = kube_list_finish(listing, err) && check_is_ours(garden, roster, err);

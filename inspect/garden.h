@@ -18,8 +18,8 @@ enum garden_answer {
 
 /* Without --garden-kubeconfig it succeeds, and every answer is GARDEN_UNCHECKED. A garden that
  * is empty, or lacks a shoot that is live in `roster`, fails like one that cannot be listed. */
-MUST_CHECK bool garden_list(const struct invocation *invocation, struct roster roster,
-                            struct garden *garden, struct error *err);
+MUST_CHECK bool garden_list(const struct site *site, struct roster roster, struct garden *garden,
+                            struct error *err);
 enum garden_answer garden_ask(const struct garden *garden, const char *cluster_id);
 bool is_shoot_uid(const char *id);
 const char *garden_answer_name(enum garden_answer answer);

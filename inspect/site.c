@@ -1,10 +1,37 @@
 #include "inspect/site.h"
 
+#include "base/shell.h"
 #include "controller/leader.h"
 #include "kubeclient/object.h"
 #include "metalclient/metalctl.h"
 
 #define METAL_TIMEOUT SECONDS(30)
+
+/* kubectl finds a plugin only if the flags follow its name. */
+static char *command_here(struct arena *arena, const struct site_options *options,
+                          const char *program, struct strings words)
+{
+    struct strings all = strings_copy(arena, words);
+    if (!text_is_empty(options->kubeconfig)) {
+        VECTOR_PUSH(arena, all, "--kubeconfig");
+        VECTOR_PUSH(arena, all, options->kubeconfig);
+    }
+    if (!text_is_empty(options->context)) {
+        VECTOR_PUSH(arena, all, "--context");
+        VECTOR_PUSH(arena, all, options->context);
+    }
+    return text_format(arena, "%s %s", program, shell_command(arena, all));
+}
+
+char *plugin_command(struct arena *arena, const struct site_options *options, struct strings words)
+{
+    return command_here(arena, options, "kubectl teardown", words);
+}
+
+char *kubectl_command(struct arena *arena, const struct site_options *options, struct strings words)
+{
+    return command_here(arena, options, "kubectl", words);
+}
 
 static bool load_providers(struct site *site, struct error *err)
 {
@@ -15,31 +42,32 @@ static bool load_providers(struct site *site, struct error *err)
             site_list_records(site, site->ctx, &records, &unlisted) && records.count > 0);
 }
 
-bool site_open(const struct invocation *invocation, struct site **opened, struct error *err)
+bool site_open(const struct context *ctx, const struct site_options *options, struct site **opened,
+               struct error *err)
 {
-    struct arena *arena = invocation->ctx.arena;
+    struct arena *arena = ctx->arena;
     struct site *site = *opened = ARENA_NEW(arena, struct site);
     struct actuator *actuator = &site->actuator;
-    site->invocation = invocation;
-    site->ctx = &invocation->ctx;
+    site->options = *options;
+    site->ctx = ctx;
     *actuator = (struct actuator){
         .endpoints = metal_endpoints_new(arena),
         .locks = resource_locks_new(arena),
         .waits = waits_new(arena),
         .own_access_stands_in = true,
-        .metal_ca_file = invocation->metal_ca_file,
-        .metal_timeout = invocation->metal_timeout != 0 ? invocation->metal_timeout : METAL_TIMEOUT,
+        .metal_ca_file = options->metal_ca_file,
+        .metal_timeout = options->metal_timeout != 0 ? options->metal_timeout : METAL_TIMEOUT,
         .requeue_after = SECONDS(30),
     };
     /* Most runs never need them, so a problem is told only when they are. */
     struct error problem;
-    if (!operator_access_find(arena, invocation->metalctl_config, &actuator->own_access, &problem))
+    if (!operator_access_find(arena, options->metalctl_config, &actuator->own_access, &problem))
         actuator->own_access_problem = text_copy(arena, problem.message);
-    const struct kube_client_options options = {.kubeconfig = invocation->kubeconfig,
-                                                .context = invocation->context,
-                                                .user_agent =
-                                                    "kubectl-teardown/" METAL_TEARDOWN_VERSION};
-    return kube_client_open(arena, options, &actuator->kube, err) && load_providers(site, err);
+    const struct kube_client_options client = {.kubeconfig = options->kubeconfig,
+                                               .context = options->context,
+                                               .user_agent =
+                                                   "kubectl-teardown/" METAL_TEARDOWN_VERSION};
+    return kube_client_open(arena, client, &actuator->kube, err) && load_providers(site, err);
 }
 
 bool site_list_records(const struct site *site, const struct context *ctx, struct records *records,
@@ -58,7 +86,7 @@ static bool lease_namespaces(const struct site *site, const char *name, struct s
                              struct error *err)
 {
     struct arena *arena = site->ctx->arena;
-    strings_add(arena, namespaces, site->invocation->lease_namespace);
+    strings_add(arena, namespaces, site->options.lease_namespace);
     if (namespaces->count > 0)
         return true;
     const struct kube_query query = {.resource = &kube_leases,
@@ -72,9 +100,9 @@ static bool lease_namespaces(const struct site *site, const char *name, struct s
 
 struct controller_lease site_find_lease(const struct site *site)
 {
-    struct controller_lease found = {
-        .name = text_or(site->invocation->lease_name, LEADER_DEFAULT_LEASE),
-        .namespace = text_or(site->invocation->lease_namespace, "")};
+    struct controller_lease found = {.name =
+                                         text_or(site->options.lease_name, LEADER_DEFAULT_LEASE),
+                                     .namespace = text_or(site->options.lease_namespace, "")};
     struct strings namespaces = {0};
     if (!lease_namespaces(site, found.name, &namespaces, &found.trouble))
         return found;

@@ -1,22 +1,36 @@
 /* The plugin's view of one management cluster: the controller's own actuator and providers, filled
- * by one list each. Everything lives in the invocation's arena. */
+ * by one list each. Everything lives in the context's arena. */
 #pragma once
 
 #include "actuator/record/records.h"
-#include "cmd/kubectl-teardown/verb.h"
 #include "controller/leader_rules.h"
 #include "providers/registry.h"
 
+/* Where a site is, and how to reach what belongs to it. Each may be left empty. */
+struct site_options {
+    const char *kubeconfig, *context;
+    const char *garden_kubeconfig;
+    const char *metal_ca_file, *metalctl_config;
+    millis metal_timeout;
+    const char *lease_namespace, *lease_name;
+};
+
+/* "kubectl teardown <words>" and "kubectl <words>" for this site, shell-quoted. */
+char *plugin_command(struct arena *arena, const struct site_options *options, struct strings words);
+char *kubectl_command(struct arena *arena, const struct site_options *options,
+                      struct strings words);
+
 struct site {
-    const struct invocation *invocation;
+    struct site_options options;
     const struct context *ctx;
     struct actuator actuator; /* with the providers whose kinds are installed */
     struct strings unread;    /* sentences on what could not be read; each verb shows them */
 };
 
-/* Fails only if no cluster of any kind can be listed and no record either. */
-MUST_CHECK bool site_open(const struct invocation *invocation, struct site **site,
-                          struct error *err);
+/* Fails only if no cluster of any kind can be listed and no record either. `ctx` must outlive the
+ * site. */
+MUST_CHECK bool site_open(const struct context *ctx, const struct site_options *options,
+                          struct site **site, struct error *err);
 
 /* A cluster as an operator named it. At least one of the two is set. */
 struct named_cluster {

@@ -39,7 +39,7 @@ static bool find_deletion(const struct invocation *invocation, struct deletion *
 {
     const char *name = invocation->operands.items[0];
     struct named_cluster named;
-    if (!site_open(invocation, &deletion->site, err))
+    if (!site_open(&invocation->ctx, &invocation->site, &deletion->site, err))
         return false;
     print_warnings(deletion->site->unread);
     if (!site_find(deletion->site, name, &named, err))
@@ -126,10 +126,10 @@ static void warn_if_unattended(const struct deletion *deletion)
     if (found.presence == CONTROLLER_ABSENT && deletion->cluster.standing == STANDING_AWAITED)
         strings_add(arena, &warnings, "no controller holds the lease");
     else if (found.presence == CONTROLLER_ABSENT)
-        strings_add(
-            arena, &warnings,
-            text_format(arena, "no controller holds the lease. If none is running, use: %s",
-                        plugin_command(site->invocation, STRINGS("release", deletion->key))));
+        strings_add(arena, &warnings,
+                    text_format(arena, "no controller holds the lease. If none is running, use: %s",
+                                plugin_command(site->ctx->arena, &site->options,
+                                               STRINGS("release", deletion->key))));
     if (found.presence == CONTROLLER_UNKNOWN)
         strings_add(arena, &warnings,
                     text_format(arena, "cannot tell whether a controller is running: %s",

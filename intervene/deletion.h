@@ -3,7 +3,7 @@
 #pragma once
 
 #include "actuator/survey.h"
-#include "inspect/site.h"
+#include "cmd/kubectl-teardown/verb.h"
 
 struct deletion {
     struct site *site;

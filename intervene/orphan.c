@@ -81,7 +81,7 @@ static bool check_clusters(const struct orphan *orphan, struct error *err)
 static bool check_garden(struct orphan *orphan, struct error *err)
 {
     struct garden garden;
-    if (!garden_list(orphan->site->invocation, orphan->roster, &garden, err))
+    if (!garden_list(orphan->site, orphan->roster, &garden, err))
         return false;
     const enum garden_answer answer = garden_ask(&garden, orphan->target.cluster_id);
     orphan->is_known_to_be_gone |= answer == GARDEN_ABSENT;
@@ -188,7 +188,7 @@ static bool examine(const struct invocation *invocation, struct orphan *orphan, 
                                          .project_id = invocation->project,
                                          .partition_id = "",
                                          .id_is_reusable = !is_shoot_uid(invocation->release)}};
-    if (!site_open(invocation, &orphan->site, err))
+    if (!site_open(&invocation->ctx, &invocation->site, &orphan->site, err))
         return false;
     orphan->roster = roster_take(orphan->site);
     if (orphan->site->unread.count > 0)

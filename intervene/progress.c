@@ -111,6 +111,7 @@ enum exit_status progress_conclude(const struct deletion *deletion, const struct
     if (progress->state.blockers.count == 0 && !text_is_empty(progress->last_error))
         print_line(stdout, COLOUR_NONE, "  %s", progress->last_error);
     print_line(stdout, COLOUR_NONE, "Next: %s",
-               plugin_command(deletion->site->invocation, STRINGS("explain", deletion->key)));
+               plugin_command(deletion->site->ctx->arena, &deletion->site->options,
+                              STRINGS("explain", deletion->key)));
     return EXIT_BLOCKED;
 }

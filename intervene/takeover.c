@@ -9,10 +9,8 @@
 static bool check_not_elsewhere(const struct site *site, const struct controller_lease *given,
                                 struct error *err)
 {
-    struct invocation invocation = *site->invocation;
     struct site anywhere = *site;
-    invocation.lease_namespace = NULL;
-    anywhere.invocation = &invocation;
+    anywhere.options.lease_namespace = NULL;
     const struct controller_lease found = site_find_lease(&anywhere);
     return found.presence != CONTROLLER_ACTIVE || text_equal(found.namespace, given->namespace) ||
            FAIL(err, ERROR_INVALID, "%s holds the lease %s in namespace %s, not in %s",
@@ -28,8 +26,7 @@ static bool locate_lease(const struct site *site, struct controller_lease *found
                     "--leader-election-namespace",
                     found->presence == CONTROLLER_UNKNOWN ? found->trouble.message
                                                           : "no namespace has one");
-    return text_is_empty(site->invocation->lease_namespace) ||
-           check_not_elsewhere(site, found, err);
+    return text_is_empty(site->options.lease_namespace) || check_not_elsewhere(site, found, err);
 }
 
 static bool check_no_rival(const struct site *site, struct error *err)

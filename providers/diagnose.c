@@ -8,23 +8,6 @@
 #define MOST_BLOCKERS_OF_A_KIND 10
 #define QUOTE_LIMIT 1024
 
-static const char *qualified_plural(struct arena *arena, const struct kube_resource *resource)
-{
-    const char *slash = strchr(resource->api_version, '/');
-    if (slash == NULL)
-        return resource->plural;
-    return text_format(arena, "%s.%.*s", resource->plural, (int)(slash - resource->api_version),
-                       resource->api_version);
-}
-
-char *resource_path(struct arena *arena, const struct kube_resource *resource,
-                    const char *namespace, const char *name)
-{
-    const char *plural = qualified_plural(arena, resource);
-    return resource->namespaced ? text_format(arena, "%s/%s/%s", plural, namespace, name)
-                                : text_format(arena, "%s/%s", plural, name);
-}
-
 static void note_unread(const struct diagnosis *diagnosis, const struct error *err)
 {
     struct arena *arena = diagnosis->ctx->arena;
@@ -101,7 +84,7 @@ static bool diagnose_kind(const struct diagnosis *diagnosis, const struct depend
                                      .message = text_format(
                                          arena, "%zu more %s remain in namespace %s",
                                          count - MOST_BLOCKERS_OF_A_KIND,
-                                         qualified_plural(arena, &kind->resource), namespace)});
+                                         resource_plural(arena, &kind->resource), namespace)});
     return kube_list_finish(listing, err) || err->kind == ERROR_NOT_FOUND;
 }
 
@@ -115,7 +98,7 @@ void diagnose_kinds(const struct diagnosis *diagnosis, const struct dependent_ki
         if (diagnose_kind(diagnosis, &kinds[i], namespace, &err))
             continue;
         if (err.kind == ERROR_FORBIDDEN)
-            strings_add(arena, &forbidden, qualified_plural(arena, &kinds[i].resource));
+            strings_add(arena, &forbidden, resource_plural(arena, &kinds[i].resource));
         else
             note_unread(diagnosis, &err);
     }

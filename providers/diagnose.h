@@ -2,7 +2,7 @@
  * these. They only read, and results live in the context's arena. */
 #pragma once
 
-#include "actuator/rules/blocker.h"
+#include "actuator/provider.h"
 #include "kubeclient/rest.h"
 
 struct diagnosis {
@@ -18,10 +18,6 @@ struct dependent_kind {
     const char *error_path; /* where its controller says what went wrong; may be NULL */
     bool is_overdue;        /* it should be gone by now, so it counts even if it is not deleting */
 };
-
-/* "plural.group/namespace/name", or "plural.group/name" if the kind is cluster-scoped. */
-char *resource_path(struct arena *arena, const struct kube_resource *resource,
-                    const char *namespace, const char *name);
 
 /* NULL if the object does not exist or cannot be read. */
 const json *diagnosis_find(const struct diagnosis *diagnosis, struct kube_ref ref);

@@ -2,46 +2,56 @@
 
 #define SUMMARY_MESSAGES 10
 
+enum {
+    MAY_PASS = 1 << 0,
+    SKIPPABLE = 1 << 1
+};
+
 static const struct {
     const char *name;
-    bool may_pass;
+    enum cause_topic topic;
+    enum cause_end end;
+    unsigned traits;
 } causes[CAUSE_COUNT] = {
-    [CAUSE_MACHINE_ALLOCATED] = {"MachineAllocated", true},
-    [CAUSE_STATIC_ADDRESS] = {"StaticAddress", false},
-    [CAUSE_FOREIGN_ADDRESS] = {"ForeignAddress", false},
-    [CAUSE_KEPT_ADDRESS] = {"KeptAddress", false},
-    [CAUSE_MACHINE_ADDRESS] = {"MachineAddress", false},
-    [CAUSE_STALE_MACHINE_ADDRESS] = {"StaleMachineAddress", true},
-    [CAUSE_STRANDED_ADDRESS] = {"StrandedAddress", false},
-    [CAUSE_HALF_FREED_NETWORK] = {"HalfFreedNetwork", false},
-    [CAUSE_PROVIDER_HOLD] = {"ProviderHold", true},
-    [CAUSE_KEY_REFUSED] = {"KeyRefused", false},
-    [CAUSE_ROLE_TOO_WEAK] = {"RoleTooWeak", false},
-    [CAUSE_CLOCK_SKEW] = {"ClockSkew", true},
-    [CAUSE_METAL_UNREACHABLE] = {"MetalUnreachable", true},
-    [CAUSE_METAL_ERROR] = {"MetalError", true},
-    [CAUSE_FREES_PAUSED] = {"FreesPaused", true},
-    [CAUSE_NO_PROGRESS] = {"NoProgress", true},
-    [CAUSE_INVALID_CONFIG] = {"InvalidConfig", false},
-    [CAUSE_MISSING_CREDENTIALS] = {"MissingCredentials", false},
-    [CAUSE_MISSING_CLUSTER] = {"MissingCluster", true},
-    [CAUSE_UNKNOWN_PARTITION] = {"UnknownPartition", false},
-    [CAUSE_SHOOT_FAILED] = {"ShootFailed", false},
-    [CAUSE_PAUSED] = {"Paused", false},
-    [CAUSE_STEP_RUNNING] = {"StepRunning", true},
-    [CAUSE_STEP_FAILED] = {"StepFailed", false},
-    [CAUSE_MISSING_RIGHT] = {"MissingRight", false},
-    [CAUSE_KUBERNETES_ERROR] = {"KubernetesError", true},
-    [CAUSE_AMBIGUOUS_ID] = {"AmbiguousID", false},
-    [CAUSE_INTERRUPTED] = {"Interrupted", true},
-    [CAUSE_NO_OWN_CREDENTIALS] = {"NoOwnCredentials", false},
-    [CAUSE_MIGRATING] = {"Migrating", true},
-    [CAUSE_OBJECT_REMAINS] = {"ObjectRemains", true},
-    [CAUSE_NAMESPACE_TERMINATING] = {"NamespaceTerminating", true},
-    [CAUSE_FOREIGN_FINALIZER] = {"ForeignFinalizer", false},
-    [CAUSE_ADMISSION_REFUSED] = {"AdmissionRefused", false},
-    [CAUSE_NO_CONTROLLER] = {"NoController", false},
-    [CAUSE_RIVAL_CONTROLLER] = {"RivalController", false},
+    [CAUSE_MACHINE_ALLOCATED] = {"MachineAllocated", ABOUT_MACHINE, OVER_IF_PLANNED,
+                                 MAY_PASS | SKIPPABLE},
+    [CAUSE_STATIC_ADDRESS] = {"StaticAddress", ABOUT_ADDRESS, OVER_IF_PLANNED, SKIPPABLE},
+    [CAUSE_FOREIGN_ADDRESS] = {"ForeignAddress", ABOUT_ADDRESS, OVER_IF_PLANNED, SKIPPABLE},
+    [CAUSE_KEPT_ADDRESS] = {"KeptAddress", ABOUT_ADDRESS, OVER_IF_PLANNED, SKIPPABLE},
+    [CAUSE_MACHINE_ADDRESS] = {"MachineAddress", ABOUT_ADDRESS, OVER_IF_PLANNED, SKIPPABLE},
+    [CAUSE_STALE_MACHINE_ADDRESS] = {"StaleMachineAddress", ABOUT_ADDRESS, OVER_IF_PLANNED,
+                                     MAY_PASS | SKIPPABLE},
+    [CAUSE_STRANDED_ADDRESS] = {"StrandedAddress", ABOUT_IPAM, OVER_IF_PLANNED, SKIPPABLE},
+    [CAUSE_HALF_FREED_NETWORK] = {"HalfFreedNetwork", ABOUT_NETWORK, OVER_IF_PLANNED, SKIPPABLE},
+    [CAUSE_PROVIDER_HOLD] = {"ProviderHold", ABOUT_OBJECT, OVER_IF_PLANNED, MAY_PASS},
+    [CAUSE_KEY_REFUSED] = {"KeyRefused", ABOUT_ACCESS, OVER_IF_ALL_READ, 0},
+    [CAUSE_ROLE_TOO_WEAK] = {"RoleTooWeak", ABOUT_ACCESS, OVER_IF_NAMED_DONE, 0},
+    [CAUSE_CLOCK_SKEW] = {"ClockSkew", ABOUT_ACCESS, OVER_IF_NAMED_DONE, MAY_PASS},
+    [CAUSE_METAL_UNREACHABLE] = {"MetalUnreachable", ABOUT_ACCESS, OVER_IF_NAMED_DONE, MAY_PASS},
+    [CAUSE_METAL_ERROR] = {"MetalError", ABOUT_REQUEST, OVER_IF_DONE, MAY_PASS},
+    [CAUSE_FREES_PAUSED] = {"FreesPaused", ABOUT_OBJECT, OVER_IF_PLANNED, MAY_PASS},
+    [CAUSE_NO_PROGRESS] = {"NoProgress", ABOUT_REQUEST, OVER_IF_DONE, MAY_PASS},
+    [CAUSE_INVALID_CONFIG] = {"InvalidConfig", ABOUT_OBJECT, OVER_IF_PLANNED, 0},
+    [CAUSE_MISSING_CREDENTIALS] = {"MissingCredentials", ABOUT_OBJECT, OVER_IF_ALL_READ, 0},
+    [CAUSE_MISSING_CLUSTER] = {"MissingCluster", ABOUT_OBJECT, OVER_IF_READ, MAY_PASS},
+    [CAUSE_UNKNOWN_PARTITION] = {"UnknownPartition", ABOUT_PARTITION, OVER_IF_READ, 0},
+    [CAUSE_SHOOT_FAILED] = {"ShootFailed", ABOUT_SHOOT, OVER_IF_READ, 0},
+    [CAUSE_PAUSED] = {"Paused", ABOUT_OBJECT, OVER_IF_READ, 0},
+    [CAUSE_STEP_RUNNING] = {"StepRunning", ABOUT_OBJECT, OVER_NEVER, MAY_PASS},
+    [CAUSE_STEP_FAILED] = {"StepFailed", ABOUT_OBJECT, OVER_NEVER, 0},
+    [CAUSE_MISSING_RIGHT] = {"MissingRight", ABOUT_OBJECT, OVER_NEVER, 0},
+    [CAUSE_KUBERNETES_ERROR] = {"KubernetesError", ABOUT_OBJECT, OVER_NEVER, MAY_PASS},
+    [CAUSE_AMBIGUOUS_ID] = {"AmbiguousID", ABOUT_NETWORK, OVER_IF_PLANNED, SKIPPABLE},
+    [CAUSE_INTERRUPTED] = {"Interrupted", ABOUT_OBJECT, OVER_ALWAYS, MAY_PASS},
+    [CAUSE_NO_OWN_CREDENTIALS] = {"NoOwnCredentials", ABOUT_OBJECT, OVER_IF_PLANNED, 0},
+    [CAUSE_MIGRATING] = {"Migrating", ABOUT_OBJECT, OVER_IF_PLANNED, MAY_PASS},
+    [CAUSE_OBJECT_REMAINS] = {"ObjectRemains", ABOUT_OBJECT, OVER_IF_PLANNED, MAY_PASS},
+    [CAUSE_NAMESPACE_TERMINATING] = {"NamespaceTerminating", ABOUT_OBJECT, OVER_IF_PLANNED,
+                                     MAY_PASS},
+    [CAUSE_FOREIGN_FINALIZER] = {"ForeignFinalizer", ABOUT_FINALIZER, OVER_IF_PLANNED, 0},
+    [CAUSE_ADMISSION_REFUSED] = {"AdmissionRefused", ABOUT_WEBHOOK, OVER_IF_PLANNED, 0},
+    [CAUSE_NO_CONTROLLER] = {"NoController", ABOUT_CONTROLLER, OVER_IF_PLANNED, 0},
+    [CAUSE_RIVAL_CONTROLLER] = {"RivalController", ABOUT_CONTROLLER, OVER_IF_PLANNED, 0},
 };
 
 const char *cause_name(enum cause cause)
@@ -59,7 +69,22 @@ enum cause cause_from_name(const char *name)
 
 bool cause_may_pass(enum cause cause)
 {
-    return causes[cause].may_pass;
+    return (causes[cause].traits & MAY_PASS) != 0;
+}
+
+bool cause_can_be_skipped(enum cause cause)
+{
+    return (causes[cause].traits & SKIPPABLE) != 0;
+}
+
+enum cause_topic cause_topic(enum cause cause)
+{
+    return causes[cause].topic;
+}
+
+enum cause_end cause_end(enum cause cause)
+{
+    return causes[cause].end;
 }
 
 struct blocker blocker_from_error(struct arena *arena, enum cause cause, const char *resource,

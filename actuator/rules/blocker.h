@@ -46,6 +46,34 @@ enum cause {
     CAUSE_COUNT,
 };
 
+/* What the resource and the holder of a blocker are. */
+enum cause_topic {
+    ABOUT_OBJECT,
+    ABOUT_MACHINE,
+    ABOUT_ADDRESS,
+    ABOUT_IPAM,
+    ABOUT_NETWORK,
+    ABOUT_REQUEST, /* one request to metal-api */
+    ABOUT_ACCESS,  /* every request, so which one met it is no news */
+    ABOUT_PARTITION,
+    ABOUT_SHOOT,
+    ABOUT_FINALIZER,
+    ABOUT_WEBHOOK,
+    ABOUT_CONTROLLER,
+};
+
+/* When a look that writes nothing, and no longer meets a recorded blocker, proves that it is over.
+ */
+enum cause_end {
+    OVER_ALWAYS,
+    OVER_IF_READ,       /* metal-api could be asked */
+    OVER_IF_PLANNED,    /* the plan is complete, as for the next three */
+    OVER_IF_ALL_READ,   /* else the look may have used the operator's own credentials */
+    OVER_IF_DONE,       /* nothing is left to do to its resource */
+    OVER_IF_NAMED_DONE, /* and it names one: the controller has its own clock, route and role */
+    OVER_NEVER,
+};
+
 struct blocker {
     enum cause cause;
     const char *resource; /* what cannot go; may be empty */
@@ -63,6 +91,10 @@ const char *cause_name(enum cause cause);
 enum cause cause_from_name(const char *name);
 /* Whether it can clear with nobody acting. */
 bool cause_may_pass(enum cause cause);
+/* Whether its resource and holder are ids that `skip` takes, and not a Secret or the like. */
+bool cause_can_be_skipped(enum cause cause);
+enum cause_topic cause_topic(enum cause cause);
+enum cause_end cause_end(enum cause cause);
 
 struct blocker blocker_from_error(struct arena *arena, enum cause cause, const char *resource,
                                   const struct error *err);

@@ -13,8 +13,8 @@ struct grouped_flag {
 
 struct flags command_line_flags(struct arena *arena, struct command_line *line, unsigned groups)
 {
-    *line = (struct command_line){.invocation = {.metal_timeout = SECONDS(30),
-                                                 .lease_name = LEADER_DEFAULT_LEASE,
+    *line = (struct command_line){.invocation = {.site.metal_timeout = SECONDS(30),
+                                                 .site.lease_name = LEADER_DEFAULT_LEASE,
                                                  .timeout = MINUTES(10)}};
     struct invocation *to = &line->invocation;
     const struct grouped_flag table[] = {
@@ -31,7 +31,7 @@ struct flags command_line_flags(struct arena *arena, struct command_line *line, 
          {"release", 0, "Give back what this cluster id still claims.", .text = &to->release}},
         {FLAGS_ORPHANS,
          {"garden-kubeconfig", 0, "Check cluster ids against the Shoots of this garden.",
-          .text = &to->garden_kubeconfig}},
+          .text = &to->site.garden_kubeconfig}},
         {FLAGS_YES, {"yes", 'y', "Do not ask before writing.", .boolean = &to->yes}},
         {FLAGS_REASON, {"reason", 0, "Why. It is kept in the record.", .text = &to->reason}},
         {FLAGS_FROM,
@@ -39,23 +39,25 @@ struct flags command_line_flags(struct arena *arena, struct command_line *line, 
         {FLAGS_OUTPUT, {"output", 'o', "One of json, yaml and wide.", .text = &line->output_name}},
         {FLAGS_CLUSTER,
          {"kubeconfig", 0, "Path of the kubeconfig. Otherwise KUBECONFIG, or ~/.kube/config.",
-          .text = &to->kubeconfig}},
-        {FLAGS_CLUSTER, {"context", 0, "The kubeconfig's context to use.", .text = &to->context}},
+          .text = &to->site.kubeconfig}},
+        {FLAGS_CLUSTER,
+         {"context", 0, "The kubeconfig's context to use.", .text = &to->site.context}},
         {FLAGS_METAL,
          {"metal-ca-file", 0, "CA bundle for metal-api. Otherwise the system's roots.",
-          .text = &to->metal_ca_file}},
+          .text = &to->site.metal_ca_file}},
         {FLAGS_METAL,
          {"metal-timeout", 0, "Limit for each request to metal-api.",
-          .duration = &to->metal_timeout}},
+          .duration = &to->site.metal_timeout}},
         {FLAGS_METAL,
          {"metalctl-config", 0, "metalctl's config file, for when a Secret cannot be read.",
-          .text = &to->metalctl_config}},
+          .text = &to->site.metalctl_config}},
         {FLAGS_LEASE,
          {"leader-election-namespace", 0,
           "Namespace of the controller's lease. Otherwise all are searched.",
-          .text = &to->lease_namespace}},
+          .text = &to->site.lease_namespace}},
         {FLAGS_LEASE,
-         {"leader-election-id", 0, "Name of the controller's lease.", .text = &to->lease_name}},
+         {"leader-election-id", 0, "Name of the controller's lease.",
+          .text = &to->site.lease_name}},
         {0, {"help", 'h', "Show help.", .boolean = &line->help}},
         {0, {"version", 0, "Show the version.", .boolean = &line->version}},
     };
@@ -111,11 +113,11 @@ static bool check_operands(const struct verb *verb, struct strings operands, str
 static bool check_values(struct command_line *line, struct error *err)
 {
     struct invocation *invocation = &line->invocation;
-    if (invocation->metal_timeout == 0)
+    if (invocation->site.metal_timeout == 0)
         return FAIL(err, ERROR_INVALID, "--metal-timeout must be more than 0");
     if (invocation->timeout == 0)
         return FAIL(err, ERROR_INVALID, "--timeout must be more than 0");
-    if (text_is_empty(invocation->lease_name))
+    if (text_is_empty(invocation->site.lease_name))
         return FAIL(err, ERROR_INVALID, "--leader-election-id must not be empty");
     return read_output_format(line->output_name, &invocation->output, err);
 }
@@ -141,5 +143,6 @@ bool command_line_parse(struct arena *arena, struct strings arguments, struct co
         return FAIL(err, ERROR_INVALID, "%s for %s", err->message, verb->name);
     line->invocation.operands =
         (struct strings){.items = words.items + 1, .count = words.count - 1};
+    line->invocation.operand = words.count > 1 ? words.items[1] : NULL;
     return check_operands(verb, line->invocation.operands, err) && check_values(line, err);
 }

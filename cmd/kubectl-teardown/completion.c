@@ -92,7 +92,7 @@ static void offer_clusters(const struct invocation *invocation, const char *type
     struct arena *arena = invocation->ctx.arena;
     struct site *site = NULL;
     struct error ignored;
-    if (!site_open(invocation, &site, &ignored))
+    if (!site_open(&invocation->ctx, &invocation->site, &site, &ignored))
         return;
     const struct roster roster = roster_take(site);
     struct strings names = {0};

@@ -2,8 +2,7 @@
  * program has one thread, apart from a held lease's. */
 #pragma once
 
-#include "base/context.h"
-#include "base/text.h"
+#include "inspect/site.h"
 
 enum exit_status {
     EXIT_FINE,
@@ -37,16 +36,14 @@ enum flag_group {
 struct invocation {
     struct context ctx; /* cancelled by SIGINT and SIGTERM */
     struct strings operands;
+    const char *operand; /* the first, or NULL */
 
-    const char *kubeconfig, *context;
-    const char *metal_ca_file, *metalctl_config;
-    millis metal_timeout;
-    const char *lease_namespace, *lease_name;
+    struct site_options site;
     enum output_format output;
     bool all, watch, wait, yes;
     millis timeout;
     const char *reason, *from;
-    const char *project, *release, *garden_kubeconfig;
+    const char *project, *release;
 };
 
 struct verb {

@@ -1,7 +1,6 @@
 #include "inspect/explain/advice.h"
 
 #include "base/shell.h"
-#include "cmd/kubectl-teardown/view/output.h"
 #include "inspect/claims.h"
 #include "inspect/explain/advice_table.h"
 #include "inspect/explain/step_advice.h"
@@ -93,9 +92,9 @@ static const char *fill(struct filling filling, const char *command)
                     i == 0 && text_equal(words.items[i], "garden") ? "kubectl" : words.items[i]))
             return NULL;
     if (is_plugin)
-        return plugin_command(filling.scope->invocation, filling.words);
+        return plugin_command(filling.arena, filling.scope->site, filling.words);
     if (is_kubectl)
-        return kubectl_command(filling.scope->invocation, filling.words);
+        return kubectl_command(filling.arena, filling.scope->site, filling.words);
     return shell_command(filling.arena, filling.words);
 }
 

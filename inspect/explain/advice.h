@@ -6,7 +6,7 @@
 #include "actuator/rules/blocker.h"
 #include "actuator/rules/target.h"
 #include "actuator/rules/verdict.h"
-#include "cmd/kubectl-teardown/verb.h"
+#include "inspect/site.h"
 
 struct suggestion {
     const char *purpose;
@@ -26,7 +26,7 @@ struct advice {
 
 /* What commands are filled in from. A step that needs something empty here is left out. */
 struct advice_scope {
-    const struct invocation *invocation;
+    const struct site_options *site;
     const struct provider_type *type; /* may be NULL */
     const char *cluster;              /* namespace/name */
     const struct target *target;

@@ -6,19 +6,12 @@ const char *witness_name(enum witness witness)
     return names[witness];
 }
 
-/* These stop every request, so which one met them is no news. */
-static bool concerns_all_requests(enum cause cause)
-{
-    return cause == CAUSE_KEY_REFUSED || cause == CAUSE_ROLE_TOO_WEAK ||
-           cause == CAUSE_CLOCK_SKEW || cause == CAUSE_METAL_UNREACHABLE;
-}
-
 static struct seen_blocker *find_same(struct seen_blockers list, const struct blocker *blocker)
 {
     FOR_EACH (known, list) {
         const struct blocker *other = &known->blocker;
         if (other->cause == blocker->cause &&
-            (concerns_all_requests(blocker->cause) ||
+            (cause_topic(blocker->cause) == ABOUT_ACCESS ||
              (text_equal(other->resource, blocker->resource) &&
               text_equal(other->holder, blocker->holder) &&
               (!text_is_empty(other->resource) || !text_is_empty(other->holder) ||
@@ -41,38 +34,18 @@ static bool still_has_work(const struct plan *plan, const char *id)
 static bool has_cleared(const struct snapshot *snapshot, const struct plan *plan,
                         const struct blocker *recorded)
 {
-    const bool names_resource = !text_is_empty(recorded->resource);
-    if (frozen_steps_find(snapshot->survey.state.steps, recorded->resource) != NULL &&
-        !still_has_work(plan, recorded->resource))
-        return true;
-    switch (recorded->cause) {
-    case CAUSE_INTERRUPTED:
-        return true;
-    case CAUSE_SHOOT_FAILED:
-    case CAUSE_PAUSED:
-    case CAUSE_MISSING_CLUSTER:
-    case CAUSE_UNKNOWN_PARTITION:
-        return snapshot->survey.inventory != NULL;
-    case CAUSE_KEY_REFUSED:
-    case CAUSE_MISSING_CREDENTIALS:
-        /* With something unread, the look may have used the operator's own credentials. */
-        return plan->is_complete && snapshot->unread.count == 0;
-    case CAUSE_ROLE_TOO_WEAK:
-    case CAUSE_CLOCK_SKEW:
-    case CAUSE_METAL_UNREACHABLE:
-        /* The controller has its own clock and its own route, and it writes. */
-        return plan->is_complete && names_resource && !still_has_work(plan, recorded->resource);
-    case CAUSE_METAL_ERROR:
-    case CAUSE_NO_PROGRESS:
-        return plan->is_complete && !still_has_work(plan, recorded->resource);
-    case CAUSE_STEP_RUNNING:
-    case CAUSE_STEP_FAILED:
-    case CAUSE_MISSING_RIGHT:
-    case CAUSE_KUBERNETES_ERROR:
-        return false;
-    default:
-        return plan->is_complete;
-    }
+    const bool is_done = !still_has_work(plan, recorded->resource);
+    const bool is_over[] = {
+        [OVER_ALWAYS] = true,
+        [OVER_IF_READ] = snapshot->survey.inventory != NULL,
+        [OVER_IF_PLANNED] = plan->is_complete,
+        [OVER_IF_ALL_READ] = plan->is_complete && snapshot->unread.count == 0,
+        [OVER_IF_DONE] = plan->is_complete && is_done,
+        [OVER_IF_NAMED_DONE] = plan->is_complete && is_done && !text_is_empty(recorded->resource),
+        [OVER_NEVER] = false,
+    };
+    return is_over[cause_end(recorded->cause)] ||
+           (is_done && frozen_steps_find(snapshot->survey.state.steps, recorded->resource) != NULL);
 }
 
 static void add_fresh(struct arena *arena, struct seen_blockers *list,

@@ -107,41 +107,31 @@ static struct explanation_node *place(struct growth *growth, const struct blocke
         growth->scope.is_our_turn |= growth->is_awaited;
         return node;
     }
-    switch (blocker->cause) {
-    case CAUSE_MACHINE_ALLOCATED:
+    switch (cause_topic(blocker->cause)) {
+    case ABOUT_MACHINE:
         return place_machine(growth,
                              text_is_empty(blocker->resource)
                                  ? growth->root
                                  : network_branch(growth, blocker->resource),
                              blocker->holder);
-    case CAUSE_STATIC_ADDRESS:
-    case CAUSE_FOREIGN_ADDRESS:
-    case CAUSE_KEPT_ADDRESS:
-    case CAUSE_MACHINE_ADDRESS:
-    case CAUSE_STALE_MACHINE_ADDRESS:
+    case ABOUT_ADDRESS:
         return place_address(growth, blocker);
-    case CAUSE_STRANDED_ADDRESS:
+    case ABOUT_IPAM:
         return add_node(growth, network_branch(growth, blocker->resource), "IPAM", NULL);
-    case CAUSE_HALF_FREED_NETWORK:
-    case CAUSE_AMBIGUOUS_ID:
+    case ABOUT_NETWORK:
         return add_node(growth, growth->root, "network", blocker->resource);
-    case CAUSE_KEY_REFUSED:
-    case CAUSE_ROLE_TOO_WEAK:
-    case CAUSE_CLOCK_SKEW:
-    case CAUSE_METAL_UNREACHABLE:
-    case CAUSE_METAL_ERROR:
-    case CAUSE_NO_PROGRESS:
+    case ABOUT_ACCESS:
+    case ABOUT_REQUEST:
         return place_request(growth, blocker);
-    case CAUSE_UNKNOWN_PARTITION:
+    case ABOUT_PARTITION:
         return add_node(growth, growth->root, "partition", blocker->resource);
-    case CAUSE_SHOOT_FAILED:
+    case ABOUT_SHOOT:
         return add_node(growth, growth->root, "shoot", blocker->holder);
-    case CAUSE_FOREIGN_FINALIZER:
+    case ABOUT_FINALIZER:
         return place_on_object(growth, blocker, "finalizer");
-    case CAUSE_ADMISSION_REFUSED:
+    case ABOUT_WEBHOOK:
         return place_on_object(growth, blocker, "webhook");
-    case CAUSE_NO_CONTROLLER:
-    case CAUSE_RIVAL_CONTROLLER:
+    case ABOUT_CONTROLLER:
         return add_node(growth, growth->root, "controller", blocker->holder);
     default:
         return add_node(growth, growth->root, "object",
@@ -187,7 +177,7 @@ static enum conclusion conclude(const struct snapshot *snapshot, const struct pl
     return CONCLUSION_PROGRESSING;
 }
 
-struct explanation explanation_make(struct arena *arena, const struct invocation *invocation,
+struct explanation explanation_make(struct arena *arena, const struct site_options *site,
                                     const struct snapshot *snapshot)
 {
     static const struct inventory nothing_read;
@@ -211,7 +201,7 @@ struct explanation explanation_make(struct arena *arena, const struct invocation
         .steps = record != NULL && record->state.steps_are_frozen ? record->state.steps
                                                                   : survey->state.steps,
         .is_awaited = snapshot->standing == STANDING_AWAITED,
-        .scope = {.invocation = invocation,
+        .scope = {.site = site,
                   .type = registry_find(text_or(snapshot->kind, explanation.target->source.kind)),
                   .cluster = snapshot->key,
                   .target = explanation.target,

@@ -39,8 +39,8 @@ struct explanation {
     struct strings unread;
 };
 
-/* `invocation` only shapes the suggested commands. */
-struct explanation explanation_make(struct arena *arena, const struct invocation *invocation,
+/* `site` only shapes the suggested commands. */
+struct explanation explanation_make(struct arena *arena, const struct site_options *site,
                                     const struct snapshot *snapshot);
 
 /* Unless `is_wide`, advice is printed once for neighbours with the same cause. */

@@ -1,9 +1,8 @@
-#include "inspect/snapshot/diagnose.h"
+#include "inspect/snapshot/snapshot.h"
 
 #include <string.h>
 
 #include "kubeclient/object.h"
-#include "providers/diagnose.h"
 
 struct inquiry {
     const struct site *site;
@@ -114,8 +113,8 @@ static void find_rival(const struct inquiry *inquiry, struct provider *provider)
         strings_add(inquiry->arena, &inquiry->snapshot->unread, message);
 }
 
-void diagnose_cluster(const struct site *site, struct provider *provider,
-                      const struct cluster *cluster, struct snapshot *snapshot)
+void snapshot_diagnose(const struct site *site, struct provider *provider,
+                       const struct cluster *cluster, struct snapshot *snapshot)
 {
     struct arena *arena = site->ctx->arena;
     const struct inquiry inquiry = {

@@ -84,23 +84,23 @@ static bool answers_to(struct arena *arena, const struct snapshot *snapshot, con
             (text_equal(name, record->name) || target_has_id(&record->target, name, strlen(name))));
 }
 
-bool snapshot_obtain(const struct invocation *invocation, struct snapshot **snapshot,
+bool snapshot_obtain(const struct context *ctx, const struct site_options *options,
+                     const char *name, const char *file, struct snapshot **snapshot,
                      struct error *err)
 {
-    struct arena *arena = invocation->ctx.arena;
-    const char *name = invocation->operands.count > 0 ? invocation->operands.items[0] : NULL;
-    if (!text_is_empty(invocation->from)) {
+    struct arena *arena = ctx->arena;
+    if (!text_is_empty(file)) {
         *snapshot = ARENA_NEW(arena, struct snapshot);
-        return read_snapshot(arena, invocation->from, *snapshot, err) &&
+        return read_snapshot(arena, file, *snapshot, err) &&
                (name == NULL || answers_to(arena, *snapshot, name) ||
-                FAIL(err, ERROR_INVALID, "%s is a snapshot of %s, not of %s", invocation->from,
+                FAIL(err, ERROR_INVALID, "%s is a snapshot of %s, not of %s", file,
                      (*snapshot)->key, name));
     }
     if (name == NULL)
         return FAIL(err, ERROR_INVALID, "name a cluster, or give --from FILE");
     struct site *site = NULL;
     struct named_cluster named;
-    if (!site_open(invocation, &site, err) || !site_find(site, name, &named, err))
+    if (!site_open(ctx, options, &site, err) || !site_find(site, name, &named, err))
         return false;
     *snapshot = snapshot_take(site, named);
     return !context_is_cancelled(site->ctx) || FAIL(err, ERROR_CANCELLED, "interrupted");

@@ -1,7 +1,6 @@
 #include "inspect/snapshot/snapshot.h"
 
 #include "inspect/explain/advice_table.h"
-#include "inspect/snapshot/diagnose.h"
 
 static void add_unread(struct arena *arena, struct snapshot *snapshot, struct strings sentences)
 {
@@ -61,7 +60,7 @@ static void examine(struct site *site, struct entry entry, struct snapshot *snap
         /* The cluster was read after the list. */
         snapshot->standing = entry.standing = cluster.standing;
         take_survey(site, cluster, snapshot);
-        diagnose_cluster(site, provider, &cluster, snapshot);
+        snapshot_diagnose(site, provider, &cluster, snapshot);
     } else if (err.kind != ERROR_NOT_FOUND) {
         strings_add(ctx->arena, &snapshot->unread, text_copy(ctx->arena, err.message));
     }

@@ -22,8 +22,12 @@ struct snapshot {
 /* Writes nothing. What cannot be read goes to `unread`. A cluster whose turn has not come is
  * surveyed in MODE_PREVIEW. */
 struct snapshot *snapshot_take(struct site *site, struct named_cluster named);
-/* From --from if that is given, else for the first operand. */
-MUST_CHECK bool snapshot_obtain(const struct invocation *invocation, struct snapshot **snapshot,
+/* Part of snapshot_take(): adds what can hold up any provider's source object. */
+void snapshot_diagnose(const struct site *site, struct provider *provider,
+                       const struct cluster *cluster, struct snapshot *snapshot);
+/* From `file` if that is given, else of the cluster `name`. Either may be NULL. */
+MUST_CHECK bool snapshot_obtain(const struct context *ctx, const struct site_options *options,
+                                const char *name, const char *file, struct snapshot **snapshot,
                                 struct error *err);
 /* Pure. The survey's plan, with its blockers dated by the record; without a survey, the resources
  * that the record lists. */

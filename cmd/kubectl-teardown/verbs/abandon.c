@@ -47,7 +47,8 @@ static enum exit_status leave_to_controller(const struct deletion *deletion)
 {
     print_line(stdout, COLOUR_NONE,
                "The controller now forces the teardown. See how it ended with: %s",
-               plugin_command(deletion->site->invocation, STRINGS("explain", deletion->key)));
+               plugin_command(deletion->site->ctx->arena, &deletion->site->options,
+                              STRINGS("explain", deletion->key)));
     return EXIT_FINE;
 }
 

@@ -6,9 +6,10 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
 {
     struct arena *arena = invocation->ctx.arena;
     struct snapshot *snapshot = NULL;
-    if (!snapshot_obtain(invocation, &snapshot, err))
+    if (!snapshot_obtain(&invocation->ctx, &invocation->site, invocation->operand, invocation->from,
+                         &snapshot, err))
         return EXIT_ERROR;
-    const struct explanation explanation = explanation_make(arena, invocation, snapshot);
+    const struct explanation explanation = explanation_make(arena, &invocation->site, snapshot);
     if (!print_structured(invocation->output, explanation_encode(arena, &explanation)))
         explanation_print(arena, &explanation, invocation->output == OUTPUT_WIDE, stdout);
     if (explanation.conclusion == CONCLUSION_UNKNOWN) {

@@ -41,7 +41,7 @@ static void add_row(struct table *table, const struct context *ctx, const struct
 static bool list_once(const struct invocation *invocation, struct error *err)
 {
     struct site *site = NULL;
-    if (!site_open(invocation, &site, err))
+    if (!site_open(&invocation->ctx, &invocation->site, &site, err))
         return false;
     struct arena *arena = invocation->ctx.arena;
     const struct listing listing = listing_take(site);
@@ -139,7 +139,7 @@ static bool take_look(const struct invocation *invocation, const struct screen *
     struct invocation scoped = *invocation;
     scoped.ctx = context_with_arena(&invocation->ctx, look->arena);
     struct site *site = NULL;
-    if (!site_open(&scoped, &site, err))
+    if (!site_open(&scoped.ctx, &scoped.site, &site, err))
         return false;
     FOR_EACH (unread, site->unread)
         if (last->arena != NULL && !strings_contain(last->warnings, *unread))

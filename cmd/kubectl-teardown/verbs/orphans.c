@@ -60,11 +60,11 @@ static void encode_created(struct arena *arena, json *object, millis created)
         json_set_string(object, "created", time_format(arena, created));
 }
 
-static json *encode(const struct site *site, struct groups groups)
+static json *encode(const struct site *site, const char *project, struct groups groups)
 {
     struct arena *arena = site->ctx->arena;
     json *document = json_new_object(arena);
-    json_set_string(document, "projectID", site->invocation->project);
+    json_set_string(document, "projectID", project);
     json *clusters = json_ensure_array(document, "clusters");
     FOR_EACH (group, groups) {
         const struct roster_entry *entry = group->claimant->entry;
@@ -104,7 +104,7 @@ static void print_groups(const struct invocation *invocation, struct groups grou
     const bool is_wide = invocation->output == OUTPUT_WIDE;
     struct strings headings = STRINGS("CLUSTER-ID", "CLUSTER", is_wide ? "KIND" : "IPS",
                                       is_wide ? "ID" : "NETWORKS", "AGE", "VERDICT", "GARDEN");
-    headings.count -= invocation->garden_kubeconfig == NULL;
+    headings.count -= invocation->site.garden_kubeconfig == NULL;
     struct table *table = table_new(ctx->arena, headings);
     bool has_unknown = false;
     FOR_EACH (group, groups) {
@@ -130,7 +130,7 @@ static void print_groups(const struct invocation *invocation, struct groups grou
 static enum exit_status list_orphans(const struct invocation *invocation, struct error *err)
 {
     struct site *site = NULL;
-    if (!site_open(invocation, &site, err))
+    if (!site_open(&invocation->ctx, &invocation->site, &site, err))
         return EXIT_ERROR;
     const struct roster roster = roster_take(site);
     const struct lookup lookup =
@@ -142,12 +142,12 @@ static enum exit_status list_orphans(const struct invocation *invocation, struct
     }
     /* After metal-api, so that a shoot created in between is not called absent. */
     struct garden garden;
-    const bool is_checked = garden_list(invocation, roster, &garden, err);
+    const bool is_checked = garden_list(site, roster, &garden, err);
     const struct groups groups = group_by_id(invocation->ctx.arena, &lookup);
     FOR_EACH (group, groups)
-        if (invocation->garden_kubeconfig != NULL)
+        if (invocation->site.garden_kubeconfig != NULL)
             group->garden = garden_answer_name(garden_ask(&garden, group->claimant->id));
-    if (!print_structured(invocation->output, encode(site, groups)))
+    if (!print_structured(invocation->output, encode(site, invocation->project, groups)))
         print_groups(invocation, groups);
     return is_checked ? EXIT_FINE : EXIT_ERROR;
 }
@@ -156,7 +156,8 @@ static bool check_flags(const struct invocation *invocation, struct error *err)
 {
     if (text_is_empty(invocation->project))
         return FAIL(err, ERROR_INVALID, "orphans needs --project");
-    if (invocation->garden_kubeconfig != NULL && text_is_empty(invocation->garden_kubeconfig))
+    if (invocation->site.garden_kubeconfig != NULL &&
+        text_is_empty(invocation->site.garden_kubeconfig))
         return FAIL(err, ERROR_INVALID, "--garden-kubeconfig must not be empty");
     return invocation->release == NULL || invocation->output == OUTPUT_TEXT ||
            FAIL(err, ERROR_INVALID, "--output does not go with --release");

@@ -94,7 +94,8 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
 {
     struct arena *arena = invocation->ctx.arena;
     struct snapshot *snapshot = NULL;
-    if (!snapshot_obtain(invocation, &snapshot, err))
+    if (!snapshot_obtain(&invocation->ctx, &invocation->site, invocation->operand, invocation->from,
+                         &snapshot, err))
         return invocation->operands.count == 0 && text_is_empty(invocation->from) ? EXIT_USAGE
                                                                                   : EXIT_ERROR;
     print_warnings(snapshot->unread);

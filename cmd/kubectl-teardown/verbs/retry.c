@@ -4,10 +4,10 @@
 
 #define POLL_PERIOD 250
 
-static bool pause_or_give_up(const struct deletion *deletion, millis began, struct error *err)
+static bool pause_or_give_up(const struct deletion *deletion, millis began, millis timeout,
+                             struct error *err)
 {
     const struct context *ctx = deletion->site->ctx;
-    const millis timeout = deletion->site->invocation->timeout;
     if (context_monotonic(ctx) - began >= timeout)
         return FAIL(err, ERROR_TRANSIENT, "timed out after %s; the request for an attempt stands",
                     duration_format(ctx->arena, timeout));
@@ -15,7 +15,7 @@ static bool pause_or_give_up(const struct deletion *deletion, millis began, stru
            FAIL(err, ERROR_CANCELLED, "interrupted; the request for an attempt stands");
 }
 
-static enum exit_status follow(const struct deletion *deletion, struct error *err)
+static enum exit_status follow(const struct deletion *deletion, millis timeout, struct error *err)
 {
     const struct context *outer = deletion->site->ctx;
     const millis began = context_monotonic(outer);
@@ -39,7 +39,7 @@ static enum exit_status follow(const struct deletion *deletion, struct error *er
             return EXIT_ERROR;
         }
         progress_print_change(outer->arena, line, &printed);
-    } while (pause_or_give_up(deletion, began, err));
+    } while (pause_or_give_up(deletion, began, timeout, err));
     return EXIT_ERROR;
 }
 
@@ -55,7 +55,7 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
     if (deletion.cluster.holds.count > 0)
         return progress_conclude(&deletion,
                                  &(struct progress){.state.blockers = deletion.cluster.holds});
-    return follow(&deletion, err);
+    return follow(&deletion, invocation->timeout, err);
 }
 
 const struct verb verb_retry = {

@@ -5,25 +5,6 @@
 
 #define MOST_TRIES 10
 
-/* Other blockers name a Secret, a shoot or the like, which no skip gets around. */
-static bool names_resources(enum cause cause)
-{
-    switch (cause) {
-    case CAUSE_MACHINE_ALLOCATED:
-    case CAUSE_STATIC_ADDRESS:
-    case CAUSE_FOREIGN_ADDRESS:
-    case CAUSE_KEPT_ADDRESS:
-    case CAUSE_MACHINE_ADDRESS:
-    case CAUSE_STALE_MACHINE_ADDRESS:
-    case CAUSE_STRANDED_ADDRESS:
-    case CAUSE_HALF_FREED_NETWORK:
-    case CAUSE_AMBIGUOUS_ID:
-        return true;
-    default:
-        return false;
-    }
-}
-
 static bool check_is_known(struct arena *arena, const struct survey *survey, const char *id,
                            struct error *err)
 {
@@ -32,7 +13,7 @@ static bool check_is_known(struct arena *arena, const struct survey *survey, con
     FOR_EACH (item, plan.items)
         strings_add(arena, &ids, item->id);
     FOR_EACH (blocker, plan.blockers)
-        if (names_resources(blocker->cause)) {
+        if (cause_can_be_skipped(blocker->cause)) {
             strings_add(arena, &ids, blocker->resource);
             strings_add(arena, &ids, blocker->holder);
         }
@@ -93,9 +74,9 @@ static bool record_skip(const struct deletion *deletion, struct skip skip, struc
 static void print_what_remains(const struct deletion *deletion, struct survey survey,
                                struct skip skip)
 {
-    const struct invocation *invocation = deletion->site->invocation;
-    VECTOR_PUSH(invocation->ctx.arena, survey.target.skips, skip);
-    const struct plan plan = survey_plan(invocation->ctx.arena, &survey);
+    struct arena *arena = deletion->site->ctx->arena;
+    VECTOR_PUSH(arena, survey.target.skips, skip);
+    const struct plan plan = survey_plan(arena, &survey);
     if (plan.blockers.count > 0)
         print_line(stdout, COLOUR_WARNING, "Still in the way:");
     FOR_EACH (blocker, plan.blockers)
@@ -110,8 +91,9 @@ static void print_what_remains(const struct deletion *deletion, struct survey su
             print_line(stdout, COLOUR_NONE,
                        "A skipped %s still blocks its network. To leave that behind too: %s",
                        blocker->cause == CAUSE_MACHINE_ALLOCATED ? "machine" : "address",
-                       plugin_command(invocation, STRINGS("skip", deletion->key, blocker->resource,
-                                                          "--reason", skip.reason)));
+                       plugin_command(arena, &deletion->site->options,
+                                      STRINGS("skip", deletion->key, blocker->resource, "--reason",
+                                              skip.reason)));
 }
 
 static enum exit_status run(const struct invocation *invocation, struct error *err)

@@ -220,7 +220,7 @@ static enum exit_status run_whois(const struct invocation *invocation, struct er
     struct site *site = NULL;
     if (!query_parse(arena, invocation->operands.items[0], &query, err))
         return EXIT_USAGE;
-    if (!site_open(invocation, &site, err))
+    if (!site_open(&invocation->ctx, &invocation->site, &site, err))
         return EXIT_ERROR;
     const struct roster roster = roster_take(site);
     const struct lookup lookup = lookup_run(site, roster, query);

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "base/shell.h"
 
 #define COLUMN_GAP 3
 
@@ -105,33 +104,6 @@ void table_flush(struct table *table, FILE *out)
 {
     table_print(table, out);
     table->rows.count = 0;
-}
-
-/* kubectl finds a plugin only if the flags follow its name. */
-static char *command_here(const struct invocation *invocation, const char *program,
-                          struct strings words)
-{
-    struct arena *arena = invocation->ctx.arena;
-    struct strings all = strings_copy(arena, words);
-    if (!text_is_empty(invocation->kubeconfig)) {
-        VECTOR_PUSH(arena, all, "--kubeconfig");
-        VECTOR_PUSH(arena, all, invocation->kubeconfig);
-    }
-    if (!text_is_empty(invocation->context)) {
-        VECTOR_PUSH(arena, all, "--context");
-        VECTOR_PUSH(arena, all, invocation->context);
-    }
-    return text_format(arena, "%s %s", program, shell_command(arena, all));
-}
-
-char *plugin_command(const struct invocation *invocation, struct strings words)
-{
-    return command_here(invocation, "kubectl teardown", words);
-}
-
-char *kubectl_command(const struct invocation *invocation, struct strings words)
-{
-    return command_here(invocation, "kubectl", words);
 }
 
 /* Byte by byte, so that a cancellation ends the wait and later lines stay unread. */

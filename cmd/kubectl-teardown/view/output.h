@@ -32,11 +32,6 @@ void table_print(const struct table *table, FILE *out);
 /* Prints the rows and forgets them, so that later ones continue the table. */
 void table_flush(struct table *table, FILE *out);
 
-/* "kubectl teardown <words>", with the invocation's --kubeconfig and --context. */
-char *plugin_command(const struct invocation *invocation, struct strings words);
-/* "kubectl <words>", likewise. */
-char *kubectl_command(const struct invocation *invocation, struct strings words);
-
 /* True with --yes. Otherwise asks on standard error and reads standard input; anything but a yes,
  * the end of input included, fails. */
 MUST_CHECK bool output_confirm(const struct invocation *invocation, const char *question,
