@@ -226,9 +226,9 @@ void finish_capi_deletion(const struct capi_cluster *cluster)
 
 const json *find_capi_record(const struct capi_cluster *cluster)
 {
-    const struct source source = {metal_stack_cluster_objects.api_version,
-                                  metal_stack_cluster_objects.kind, cluster->namespace,
-                                  cluster->name, cluster->uid};
+    const struct source_ref source = {metal_stack_cluster_objects.api_version,
+                                      metal_stack_cluster_objects.kind, cluster->namespace,
+                                      cluster->name, cluster->uid};
     return find_object(cluster->world, KUBE_REF(&teardown_records, NULL,
                                                 record_name(cluster->world->arena, &source)));
 }
