@@ -185,6 +185,22 @@ static void the_state_annotation_is_honoured(struct world *world)
     assert_true(has_network(world, shoot->network));
 }
 
+static void assert_replays(struct world *world, const char *name, const char *verb, int status)
+{
+    const struct outcome outcome = run_plugin(
+        world, TEXT(world, "%s --from tests/released/snapshots/%s.snapshot -o json", verb, name));
+    assert_keeps_file(world, TEXT(world, "snapshots/%s.%s.json", name, verb),
+                      printed(world, outcome, status), SAME_VALUES);
+}
+
+static void snapshots_replay_with_the_same_output(struct world *world)
+{
+    assert_replays(world, "blocked", "plan", 3);
+    assert_replays(world, "blocked", "explain", 3);
+    assert_replays(world, "gone", "plan", 0);
+    assert_replays(world, "gone", "explain", 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -193,6 +209,7 @@ int main(void)
         WORLD_TEST(an_open_teardown_finishes_with_its_frozen_step_and_its_skip),
         WORLD_TEST(a_policy_and_an_orphan_rule_open_whole_and_work),
         WORLD_TEST(the_state_annotation_is_honoured),
+        WORLD_TEST(snapshots_replay_with_the_same_output),
     };
     return RUN_WORLD_TESTS(tests);
 }
