@@ -41,7 +41,7 @@ struct provider *providers_find(struct providers providers, const char *kind)
 }
 
 bool providers_list_clusters(struct providers providers, const struct context *ctx, const char *id,
-                             struct entries *entries, struct error *err)
+                             struct roster *entries, struct error *err)
 {
     bool whole = true;
     FOR_EACH (provider, providers) {

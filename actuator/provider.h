@@ -10,18 +10,28 @@
 /* The delay for an object that changed under us before the work began. */
 #define AT_ONCE 50
 
-/* A cluster that exists here, from a provider's cache. */
+/* A cluster as listed: from a provider's cache, or by its record alone. */
 struct entry {
-    struct provider *provider;
+    struct provider *provider;    /* NULL if only its record was found */
     const char *namespace, *name; /* of its source object, which may be gone */
     struct strings ids;           /* empty if they cannot be read */
     enum standing standing;
     millis since;              /* when its deletion began; 0 if it has not */
     const char *provider_hold; /* these two as in struct target */
     struct strings held_addresses;
+
+    /* Providers leave the rest to inspect/roster.h. */
+    const char *key;             /* namespace/name */
+    const char *short_name;      /* its namespace, if that means only this cluster; else its key */
+    const struct record *record; /* may be NULL */
+    bool is_gone;                /* then `standing` means nothing */
+    struct {
+        const char *cause, *message, *culprit; /* each may be empty */
+        bool is_blocked;
+    } headline; /* the one cause that best says where its deletion stands */
 };
 
-struct entries {
+struct roster {
     VECTOR_OF(struct entry);
 };
 
@@ -73,7 +83,7 @@ struct provider_type {
     /* Adds the clusters that have this id, or all if it is NULL. Fails unless the caches are
      * current, but still adds those that it knows. */
     bool (*list_clusters)(struct provider *provider, const struct context *ctx, const char *id,
-                          struct entries *entries, struct error *err);
+                          struct roster *entries, struct error *err);
     /* See struct neighbours. */
     bool (*find_users)(struct provider *provider, const struct context *ctx,
                        const struct target *target, struct usable resource, struct strings *users,
@@ -123,7 +133,7 @@ void provider_complete(struct provider *provider, const struct context *ctx,
 struct provider *providers_find(struct providers providers, const char *kind);
 /* Asks them all, and fails if any did. */
 MUST_CHECK bool providers_list_clusters(struct providers providers, const struct context *ctx,
-                                        const char *id, struct entries *entries, struct error *err);
+                                        const char *id, struct roster *entries, struct error *err);
 const struct neighbours *providers_as_neighbours(struct arena *arena, struct providers providers);
 /* "namespace/name" */
 char *entry_key(struct arena *arena, const struct entry *entry);

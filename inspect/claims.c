@@ -33,7 +33,7 @@ bool query_parse(struct arena *arena, const char *text, struct query *query, str
     return true;
 }
 
-const char *claimant_state(const struct roster_entry *entry)
+const char *claimant_state(const struct entry *entry)
 {
     if (entry == NULL)
         return "Unknown";
@@ -41,7 +41,7 @@ const char *claimant_state(const struct roster_entry *entry)
 }
 
 struct resolved {
-    const struct roster_entry *entry;
+    const struct entry *entry;
     struct cluster cluster;
 };
 
@@ -65,9 +65,9 @@ static void note_unread(struct search *search, const char *what, const char *why
 static void resolve_clusters(struct search *search)
 {
     FOR_EACH (entry, search->roster) {
-        if (entry->cluster == NULL)
+        if (entry->provider == NULL)
             continue;
-        struct provider *provider = entry->cluster->provider;
+        struct provider *provider = entry->provider;
         struct resolved cluster = {.entry = entry};
         struct error err;
         if (!provider_resolve(provider, search->site->ctx, entry->key, &cluster.cluster, &err)) {
@@ -82,9 +82,9 @@ static void resolve_clusters(struct search *search)
 
 /* A cluster that is here wins over the records of earlier ones, and a newer record over an older.
  */
-static const struct roster_entry *entry_with_id(struct roster roster, const char *id)
+static const struct entry *entry_with_id(struct roster roster, const char *id)
 {
-    const struct roster_entry *newest = NULL;
+    const struct entry *newest = NULL;
     FOR_EACH (entry, roster) {
         if (!strings_contain(entry->ids, id))
             continue;
@@ -100,7 +100,7 @@ static void add_claimant(struct search *search, struct match *match, const char 
 {
     if (text_is_empty(id))
         return;
-    const struct roster_entry *entry = entry_with_id(search->roster, id);
+    const struct entry *entry = entry_with_id(search->roster, id);
     FOR_EACH (known, match->claimants)
         if (text_equal(known->id, id))
             return;

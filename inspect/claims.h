@@ -21,12 +21,12 @@ MUST_CHECK bool query_parse(struct arena *arena, const char *text, struct query 
 
 struct claimant {
     const char *id;
-    const char *by;                   /* "tag", "machine", "label" or "node CIDR" */
-    const struct roster_entry *entry; /* NULL if it is unknown here */
+    const char *by;            /* "tag", "machine", "label" or "node CIDR" */
+    const struct entry *entry; /* NULL if it is unknown here */
 };
 
 /* "Live", "Deleting", "Deleted", or "Unknown" for NULL. */
-const char *claimant_state(const struct roster_entry *entry);
+const char *claimant_state(const struct entry *entry);
 
 struct match {
     const char *endpoint;

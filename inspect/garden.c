@@ -15,7 +15,7 @@ static bool check_is_ours(const struct garden *garden, struct roster roster, str
                 !strings_contain(garden->uids, *id))
                 return FAIL(err, ERROR_INVALID,
                             "it lacks the shoot of %s, which is live here; is it the right garden?",
-                            entry->name);
+                            entry->short_name);
     return garden->uids.count > 0 ||
            FAIL(err, ERROR_INVALID, "it has no Shoot at all; is it the right garden?");
 }
@@ -27,11 +27,9 @@ bool garden_list(const struct site *site, struct roster roster, struct garden *g
     *garden = (struct garden){0};
     if (site->options.garden_kubeconfig == NULL)
         return true;
-    const struct kube_client_options options = {.kubeconfig = site->options.garden_kubeconfig,
-                                                .user_agent =
-                                                    "kubectl-teardown/" METAL_TEARDOWN_VERSION};
+    const struct site_options options = {.kubeconfig = site->options.garden_kubeconfig};
     struct kube_client *client = NULL;
-    if (!kube_client_open(arena, options, &client, err))
+    if (!site_connect(arena, &options, &client, err))
         return WRAP(err, "cannot check the garden");
     struct kube_listing *listing = kube_list(
         site->ctx, client, (struct kube_query){.resource = &shoots, .metadata_only = true});

@@ -3,78 +3,77 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/map.h"
+
 #define NO_CONTROLLER "no controller holds the lease"
 
-static void set_cause(struct listed *row, const char *cause, const char *message, bool is_blocked)
+static void set_cause(struct entry *entry, const char *cause, const char *message, bool is_blocked)
 {
-    row->cause = cause;
-    row->message = message;
-    row->is_blocked = is_blocked;
+    entry->headline.cause = cause;
+    entry->headline.message = message;
+    entry->headline.is_blocked = is_blocked;
 }
 
-static void set_blocker(struct listed *row, const struct blocker *blocker)
+static void set_blocker(struct entry *entry, const struct blocker *blocker)
 {
-    set_cause(row, cause_name(blocker->cause), blocker->message,
+    set_cause(entry, cause_name(blocker->cause), blocker->message,
               blocker->cause != CAUSE_STEP_RUNNING);
-    row->culprit = text_or(blocker->holder, blocker->resource);
+    entry->headline.culprit = text_or(blocker->holder, blocker->resource);
 }
 
 /* Without a record, the source object is all that tells of an attempt. */
-static void read_source(struct site *site, struct listed *row)
+static void read_source(struct site *site, struct entry *entry)
 {
-    struct provider *provider = row->entry.cluster->provider;
+    struct provider *provider = entry->provider;
     struct arena *arena = site->ctx->arena;
     struct cluster cluster = {0};
     struct error err;
-    if (!provider_resolve(provider, site->ctx, row->entry.key, &cluster, &err)) {
+    if (!provider_resolve(provider, site->ctx, entry->key, &cluster, &err)) {
         if (err.kind != ERROR_NOT_FOUND)
-            strings_add(arena, &site->unread,
-                        text_format(arena, "could not read %s: %s", row->entry.key, err.message));
+            site_note_unread(site, text_format(arena, "could not read %s", entry->key),
+                             err.message);
         return;
     }
     const char *failure = cluster.last_error;
     if (cluster.holds.count > 0)
-        set_blocker(row, &cluster.holds.items[0]);
+        set_blocker(entry, &cluster.holds.items[0]);
     else if (!text_is_empty(failure))
-        set_cause(row, "AttemptFailed", failure, true);
+        set_cause(entry, "AttemptFailed", failure, true);
 }
 
-static void find_cause(struct site *site, bool has_no_controller, struct listed *row)
+static void find_cause(struct site *site, bool has_no_controller, struct entry *entry)
 {
-    const struct roster_entry *entry = &row->entry;
     const struct record *record = entry->record;
     if (entry->is_gone) {
-        set_cause(row, "", record->state.message, record->state.phase != PHASE_DONE);
+        set_cause(entry, "", record->state.message, record->state.phase != PHASE_DONE);
     } else if (record != NULL && !phase_has_ended(record->state.phase) &&
                record->state.blockers.count > 0) {
-        set_blocker(row, &record->state.blockers.items[0]);
+        set_blocker(entry, &record->state.blockers.items[0]);
     } else if (entry->standing == STANDING_AWAITED) {
-        set_cause(row, "BeforeTeardown", "its deletion has not reached our part yet", false);
-        const struct provider_type *type =
-            registry_find(entry->cluster->provider->type->resource->kind);
-        if (type != NULL && type->can_pause)
-            read_source(site, row);
+        set_cause(entry, "BeforeTeardown", "its deletion has not reached our part yet", false);
+        if (entry->provider->type->can_pause)
+            read_source(site, entry);
     } else if (entry->standing == STANDING_RELEASED) {
-        set_cause(row, "AfterTeardown", "our part is over, and something else remains", false);
+        set_cause(entry, "AfterTeardown", "our part is over, and something else remains", false);
     } else if (entry->standing == STANDING_DELETING) {
         if (has_no_controller)
-            set_cause(row, cause_name(CAUSE_NO_CONTROLLER), NO_CONTROLLER, true);
+            set_cause(entry, cause_name(CAUSE_NO_CONTROLLER), NO_CONTROLLER, true);
         else
-            set_cause(row, "InProgress", "no blocker has been reported", false);
+            set_cause(entry, "InProgress", "no blocker has been reported", false);
         if (record == NULL)
-            read_source(site, row);
+            read_source(site, entry);
     }
 }
 
-static int group_of(const struct roster_entry *entry)
+static int group_of(const struct entry *entry)
 {
-    return roster_entry_is_being_deleted(entry) ? 0 : entry->is_gone ? 2 : 1;
+    return entry_is_being_deleted(entry) ? 0 : entry->is_gone ? 2 : 1;
 }
 
 static int compare_rows(const void *left_row, const void *right_row)
 {
-    const struct roster_entry *left = &((const struct listed *)left_row)->entry;
-    const struct roster_entry *right = &((const struct listed *)right_row)->entry;
+    const struct entry *left = left_row;
+    const struct entry *right = right_row;
     if (group_of(left) != group_of(right))
         return group_of(left) - group_of(right);
     if (left->since != right->since)
@@ -93,49 +92,99 @@ static bool lacks_controller(struct site *site, struct roster roster)
         return false;
     const struct controller_lease lease = site_find_lease(site);
     if (lease.presence == CONTROLLER_UNKNOWN)
-        strings_add(
-            arena, &site->unread,
-            text_format(arena, "cannot tell whether a controller runs: %s", lease.trouble.message));
+        site_note_unread(site, "cannot tell whether a controller runs", lease.trouble.message);
     if (lease.presence == CONTROLLER_ABSENT)
         strings_add(arena, &site->unread, NO_CONTROLLER ", so causes may be out of date");
     return lease.presence == CONTROLLER_ABSENT;
 }
 
-struct listing listing_take(struct site *site)
+struct roster listing_take(struct site *site)
 {
     const struct roster roster = roster_take(site);
     const bool has_no_controller = lacks_controller(site, roster);
-    struct listing listing = {0};
-    FOR_EACH (entry, roster) {
-        struct listed row = {.entry = *entry};
-        find_cause(site, has_no_controller, &row);
-        VECTOR_PUSH(site->ctx->arena, listing, row);
+    FOR_EACH (entry, roster)
+        find_cause(site, has_no_controller, entry);
+    if (roster.count > 0)
+        qsort(roster.items, roster.count, sizeof(struct entry), compare_rows);
+    return roster;
+}
+
+/* A row is known by its record, and while it is here also by its key, which has a slash. */
+static void index_rows(struct map *index, struct roster rows)
+{
+    FOR_EACH (row, rows) {
+        if (row->record != NULL)
+            map_put(index, row->record->name, row);
+        if (!row->is_gone)
+            map_put(index, row->key, row);
     }
-    if (listing.count > 0)
-        qsort(listing.items, listing.count, sizeof(struct listed), compare_rows);
-    return listing;
 }
 
-const char *listed_state(const struct listed *row)
+static const struct entry *same_cluster(const struct map *index, const struct entry *row)
 {
-    return row->entry.is_gone ? "Deleted" : standing_name(row->entry.standing);
+    const struct entry *same = row->record != NULL ? map_get(index, row->record->name) : NULL;
+    if (same != NULL || row->is_gone)
+        return same;
+    same = map_get(index, row->key);
+    return same != NULL && (same->record == NULL || row->record == NULL) ? same : NULL;
 }
 
-json *listed_encode(struct arena *arena, const struct listed *row)
+static bool has_changed(const struct entry *before, const struct entry *now)
 {
-    const struct roster_entry *entry = &row->entry;
+    SCOPED_ARENA(arena);
+    return before == NULL ||
+           !cJSON_Compare(listed_encode(arena, before), listed_encode(arena, now), true);
+}
+
+struct roster listing_changes(struct arena *arena, const struct roster *last, struct roster now,
+                              bool shows_all)
+{
+    const struct roster earlier = last != NULL ? *last : (struct roster){0};
+    CLEANUP(map_done) struct map old_rows = {0}, new_rows = {0}, left_record = {0};
+    struct roster changes = {0};
+    index_rows(&old_rows, earlier);
+    index_rows(&new_rows, now);
+    FOR_EACH (row, now) {
+        const struct entry *before = same_cluster(&old_rows, row);
+        const bool came_and_went = before == NULL && last != NULL && row->is_gone;
+        if (came_and_went)
+            map_put(&left_record, row->key, row);
+        if ((shows_all || came_and_went || entry_is_being_deleted(row) ||
+             (before != NULL && entry_is_being_deleted(before))) &&
+            has_changed(before, row))
+            VECTOR_PUSH(arena, changes, *row);
+    }
+    FOR_EACH (row, earlier)
+        if (row->record == NULL && (shows_all || entry_is_being_deleted(row)) &&
+            same_cluster(&new_rows, row) == NULL && map_get(&left_record, row->key) == NULL)
+            VECTOR_PUSH(arena, changes,
+                        (struct entry){.key = row->key,
+                                       .short_name = row->short_name,
+                                       .ids = row->ids,
+                                       .since = row->since,
+                                       .is_gone = true});
+    return changes;
+}
+
+const char *listed_state(const struct entry *entry)
+{
+    return entry->is_gone ? "Deleted" : standing_name(entry->standing);
+}
+
+json *listed_encode(struct arena *arena, const struct entry *entry)
+{
     json *object = json_new_object(arena);
     json_set_string(object, "cluster", entry->key);
     json_set_nonempty(object, "clusterID", entry->ids.count > 0 ? entry->ids.items[0] : "");
-    json_set_string(object, "state", listed_state(row));
+    json_set_string(object, "state", listed_state(entry));
     if (entry->since != 0)
         json_set_string(object, "since", time_format(arena, entry->since));
     if (entry->record != NULL) {
         json_set_string(object, "record", entry->record->name);
         json_set_string(object, "phase", phase_name(entry->record->state.phase));
     }
-    json_set_nonempty(object, "cause", row->cause);
-    json_set_nonempty(object, "culprit", row->culprit);
-    json_set_nonempty(object, "message", row->message);
+    json_set_nonempty(object, "cause", entry->headline.cause);
+    json_set_nonempty(object, "culprit", entry->headline.culprit);
+    json_set_nonempty(object, "message", entry->headline.message);
     return object;
 }

@@ -4,21 +4,14 @@
 
 #include "inspect/roster.h"
 
-struct listed {
-    struct roster_entry entry;
-    const char *cause, *message; /* empty if there is nothing to say */
-    const char *culprit;         /* the blocker's holder, else its resource; may be empty */
-    bool is_blocked;
-};
-
-struct listing {
-    VECTOR_OF(struct listed);
-};
-
-/* All clusters: those being deleted, longest first, then the live and then the deleted ones.
- * Warnings go to the site's `unread`. */
-struct listing listing_take(struct site *site);
+/* All clusters, with their headlines: those being deleted, longest first, then the live and then
+ * the deleted ones. Warnings go to the site's `unread`. */
+struct roster listing_take(struct site *site);
+/* Pure. The rows of `now` that differ from `last`, which is NULL at the first look. Unless
+ * `shows_all`, only those being deleted, each once more as it leaves the list. */
+struct roster listing_changes(struct arena *arena, const struct roster *last, struct roster now,
+                              bool shows_all);
 /* The standing's name, or "Deleted". */
-const char *listed_state(const struct listed *row);
+const char *listed_state(const struct entry *entry);
 /* The public form. */
-json *listed_encode(struct arena *arena, const struct listed *row);
+json *listed_encode(struct arena *arena, const struct entry *entry);

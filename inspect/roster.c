@@ -1,103 +1,225 @@
 #include "inspect/roster.h"
 
-#include <string.h>
+#include "base/map.h"
+#include "inspect/suggest.h"
+#include "kubeclient/object.h"
+
+const char *entry_kind(const struct entry *entry)
+{
+    return entry->provider != NULL ? entry->provider->type->resource->kind
+                                   : entry->record->target.source.kind;
+}
+
+bool entry_is_being_deleted(const struct entry *entry)
+{
+    return !entry->is_gone && !standing_is_live(entry->standing);
+}
 
 /* A later cluster may have the same name, and even the same id. */
 static bool is_record_of(const struct record *record, const struct entry *cluster)
 {
-    const struct source_ref *source = &record->target.source;
     return !standing_is_live(cluster->standing) &&
-           text_equal(source->namespace, cluster->namespace) &&
-           text_equal(source->name, cluster->name) &&
-           text_equal(source->kind, cluster->provider->type->resource->kind) &&
+           text_equal(record->target.source.kind, entry_kind(cluster)) &&
            (cluster->ids.count == 0 || text_is_empty(record->target.cluster_id) ||
             strings_contain(cluster->ids, record->target.cluster_id)) &&
            (!phase_has_ended(record->state.phase) || record->state.ended_at >= cluster->since);
 }
 
-static struct roster_entry cluster_entry(struct arena *arena, const struct entry *cluster,
-                                         struct records records)
-{
-    struct roster_entry entry = {.key = entry_key(arena, cluster),
-                                 .ids = cluster->ids,
-                                 .cluster = cluster,
-                                 .standing = cluster->standing,
-                                 .since = cluster->since};
-    FOR_EACH (record, records)
-        if (is_record_of(record, cluster) &&
-            (entry.record == NULL || record->created > entry.record->created))
-            entry.record = record;
-    return entry;
-}
-
 /* While clusters cannot be listed, only the end of its teardown shows that one has gone. */
-static struct roster_entry record_entry(struct arena *arena, const struct record *record,
-                                        bool saw_all_clusters)
+static struct entry record_entry(struct arena *arena, const struct record *record,
+                                 bool saw_all_clusters)
 {
     const millis began = record->target.deletion_began;
-    return (struct roster_entry){.key = target_key(arena, &record->target),
-                                 .ids = target_ids(arena, &record->target),
-                                 .record = record,
-                                 .is_gone =
-                                     saw_all_clusters || phase_has_ended(record->state.phase),
-                                 .standing = STANDING_DELETING,
-                                 .since = began != 0 ? began : record->created};
+    return (struct entry){.namespace = record->target.source.namespace,
+                          .name = record->target.source.name,
+                          .key = target_key(arena, &record->target),
+                          .ids = target_ids(arena, &record->target),
+                          .record = record,
+                          .is_gone = saw_all_clusters || phase_has_ended(record->state.phase),
+                          .standing = STANDING_DELETING,
+                          .since = began != 0 ? began : record->created};
 }
 
 /* Where a namespace holds one cluster, it is how operators know it. */
-static const char *short_name(struct arena *arena, struct roster roster,
-                              const struct roster_entry *entry)
+static void set_short_names(struct roster roster)
 {
-    const struct provider_type *type =
-        registry_find(entry->cluster != NULL ? entry->cluster->provider->type->resource->kind
-                                             : entry->record->target.source.kind);
-    const char *key = entry->key;
-    const char *prefix = text_slice(arena, key, strcspn(key, "/") + 1);
-    if (type == NULL || type->namespace_prefix == NULL ||
-        !text_has_prefix(key, type->namespace_prefix))
-        return key;
-    FOR_EACH (other, roster)
-        if (text_has_prefix(other->key, prefix) && !text_equal(other->key, key))
-            return key;
-    return text_slice(arena, key, strcspn(key, "/"));
+    CLEANUP(map_done) struct map last = {0}, shared = {0};
+    FOR_EACH (entry, roster) {
+        const struct entry *other = map_put(&last, entry->namespace, entry);
+        if (other != NULL && !text_equal(other->key, entry->key))
+            map_put(&shared, entry->namespace, entry);
+    }
+    FOR_EACH (entry, roster) {
+        const struct provider_type *type = registry_find(entry_kind(entry));
+        const bool is_alone = type != NULL && type->namespace_prefix != NULL &&
+                              text_has_prefix(entry->namespace, type->namespace_prefix) &&
+                              map_get(&shared, entry->namespace) == NULL;
+        entry->short_name = is_alone ? entry->namespace : entry->key;
+    }
 }
 
-static void note_unread(struct site *site, const char *what, const struct error *err)
+struct roster roster_join(struct arena *arena, struct roster clusters, struct records records,
+                          bool saw_all_clusters)
 {
-    struct arena *arena = site->ctx->arena;
-    strings_add(arena, &site->unread,
-                text_format(arena, "could not list %s: %s", what, err->message));
+    /* The records of one key form a chain, in their order. */
+    struct link {
+        struct link *next;
+        bool is_taken;
+    } *links = arena_alloc(arena, records.count + 1, sizeof(struct link));
+    CLEANUP(map_done) struct map by_key = {0};
+    for (size_t i = records.count; i-- > 0;)
+        links[i].next = map_put(&by_key, target_key(arena, &records.items[i].target), &links[i]);
+
+    struct roster roster = {0};
+    FOR_EACH (cluster, clusters) {
+        struct entry entry = *cluster;
+        entry.key = entry_key(arena, cluster);
+        for (struct link *link = map_get(&by_key, entry.key); link != NULL; link = link->next) {
+            const struct record *record = &records.items[link - links];
+            if (is_record_of(record, cluster) &&
+                (entry.record == NULL || record->created > entry.record->created))
+                entry.record = record;
+        }
+        if (entry.record != NULL)
+            links[entry.record - records.items].is_taken = true;
+        VECTOR_PUSH(arena, roster, entry);
+    }
+    FOR_EACH (record, records)
+        if (!links[record - records.items].is_taken)
+            VECTOR_PUSH(arena, roster, record_entry(arena, record, saw_all_clusters));
+    set_short_names(roster);
+    return roster;
+}
+
+/* All that a cluster answers to, or that its record does. */
+static struct strings names_of(struct arena *arena, const struct entry *entry, bool by_record)
+{
+    const struct provider_type *type = registry_find(entry_kind(entry));
+    struct strings names = {0};
+    if (by_record ? entry->record == NULL : entry->provider == NULL)
+        return names;
+    strings_add(arena, &names, entry->key);
+    if (type != NULL && type->namespace_prefix != NULL)
+        strings_add(arena, &names, entry->namespace);
+    strings_add(arena, &names, entry->name);
+    const struct strings ids = by_record ? target_ids(arena, &entry->record->target) : entry->ids;
+    FOR_EACH (id, ids) {
+        strings_add(arena, &names, *id);
+        const char *other = type != NULL && type->name_in_id != NULL
+                                ? type->name_in_id(entry->namespace, *id)
+                                : NULL;
+        if (other != NULL) {
+            strings_add(arena, &names, other);
+            strings_add(arena, &names, text_format(arena, "%s/%s", entry->namespace, other));
+        }
+    }
+    if (by_record)
+        strings_add(arena, &names, entry->record->name);
+    return names;
+}
+
+bool roster_find(struct arena *arena, struct roster roster, const char *name, struct entry *found,
+                 struct error *err)
+{
+    struct strings known = {0}, keys = {0};
+    for (int by_record = 0; by_record <= 1 && keys.count == 0; by_record++) {
+        /* A key must always do, even if it is also another cluster's second name. */
+        bool is_key = false;
+        FOR_EACH (entry, roster)
+            is_key |= text_equal(entry->key, name) && (by_record || entry->provider != NULL);
+        FOR_EACH (entry, roster) {
+            const struct strings names = names_of(arena, entry, by_record);
+            FOR_EACH (one, names)
+                VECTOR_PUSH(arena, known, *one);
+            if (!strings_contain(names, name) || (is_key && !text_equal(entry->key, name)))
+                continue;
+            if (keys.count == 0 || (by_record && entry->record->created > found->record->created))
+                *found = *entry;
+            strings_add(arena, &keys, entry->key);
+        }
+    }
+    if (keys.count > 0)
+        return keys.count == 1 ||
+               FAIL(err, ERROR_INVALID, "\"%s\" fits several clusters; name one of: %s", name,
+                    strings_join(arena, keys, ", "));
+    const char *near = suggest_name(arena, name, known);
+    return FAIL(err, ERROR_NOT_FOUND, "no cluster or Teardown record is called \"%s\"%s", name,
+                near != NULL ? text_format(arena, "; did you mean \"%s\"?", near) : "");
+}
+
+static struct roster list_clusters(struct site *site)
+{
+    struct roster clusters = {0};
+    struct error err;
+    if (!providers_list_clusters(site->actuator.providers, site->ctx, NULL, &clusters, &err))
+        site_note_unread(site, "could not list clusters", err.message);
+    return clusters;
+}
+
+static struct roster add_records(struct site *site, struct roster clusters)
+{
+    const bool saw_all_clusters = site->unread.count == 0;
+    struct records records = {0};
+    struct error err;
+    if (!records_list(site->ctx, site->actuator.kube, NULL, &records, &err))
+        site_note_unread(site, "could not list Teardown records", err.message);
+    return roster_join(site->ctx->arena, clusters, records, saw_all_clusters);
 }
 
 struct roster roster_take(struct site *site)
 {
-    struct arena *arena = site->ctx->arena;
-    struct entries clusters = {0};
-    struct records records = {0};
-    struct error err;
-    if (!providers_list_clusters(site->actuator.providers, site->ctx, NULL, &clusters, &err))
-        note_unread(site, "clusters", &err);
-    const bool saw_all_clusters = site->unread.count == 0;
-    if (!site_list_records(site, site->ctx, &records, &err))
-        note_unread(site, "Teardown records", &err);
-
-    struct roster roster = {0};
-    bool *is_taken = arena_alloc(arena, records.count + 1, sizeof(bool));
-    FOR_EACH (cluster, clusters) {
-        const struct roster_entry entry = cluster_entry(arena, cluster, records);
-        if (entry.record != NULL)
-            is_taken[entry.record - records.items] = true;
-        VECTOR_PUSH(arena, roster, entry);
-    }
-    FOR_EACH (record, records)
-        if (!is_taken[record - records.items])
-            VECTOR_PUSH(arena, roster, record_entry(arena, record, saw_all_clusters));
-    FOR_EACH (entry, roster)
-        entry->name = short_name(arena, roster, entry);
-    return roster;
+    return add_records(site, list_clusters(site));
 }
 
-bool roster_entry_is_being_deleted(const struct roster_entry *entry)
+/* An earlier cluster of the same name has its own record, so go by the source object's UID. With
+ * that object gone, go by the cluster's id: the cluster itself may live on. */
+static const struct record *record_of(struct site *site, const struct entry *cluster)
 {
-    return !entry->is_gone && !standing_is_live(entry->standing);
+    const struct context *ctx = site->ctx;
+    const struct kube_resource *resource = cluster->provider->type->resource;
+    const struct source_ref source = {
+        .kind = resource->kind, .namespace = cluster->namespace, .name = cluster->name};
+    struct kube_ref ref = KUBE_REF(resource, cluster->namespace, cluster->name);
+    struct records records = {0};
+    const json *object = NULL;
+    const struct record *newest = NULL;
+    struct error err;
+    ref.metadata_only = true;
+    if (!records_list(ctx, site->actuator.kube, &source, &records, &err) ||
+        (records.count > 0 && !kube_find(ctx, site->actuator.kube, ref, &object, &err))) {
+        strings_add(ctx->arena, &site->unread, text_copy(ctx->arena, err.message));
+        return NULL;
+    }
+    FOR_EACH (record, records) {
+        const bool fits = object != NULL
+                              ? text_equal(record->target.source.uid, kube_uid(object))
+                              : cluster->standing != STANDING_MOVING &&
+                                    strings_contain(cluster->ids, record->target.cluster_id);
+        if (fits && (newest == NULL || record->created > newest->created))
+            newest = record;
+    }
+    return newest;
+}
+
+bool site_find(struct site *site, const char *name, struct entry *found, struct error *err)
+{
+    struct arena *arena = site->ctx->arena;
+    const struct roster here = roster_join(arena, list_clusters(site), (struct records){0}, true);
+    if (roster_find(arena, here, name, found, err)) {
+        found->record = record_of(site, found);
+        return true;
+    }
+    if (err->kind != ERROR_NOT_FOUND ||
+        !roster_find(arena, add_records(site, here), name, found, err))
+        return err->kind == ERROR_NOT_FOUND && site->unread.count > 0 &&
+               FAIL(err, ERROR_NOT_FOUND, "%s (not everything could be read: %s)", err->message,
+                    strings_join(arena, site->unread, "; "));
+    /* A record's name may stand for a cluster that is still here. */
+    *found = record_entry(arena, found->record, true);
+    FOR_EACH (entry, here) {
+        entry->record = text_equal(entry->key, found->key) ? record_of(site, entry) : NULL;
+        if (entry->record != NULL && text_equal(entry->record->name, found->record->name))
+            *found = *entry;
+    }
+    return true;
 }

@@ -4,21 +4,22 @@
 
 #include "inspect/site.h"
 
-struct roster_entry {
-    const char *key;    /* namespace/name */
-    const char *name;   /* the shortest of its namespace and its key that means only this cluster */
-    struct strings ids; /* empty if they cannot be read */
-    const struct entry *cluster; /* NULL if only its record was found */
-    const struct record *record; /* may be NULL */
-    bool is_gone;
-    enum standing standing; /* unless it is gone */
-    millis since;           /* when its deletion began; 0 if it has not */
-};
+/* Pure. Gives each of `clusters` its record, and adds the other records after them. */
+struct roster roster_join(struct arena *arena, struct roster clusters, struct records records,
+                          bool saw_all_clusters);
+/* Pure. `name` is a shoot's namespace, namespace/name, a cluster id, a record's name, or a name
+ * that is unique. Clusters that are here win over records, and a newer record over an older. The
+ * error offers a near miss (ERROR_NOT_FOUND), or the clusters that fit. */
+MUST_CHECK bool roster_find(struct arena *arena, struct roster roster, const char *name,
+                            struct entry *found, struct error *err);
 
-struct roster {
-    VECTOR_OF(struct roster_entry);
-};
-
-/* Clusters that are here come first. What cannot be read goes to the site's `unread`. */
+/* What cannot be read goes to the site's `unread`. */
 struct roster roster_take(struct site *site);
-bool roster_entry_is_being_deleted(const struct roster_entry *entry);
+/* As roster_find(), but it tells a cluster's record by a fresh read, and lists all records only if
+ * it must. */
+MUST_CHECK bool site_find(struct site *site, const char *name, struct entry *found,
+                          struct error *err);
+
+/* Of its source object. */
+const char *entry_kind(const struct entry *entry);
+bool entry_is_being_deleted(const struct entry *entry);

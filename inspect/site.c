@@ -39,11 +39,22 @@ static bool load_providers(struct site *site, struct error *err)
     struct error unlisted;
     return registry_load(site->ctx, &site->actuator, &site->unread, err) ||
            ((err->kind == ERROR_FORBIDDEN || err->kind == ERROR_NOT_FOUND) &&
-            site_list_records(site, site->ctx, &records, &unlisted) && records.count > 0);
+            records_list(site->ctx, site->actuator.kube, NULL, &records, &unlisted) &&
+            records.count > 0);
 }
 
-bool site_open(const struct context *ctx, const struct site_options *options, struct site **opened,
-               struct error *err)
+bool site_connect(struct arena *arena, const struct site_options *options,
+                  struct kube_client **kube, struct error *err)
+{
+    const struct kube_client_options client = {.kubeconfig = options->kubeconfig,
+                                               .context = options->context,
+                                               .user_agent =
+                                                   "kubectl-teardown/" METAL_TEARDOWN_VERSION};
+    return kube_client_open(arena, client, kube, err);
+}
+
+bool site_load(const struct context *ctx, const struct site_options *options,
+               struct kube_client *kube, struct site **opened, struct error *err)
 {
     struct arena *arena = ctx->arena;
     struct site *site = *opened = ARENA_NEW(arena, struct site);
@@ -51,6 +62,7 @@ bool site_open(const struct context *ctx, const struct site_options *options, st
     site->options = *options;
     site->ctx = ctx;
     *actuator = (struct actuator){
+        .kube = kube,
         .endpoints = metal_endpoints_new(arena),
         .locks = resource_locks_new(arena),
         .waits = waits_new(arena),
@@ -63,18 +75,21 @@ bool site_open(const struct context *ctx, const struct site_options *options, st
     struct error problem;
     if (!operator_access_find(arena, options->metalctl_config, &actuator->own_access, &problem))
         actuator->own_access_problem = text_copy(arena, problem.message);
-    const struct kube_client_options client = {.kubeconfig = options->kubeconfig,
-                                               .context = options->context,
-                                               .user_agent =
-                                                   "kubectl-teardown/" METAL_TEARDOWN_VERSION};
-    return kube_client_open(arena, client, &actuator->kube, err) && load_providers(site, err);
+    return load_providers(site, err);
 }
 
-bool site_list_records(const struct site *site, const struct context *ctx, struct records *records,
-                       struct error *err)
+bool site_open(const struct context *ctx, const struct site_options *options, struct site **site,
+               struct error *err)
 {
-    *records = (struct records){0};
-    return records_list(ctx, site->actuator.kube, NULL, records, err);
+    struct kube_client *kube = NULL;
+    return site_connect(ctx->arena, options, &kube, err) &&
+           site_load(ctx, options, kube, site, err);
+}
+
+void site_note_unread(struct site *site, const char *what, const char *why)
+{
+    strings_add(site->ctx->arena, &site->unread,
+                text_format(site->ctx->arena, "%s: %s", what, why));
 }
 
 static bool is_renewed(const struct lease *lease, millis now)

@@ -32,20 +32,12 @@ struct site {
 MUST_CHECK bool site_open(const struct context *ctx, const struct site_options *options,
                           struct site **site, struct error *err);
 
-/* A cluster as an operator named it. At least one of the two is set. */
-struct named_cluster {
-    const struct entry *cluster; /* NULL once nothing of it is left here */
-    const struct record *record; /* of this deletion, or the newest if it is gone; may be NULL */
-};
-
-/* `name` is a shoot's namespace, namespace/name, a cluster id, a record's name, or a name that is
- * unique. Clusters that exist win over records. The error offers near misses, or the candidates. */
-MUST_CHECK bool site_find(struct site *site, const char *name, struct named_cluster *found,
-                          struct error *err);
-
-/* None if the CRD is not installed. */
-MUST_CHECK bool site_list_records(const struct site *site, const struct context *ctx,
-                                  struct records *records, struct error *err);
+/* Its two halves, for one that looks again and again: a client keeps its credentials. */
+MUST_CHECK bool site_connect(struct arena *arena, const struct site_options *options,
+                             struct kube_client **kube, struct error *err);
+MUST_CHECK bool site_load(const struct context *ctx, const struct site_options *options,
+                          struct kube_client *kube, struct site **site, struct error *err);
+void site_note_unread(struct site *site, const char *what, const char *why);
 
 enum controller_presence {
     CONTROLLER_UNKNOWN, /* the Lease could not be looked for */

@@ -2,6 +2,7 @@
 
 #include "actuator/steps_freeze.h"
 #include "cmd/kubectl-teardown/view/output.h"
+#include "inspect/roster.h"
 #include "kubeclient/object.h"
 
 static bool check_standing(const struct deletion *deletion, enum standing standing,
@@ -38,17 +39,17 @@ static bool find_deletion(const struct invocation *invocation, struct deletion *
                           struct error *err)
 {
     const char *name = invocation->operands.items[0];
-    struct named_cluster named;
+    struct entry named;
     if (!site_open(&invocation->ctx, &invocation->site, &deletion->site, err))
         return false;
     print_warnings(deletion->site->unread);
     if (!site_find(deletion->site, name, &named, err))
         return false;
-    if (named.cluster == NULL)
+    if (named.provider == NULL)
         return FAIL(err, ERROR_NOT_FOUND, "%s is gone; `explain` shows its record", name);
-    deletion->provider = named.cluster->provider;
-    deletion->key = entry_key(invocation->ctx.arena, named.cluster);
-    return check_standing(deletion, named.cluster->standing, err) &&
+    deletion->provider = named.provider;
+    deletion->key = named.key;
+    return check_standing(deletion, named.standing, err) &&
            resolve(deletion, &deletion->cluster, err);
 }
 

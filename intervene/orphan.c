@@ -62,7 +62,7 @@ static bool check_clusters(const struct orphan *orphan, struct error *err)
 {
     const struct strings ids = target_ids(orphan->arena, &orphan->target);
     FOR_EACH (entry, orphan->roster) {
-        if (entry->cluster == NULL)
+        if (entry->provider == NULL)
             continue;
         if (entry->ids.count == 0 && entry->standing != STANDING_RELEASED)
             return FAIL(err, ERROR_INVALID, "cannot tell whether it is %s, whose id cannot be read",

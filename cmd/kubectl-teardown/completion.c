@@ -97,8 +97,8 @@ static void offer_clusters(const struct invocation *invocation, const char *type
     const struct roster roster = roster_take(site);
     struct strings names = {0};
     FOR_EACH (entry, roster)
-        if (text_equal(shell_command(arena, STRINGS(entry->name)), entry->name))
-            strings_add(arena, &names, entry->name);
+        if (text_equal(shell_command(arena, STRINGS(entry->short_name)), entry->short_name))
+            strings_add(arena, &names, entry->short_name);
     offer_all(typed, names);
 }
 

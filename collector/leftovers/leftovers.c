@@ -120,7 +120,7 @@ static bool providers_for(struct pass *pass, struct arena *arena, const struct r
 
 /* A cluster that is being deleted belongs to its own teardown. */
 static bool id_is_free(const struct context *ctx, struct providers providers,
-                       const struct record *record, struct entries *remains)
+                       const struct record *record, struct roster *remains)
 {
     const struct strings ids = target_ids(ctx->arena, &record->target);
     struct error err;

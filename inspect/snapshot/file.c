@@ -1,58 +1,169 @@
-/* Where a snapshot comes from: a file, or the cluster. */
-#include <stdlib.h>
+/* A snapshot as a file, and back. */
+#include <inttypes.h>
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/file.h"
 #include "base/format/yaml.h"
 #include "inspect/snapshot/snapshot.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define SNAPSHOT_KIND "TeardownSnapshot"
+#define SNAPSHOT_VERSION 1
 
-/* The value of a \uXXXX at `text`, or 0. */
-static unsigned long escaped_unit(const char *text)
+/* Plans compare times, so none is rounded. */
+static void set_time(struct arena *arena, json *object, const char *path, millis wall)
 {
-    char digits[5] = {0};
-    if (!text_has_prefix(text, "\\u") || strspn(text + 2, "0123456789abcdefABCDEF") < 4)
-        return 0;
-    memcpy(digits, text + 2, 4);
-    return strtoul(digits, NULL, 16);
+    if (wall != 0)
+        json_set_string(object, path, time_format_micro(arena, wall));
 }
 
-/* How many bytes at `text` spell a character that JSON allows in a string and that YAML refuses or
- * folds; 0 if they do not. */
-static size_t awkward_character(const char *text, unsigned long *character)
+static millis time_at(const json *object, const char *path)
 {
-    const unsigned long high = escaped_unit(text);
-    if (high >> 10 == 0x36 && escaped_unit(text + 6) >> 10 == 0x37) {
-        *character = 0x10000 + ((high & 0x3ff) << 10) + (escaped_unit(text + 6) & 0x3ff);
-        return 12;
-    }
-    const size_t length = text_utf8_length(text, strnlen(text, 3));
-    *character = (unsigned char)text[0] & (length > 1 ? 0x7fU >> length : 0x7fU);
-    for (size_t i = 1; i < length; i++)
-        *character = *character << 6 | ((unsigned char)text[i] & 0x3fU);
-    const bool awkward = (*character >= 0x7f && *character <= 0x9f) || *character == 0x2028 ||
-                         *character == 0x2029 || *character >= 0xfffe;
-    return awkward ? length : 0;
+    return time_or_zero(json_string(object, path));
 }
 
-/* JSON is read as YAML too, because only that reader knows lines and refuses a repeated key. */
-static const char *respell_json(struct arena *arena, const char *text)
+static void survey_encode(struct arena *arena, const struct survey *survey, json *object)
 {
-    SCOPED_BUFFER(result);
-    while (*text != '\0') {
-        unsigned long character = 0;
-        size_t length = awkward_character(text, &character);
-        if (length > 0) {
-            buffer_append(&result, text_format(arena, "\\U%08lx", character), 10);
-        } else {
-            length = text_has_prefix(text, "\\\\") ? 2 : 1;
-            buffer_append(&result, text, length);
-        }
-        text += length;
+    const struct target *target = &survey->target;
+    json *spec = json_ensure_object(object, "spec");
+    target_encode(target, spec);
+    /* What a record's spec has no need for. */
+    if (target->mode == MODE_PREVIEW)
+        json_set_string(spec, "mode", "Preview");
+    set_time(arena, spec, "deletionBegan", target->deletion_began);
+    set_time(arena, spec, "createdBefore", target->created_before);
+    json_set_nonempty(spec, "providerHold", target->provider_hold);
+    json_set_nonempty(spec, "nodeNetworkID", target->node_network_id);
+    json_set_strings(spec, "heldAddresses", target->held_addresses);
+    json_set_bool(spec, "sawOwnNetwork", target->saw_own_network);
+
+    status_encode(&survey->state, json_ensure_object(object, "status"));
+    blockers_encode(survey->blockers, json_ensure_array(object, "obstacles"));
+    json_set_strings(object, "unread", survey->unread);
+    json_set_strings(object, "webhooks", survey->webhooks);
+    if (survey->inventory != NULL)
+        inventory_encode(survey->inventory, json_ensure_object(object, "inventory"));
+}
+
+static json *recorded_encode(struct arena *arena, const struct record *record)
+{
+    json *object = json_new_object(arena);
+    json_set_string(object, "metadata.name", record->name);
+    json_set_string(object, "metadata.uid", record->uid);
+    json_set_string(object, "metadata.resourceVersion", record->version);
+    set_time(arena, object, "metadata.creationTimestamp", record->created);
+    target_encode(&record->target, json_ensure_object(object, "spec"));
+    status_encode(&record->state, json_ensure_object(object, "status"));
+    return object;
+}
+
+json *snapshot_encode(struct arena *arena, const struct snapshot *snapshot)
+{
+    json *document = json_new_object(arena);
+    json_set_string(document, "kind", SNAPSHOT_KIND);
+    json_set_integer(document, "version", SNAPSHOT_VERSION);
+    json_set_string(document, "taken", time_format_micro(arena, snapshot->taken));
+    json_set_string(document, "cluster", snapshot->key);
+    json_set_nonempty(document, "sourceKind", snapshot->kind);
+    json_set_bool(document, "gone", snapshot->is_gone);
+    json_set_string(document, "standing", standing_name(snapshot->standing));
+    set_time(arena, document, "since", snapshot->since);
+    blockers_encode(snapshot->outside_blockers, json_ensure_array(document, "findings"));
+    json_set_strings(document, "unread", snapshot->unread);
+    if (snapshot->record != NULL)
+        json_set_copy(document, "record", recorded_encode(arena, snapshot->record));
+    if (snapshot->has_survey)
+        survey_encode(arena, &snapshot->survey, json_ensure_object(document, "survey"));
+    return document;
+}
+
+static bool survey_decode(struct arena *arena, const json *object, struct survey *survey,
+                          struct error *err)
+{
+    const json *spec = json_at(object, "spec"), *listed = json_at(object, "inventory");
+    const struct record as_record = record_decode(arena, object);
+    *survey = (struct survey){.target = as_record.target,
+                              .state = as_record.state,
+                              .blockers = blockers_decode(arena, json_at(object, "obstacles")),
+                              .unread = json_strings(arena, object, "unread"),
+                              .webhooks = json_strings(arena, object, "webhooks")};
+    struct target *target = &survey->target;
+    if (text_equal(json_string(spec, "mode"), "Preview"))
+        target->mode = MODE_PREVIEW;
+    target->created_before = time_at(spec, "createdBefore");
+    target->provider_hold = text_copy(arena, json_string(spec, "providerHold"));
+    target->node_network_id = text_copy(arena, json_string(spec, "nodeNetworkID"));
+    target->held_addresses = json_strings(arena, spec, "heldAddresses");
+    target->saw_own_network = json_is_true(spec, "sawOwnNetwork");
+    if (listed == NULL)
+        return true;
+    struct inventory *inventory = ARENA_NEW(arena, struct inventory);
+    survey->inventory = inventory;
+    return inventory_decode(arena, listed, inventory, err) || WRAP(err, "survey.inventory");
+}
+
+/* The decoders are lenient, as records need them. A misshapen part must not read as empty. */
+static bool check_part(const json *document, const char *name, struct error *err)
+{
+    const json *part = NULL, *member = NULL;
+    return json_read_object(document, name, JSON_OPTIONAL, &part, err) &&
+           (part == NULL ||
+            (json_read_object(part, "spec", JSON_REQUIRED, &member, err) &&
+             json_read_object(part, "status", JSON_REQUIRED, &member, err) &&
+             json_read_array(part, "obstacles", JSON_OPTIONAL, &member, err)) ||
+            WRAP(err, "%s", name));
+}
+
+static bool check_shape(const json *document, struct error *err)
+{
+    const json *part = NULL;
+    const char *text = NULL;
+    int64_t version = 0;
+    if (!text_equal(json_string(document, "kind"), SNAPSHOT_KIND))
+        return FAIL(err, ERROR_INVALID,
+                    "not a snapshot; `kubectl teardown snapshot CLUSTER` makes one");
+    if (!json_read_integer(document, "version", JSON_REQUIRED, &version, err))
+        return false;
+    if (version != SNAPSHOT_VERSION)
+        return FAIL(err, ERROR_INVALID,
+                    "the snapshot has version %" PRId64 ", and this plugin reads %d", version,
+                    SNAPSHOT_VERSION);
+    if (!check_part(document, "record", err) || !check_part(document, "survey", err) ||
+        !json_read_array(document, "findings", JSON_OPTIONAL, &part, err) ||
+        !json_read_bool(document, "gone", &(bool){false}, err) ||
+        !json_read_string(document, "cluster", JSON_REQUIRED, &text, err) ||
+        !json_read_string(document, "standing", JSON_REQUIRED, &text, err))
+        return false;
+    return text_equal(text, standing_name(standing_from_name(text))) ||
+           FAIL(err, ERROR_INVALID, "standing cannot be \"%.64s\"", text);
+}
+
+bool snapshot_decode(struct arena *arena, const json *document, struct snapshot *snapshot,
+                     struct error *err)
+{
+    if (!check_shape(document, err))
+        return false;
+    *snapshot = (struct snapshot){
+        .taken = time_at(document, "taken"),
+        .key = text_copy(arena, json_string(document, "cluster")),
+        .kind = text_copy(arena, json_string(document, "sourceKind")),
+        .is_gone = json_is_true(document, "gone"),
+        .standing = standing_from_name(json_string(document, "standing")),
+        .since = time_at(document, "since"),
+        .has_survey = json_at(document, "survey") != NULL,
+        .outside_blockers = blockers_decode(arena, json_at(document, "findings")),
+        .unread = json_strings(arena, document, "unread"),
+    };
+    if (json_at(document, "record") != NULL) {
+        struct record *record = ARENA_NEW(arena, struct record);
+        *record = record_decode(arena, json_at(document, "record"));
+        snapshot->record = record;
     }
-    return buffer_finish(&result, arena);
+    if (snapshot->has_survey &&
+        !survey_decode(arena, json_at(document, "survey"), &snapshot->survey, err))
+        return false;
+    return !snapshot->is_gone || snapshot->record != NULL ||
+           FAIL(err, ERROR_INVALID, "the cluster is gone, but record is missing");
 }
 
 static bool read_snapshot(struct arena *arena, const char *path, struct snapshot *snapshot,
@@ -64,14 +175,12 @@ static bool read_snapshot(struct arena *arena, const char *path, struct snapshot
         return false;
     if (text_has_prefix(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
-    if (text[strspn(text, " \t\r\n")] == '{')
-        text = respell_json(arena, text);
-    if (!yaml_parse(arena, (struct yaml_source){path, text, YAML_TYPED}, &document, err))
+    /* JSON first, since it allows characters that YAML refuses. */
+    if (!json_parse(arena, text, strlen(text), &document, err) &&
+        !yaml_parse(arena, (struct yaml_source){path, text, YAML_TYPED}, &document, err))
         return false;
-    if (document == NULL)
-        return FAIL(err, ERROR_INVALID, "%s:1: the file holds no snapshot", path);
     return snapshot_decode(arena, document, snapshot, err) ||
-           FAIL(err, ERROR_INVALID, "%s:%s", path, err->message);
+           FAIL(err, ERROR_INVALID, "%s: %s", path, err->message);
 }
 
 static bool answers_to(struct arena *arena, const struct snapshot *snapshot, const char *name)
@@ -99,9 +208,9 @@ bool snapshot_obtain(const struct context *ctx, const struct site_options *optio
     if (name == NULL)
         return FAIL(err, ERROR_INVALID, "name a cluster, or give --from FILE");
     struct site *site = NULL;
-    struct named_cluster named;
-    if (!site_open(ctx, options, &site, err) || !site_find(site, name, &named, err))
+    struct entry entry;
+    if (!site_open(ctx, options, &site, err) || !site_find(site, name, &entry, err))
         return false;
-    *snapshot = snapshot_take(site, named);
+    *snapshot = snapshot_take(site, entry);
     return !context_is_cancelled(site->ctx) || FAIL(err, ERROR_CANCELLED, "interrupted");
 }

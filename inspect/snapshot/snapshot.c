@@ -53,9 +53,6 @@ static void examine(struct site *site, struct entry entry, struct snapshot *snap
     struct provider *provider = entry.provider;
     struct cluster cluster;
     struct error err;
-    snapshot->kind = provider->type->resource->kind;
-    snapshot->standing = entry.standing;
-    snapshot->since = entry.since;
     if (provider_resolve(provider, ctx, snapshot->key, &cluster, &err)) {
         /* The cluster was read after the list. */
         snapshot->standing = entry.standing = cluster.standing;
@@ -69,22 +66,21 @@ static void examine(struct site *site, struct entry entry, struct snapshot *snap
                                  &snapshot->unread);
 }
 
-struct snapshot *snapshot_take(struct site *site, struct named_cluster named)
+struct snapshot *snapshot_take(struct site *site, struct entry entry)
 {
     struct arena *arena = site->ctx->arena;
     struct snapshot *snapshot = ARENA_NEW(arena, struct snapshot);
-    snapshot->taken = context_wall(site->ctx);
-    snapshot->record = named.record;
-    if (named.cluster != NULL) {
-        snapshot->key = entry_key(arena, named.cluster);
-        examine(site, *named.cluster, snapshot);
-    } else {
-        snapshot->key = target_key(arena, &named.record->target);
-        snapshot->kind = named.record->target.source.kind;
-        snapshot->is_gone = true;
-        snapshot->standing = STANDING_RELEASED;
-        snapshot->since = named.record->target.deletion_began;
-    }
+    const bool is_gone = entry.provider == NULL;
+    *snapshot =
+        (struct snapshot){.taken = context_wall(site->ctx),
+                          .key = entry.key,
+                          .kind = entry_kind(&entry),
+                          .is_gone = is_gone,
+                          .standing = is_gone ? STANDING_RELEASED : entry.standing,
+                          .since = is_gone ? entry.record->target.deletion_began : entry.since,
+                          .record = entry.record};
+    if (!is_gone)
+        examine(site, entry, snapshot);
     add_unread(arena, snapshot, site->unread);
     return snapshot;
 }

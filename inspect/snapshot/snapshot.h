@@ -3,7 +3,7 @@
 #pragma once
 
 #include "actuator/survey.h"
-#include "inspect/site.h"
+#include "inspect/roster.h"
 
 struct snapshot {
     millis taken;
@@ -21,7 +21,7 @@ struct snapshot {
 
 /* Writes nothing. What cannot be read goes to `unread`. A cluster whose turn has not come is
  * surveyed in MODE_PREVIEW. */
-struct snapshot *snapshot_take(struct site *site, struct named_cluster named);
+struct snapshot *snapshot_take(struct site *site, struct entry entry);
 /* Part of snapshot_take(): adds what can hold up any provider's source object. */
 void snapshot_diagnose(const struct site *site, struct provider *provider,
                        const struct cluster *cluster, struct snapshot *snapshot);
@@ -34,6 +34,6 @@ MUST_CHECK bool snapshot_obtain(const struct context *ctx, const struct site_opt
 struct plan snapshot_plan(struct arena *arena, const struct snapshot *snapshot);
 
 json *snapshot_encode(struct arena *arena, const struct snapshot *snapshot);
-/* `snapshot` comes from yaml_parse(). An error reads "<line>: <cause>". */
+/* Fields that it does not know are passed over, and those of later releases may be absent. */
 MUST_CHECK bool snapshot_decode(struct arena *arena, const json *document,
                                 struct snapshot *snapshot, struct error *err);

@@ -213,7 +213,7 @@ static bool is_current(const struct clusterapi_cache *cache, struct error *err)
 }
 
 bool clusterapi_cache_list_clusters(const struct clusterapi_cache *cache, struct arena *arena,
-                                    const char *id, struct entries *clusters, struct error *err)
+                                    const char *id, struct roster *clusters, struct error *err)
 {
     const bool current = is_current(cache, err);
     const struct summaries found =

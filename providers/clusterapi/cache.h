@@ -29,7 +29,7 @@ MUST_CHECK bool clusterapi_cache_has_synced(const struct clusterapi_cache *cache
 /* See struct provider. `provider` is left NULL. */
 MUST_CHECK bool clusterapi_cache_list_clusters(const struct clusterapi_cache *cache,
                                                struct arena *arena, const char *id,
-                                               struct entries *clusters, struct error *err);
+                                               struct roster *clusters, struct error *err);
 /* Adds the keys of the clusters whose standing `counts`, other than the one with this UID, that
  * have `term` as an id, as their node network's, or as their control plane's normalized address.
  * Fails unless the caches are current. */

@@ -52,7 +52,7 @@ static bool load(struct provider *provider, const struct context *ctx, struct er
 }
 
 static bool list_clusters(struct provider *provider, const struct context *ctx, const char *id,
-                          struct entries *entries, struct error *err)
+                          struct roster *entries, struct error *err)
 {
     return clusterapi_cache_list_clusters(cache_of(provider), ctx->arena, id, entries, err);
 }

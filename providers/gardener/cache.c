@@ -244,7 +244,7 @@ static struct entry describe(struct arena *arena, const struct infrastructure_su
 }
 
 bool gardener_cache_list_clusters(const struct gardener_cache *cache, struct arena *arena,
-                                  const char *id, struct entries *clusters, struct error *err)
+                                  const char *id, struct roster *clusters, struct error *err)
 {
     const bool current = is_current(cache, err);
     const struct summaries shoots = id != NULL ? informer_find(cache->clusters, arena, id)

@@ -26,7 +26,7 @@ MUST_CHECK bool gardener_cache_has_synced(const struct gardener_cache *cache, st
 /* For these two, see struct provider. */
 MUST_CHECK bool gardener_cache_list_clusters(const struct gardener_cache *cache,
                                              struct arena *arena, const char *id,
-                                             struct entries *clusters, struct error *err);
+                                             struct roster *clusters, struct error *err);
 MUST_CHECK bool gardener_cache_find_network_users(const struct gardener_cache *cache,
                                                   struct arena *arena, const struct target *target,
                                                   const struct metal_network *network,

@@ -55,7 +55,7 @@ static bool load(struct provider *provider, const struct context *ctx, struct er
 }
 
 static bool list_clusters(struct provider *provider, const struct context *ctx, const char *id,
-                          struct entries *entries, struct error *err)
+                          struct roster *entries, struct error *err)
 {
     return gardener_cache_list_clusters(&gardener_of(provider)->cache, ctx->arena, id, entries,
                                         err);

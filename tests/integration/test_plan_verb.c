@@ -155,47 +155,6 @@ static void a_snapshot_replays_however_it_was_saved(struct world *world)
     assert_int_equal(mock_read_stats(world->mock).requests, 0);
 }
 
-static int line_of(const char *text, const char *part)
-{
-    const char *end = strstr(text, part);
-    assert_non_null(end);
-    int line = 1;
-    for (; text < end; text++)
-        line += *text == '\n';
-    return line;
-}
-
-static void a_mistyped_snapshot_is_refused_with_its_line(struct world *world)
-{
-    static const struct {
-        const char *right, *wrong, *cause;
-    } cases[] = {
-        {"\"version\": 1", "\"version\": 2", "the snapshot has version 2"},
-        {"\"standing\": \"Live\"", "\"standing\": \"live\"", "standing cannot be \"live\""},
-        {"\"gone\": false", "\"gone\": \"yes\"", "gone must be true or false, not a string"},
-        {"\"gone\": false", "\"gone\": false, \"gone\": true", "the key \"gone\" is already"},
-        {"\"mode\": \"Preview\"", "\"mode\": 3", "survey.spec.mode must be a string"},
-        {"\"deletionBegan\": \"", "\"deletionBegan\": \"x", "survey.spec.deletionBegan is"},
-        {"\"tags\":", "\"tag\":", "survey.inventory.ips[0].tag is unknown"},
-        {"\"findings\": []", "\"findings\": {\"a\": 1}", "findings must be a list"},
-    };
-    NEW_SHOOT(world, "alpha");
-    const char *snapshot = take_snapshot(world, "alpha");
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const char *path = write_scratch_file(
-            world, text_replace(world->arena, snapshot, cases[i].right, cases[i].wrong));
-        const struct outcome refused = replay(world, "plan", path);
-        assert_status(refused, 1);
-        assert_contains(refused.errors, TEXT(world, "%s:%d: %s", path,
-                                             line_of(snapshot, cases[i].right), cases[i].cause));
-    }
-    const char *path =
-        write_scratch_file(world, text_replace(world->arena, snapshot, "\"ephemeral\"", "\"x\""));
-    assert_contains(replay(world, "plan", path).errors,
-                    TEXT(world, "%s:%d: survey.inventory: ips: IP", path,
-                         line_of(snapshot, "\"ipaddress\"") - 1));
-}
-
 static void what_is_not_this_snapshot_is_refused(struct world *world)
 {
     NEW_SHOOT(world, "alpha");
@@ -224,7 +183,6 @@ int main(void)
         WORLD_TEST(a_moving_cluster_plans_no_release),
         WORLD_TEST(a_deleted_cluster_shows_its_record),
         WORLD_TEST(a_snapshot_replays_however_it_was_saved),
-        WORLD_TEST(a_mistyped_snapshot_is_refused_with_its_line),
         WORLD_TEST(what_is_not_this_snapshot_is_refused),
     };
     return RUN_WORLD_TESTS(tests);

@@ -118,7 +118,7 @@ static void the_fleet_knows_who_uses_an_address_or_a_second_id(struct world *wor
         MUST(provider->type->find_users(provider, ctx, &blue, ADDRESS(*address), &users, &err));
         assert_string_equal(strings_join(world->arena, users, ","), "team/green");
     }
-    struct entries clusters = {0};
+    struct roster clusters = {0};
     MUST(provider->type->list_clusters(provider, ctx, green->ccm_id, &clusters, &err));
     assert_int_equal(clusters.count, 1);
 }

@@ -8,11 +8,6 @@
 /* A watch pauses this many times as long as a look took, to go easy on a large cluster. */
 #define WATCH_REST_FACTOR 5
 
-static bool is_wanted(const struct invocation *invocation, const struct listed *row)
-{
-    return invocation->all || roster_entry_is_being_deleted(&row->entry);
-}
-
 static struct table *new_table(const struct invocation *invocation)
 {
     return table_new(invocation->ctx.arena,
@@ -22,20 +17,20 @@ static struct table *new_table(const struct invocation *invocation)
                          : STRINGS("CLUSTER", "STATE", "PHASE", "AGE", "CAUSE", "CULPRIT"));
 }
 
-static void add_row(struct table *table, const struct context *ctx, const struct listed *row)
+static void add_row(struct table *table, const struct context *ctx, const struct entry *entry)
 {
-    const struct roster_entry *entry = &row->entry;
     const struct record *record = entry->record;
     const millis age = MAX(context_wall(ctx) - entry->since, 0);
     table_add(table,
-              row->is_blocked  ? COLOUR_BAD
-              : entry->is_gone ? COLOUR_DIM
-                               : COLOUR_NONE,
-              STRINGS(entry->name, listed_state(row),
+              entry->headline.is_blocked ? COLOUR_BAD
+              : entry->is_gone           ? COLOUR_DIM
+                                         : COLOUR_NONE,
+              STRINGS(entry->short_name, listed_state(entry),
                       record != NULL ? phase_name(record->state.phase) : "",
-                      entry->since != 0 ? duration_format_age(ctx->arena, age) : "", row->cause,
-                      row->culprit, strings_join(ctx->arena, entry->ids, ","),
-                      record != NULL ? record->name : "", row->message));
+                      entry->since != 0 ? duration_format_age(ctx->arena, age) : "",
+                      entry->headline.cause, entry->headline.culprit,
+                      strings_join(ctx->arena, entry->ids, ","), record != NULL ? record->name : "",
+                      entry->headline.message));
 }
 
 static bool list_once(const struct invocation *invocation, struct error *err)
@@ -44,14 +39,13 @@ static bool list_once(const struct invocation *invocation, struct error *err)
     if (!site_open(&invocation->ctx, &invocation->site, &site, err))
         return false;
     struct arena *arena = invocation->ctx.arena;
-    const struct listing listing = listing_take(site);
+    const struct roster rows = listing_changes(arena, NULL, listing_take(site), invocation->all);
     struct table *table = new_table(invocation);
     json *document = json_new_object(arena), *items = json_ensure_array(document, "items");
-    FOR_EACH (row, listing)
-        if (is_wanted(invocation, row)) {
-            add_row(table, &invocation->ctx, row);
-            json_append_copy(items, listed_encode(arena, row));
-        }
+    FOR_EACH (row, rows) {
+        add_row(table, &invocation->ctx, row);
+        json_append_copy(items, listed_encode(arena, row));
+    }
     json_set_strings(document, "warnings", site->unread);
     print_warnings(site->unread);
     if (print_structured(invocation->output, document))
@@ -67,79 +61,36 @@ static bool list_once(const struct invocation *invocation, struct error *err)
 /* One look of a watch, in an arena of its own. */
 struct screen {
     struct arena *arena;
-    struct listing rows;
+    struct roster rows;
     struct strings warnings;
 };
 
-static const struct listed *same_cluster(struct listing rows, const struct listed *wanted)
-{
-    const struct roster_entry *entry = &wanted->entry;
-    FOR_EACH (row, rows) {
-        const struct roster_entry *other = &row->entry;
-        if (!text_equal(other->key, entry->key))
-            continue;
-        if (other->record != NULL && entry->record != NULL
-                ? text_equal(other->record->name, entry->record->name)
-                : !other->is_gone && !entry->is_gone)
-            return row;
-    }
-    return NULL;
-}
-
-static void print_change(const struct invocation *invocation, struct table *table,
-                         const struct listed *row)
-{
-    SCOPED_CONTEXT(ctx, &invocation->ctx);
-    if (invocation->output == OUTPUT_YAML)
-        puts("---");
-    if (!print_structured(invocation->output, listed_encode(ctx.arena, row)))
-        add_row(table, &ctx, row);
-}
-
-static bool has_changed(const struct listed *before, const struct listed *now)
-{
-    SCOPED_ARENA(arena);
-    return before == NULL || !text_equal(json_print(arena, listed_encode(arena, before)),
-                                         json_print(arena, listed_encode(arena, now)));
-}
-
-/* A cluster that was shown is shown once more as it leaves the list. */
 static void print_changes(const struct invocation *invocation, struct table *table,
                           const struct screen *last, const struct screen *look)
 {
-    FOR_EACH (row, look->rows) {
-        const struct listed *before = same_cluster(last->rows, row);
-        const bool was_wanted = before != NULL && is_wanted(invocation, before);
-        const bool came_and_went = before == NULL && last->arena != NULL && row->entry.is_gone;
-        if ((was_wanted || came_and_went || is_wanted(invocation, row)) && has_changed(before, row))
-            print_change(invocation, table, row);
-    }
-    FOR_EACH (before, last->rows) {
-        const struct roster_entry *entry = &before->entry;
-        if (entry->record != NULL || !is_wanted(invocation, before) ||
-            same_cluster(look->rows, before) != NULL)
-            continue;
-        bool left_record = false;
-        FOR_EACH (row, look->rows)
-            left_record |= text_equal(row->entry.key, entry->key) &&
-                           same_cluster(last->rows, row) == NULL && row->entry.is_gone;
-        struct listed gone = {.entry = *entry};
-        gone.entry.is_gone = true;
-        if (!left_record)
-            print_change(invocation, table, &gone);
+    SCOPED_CONTEXT(ctx, &invocation->ctx);
+    const struct roster changes = listing_changes(
+        ctx.arena, last->arena != NULL ? &last->rows : NULL, look->rows, invocation->all);
+    FOR_EACH (warning, look->warnings)
+        if (!strings_contain(last->warnings, *warning))
+            print_warnings(STRINGS(*warning));
+    FOR_EACH (row, changes) {
+        if (invocation->output == OUTPUT_YAML)
+            puts("---");
+        if (!print_structured(invocation->output, listed_encode(ctx.arena, row)))
+            add_row(table, &ctx, row);
     }
     if (invocation->output == OUTPUT_TEXT || invocation->output == OUTPUT_WIDE)
         table_flush(table, stdout);
 }
 
 /* After the first look, one that misses clusters is refused: they would seem to have gone. */
-static bool take_look(const struct invocation *invocation, const struct screen *last,
-                      struct screen *look, struct error *err)
+static bool take_look(const struct invocation *invocation, struct kube_client *kube,
+                      const struct screen *last, struct screen *look, struct error *err)
 {
-    struct invocation scoped = *invocation;
-    scoped.ctx = context_with_arena(&invocation->ctx, look->arena);
+    const struct context ctx = context_with_arena(&invocation->ctx, look->arena);
     struct site *site = NULL;
-    if (!site_open(&scoped.ctx, &scoped.site, &site, err))
+    if (!site_load(&ctx, &invocation->site, kube, &site, err))
         return false;
     FOR_EACH (unread, site->unread)
         if (last->arena != NULL && !strings_contain(last->warnings, *unread))
@@ -156,10 +107,13 @@ static bool watch(const struct invocation *invocation, struct error *err)
     struct screen last = {0};
     bool is_failing = false;
     millis pause = 0;
+    struct kube_client *kube = NULL;
+    if (!site_connect(ctx->arena, &invocation->site, &kube, err))
+        return false;
     while (!ferror(stdout) && context_sleep(ctx, pause)) {
         const millis began = context_monotonic(ctx);
         struct screen look = {.arena = arena_new()};
-        const bool looked = take_look(invocation, &last, &look, err);
+        const bool looked = take_look(invocation, kube, &last, &look, err);
         if (!looked)
             arena_unref(look.arena);
         if (!looked && last.arena == NULL)
@@ -168,9 +122,6 @@ static bool watch(const struct invocation *invocation, struct error *err)
             print_line(stderr, COLOUR_WARNING, "Warning: %s; trying again", err->message);
         is_failing = !looked;
         if (looked) {
-            FOR_EACH (warning, look.warnings)
-                if (!strings_contain(last.warnings, *warning))
-                    print_warnings(STRINGS(*warning));
             print_changes(invocation, table, &last, &look);
             arena_unref(last.arena);
             last = look;

@@ -67,7 +67,7 @@ static json *encode(const struct site *site, const char *project, struct groups 
     json_set_string(document, "projectID", project);
     json *clusters = json_ensure_array(document, "clusters");
     FOR_EACH (group, groups) {
-        const struct roster_entry *entry = group->claimant->entry;
+        const struct entry *entry = group->claimant->entry;
         json *cluster = json_append_object(clusters);
         json_set_string(cluster, "clusterID", group->claimant->id);
         json_set_nonempty(cluster, "cluster", entry != NULL ? entry->key : "");
@@ -89,11 +89,12 @@ static json *encode(const struct site *site, const char *project, struct groups 
 static void add_row(const struct context *ctx, struct table *table, const struct group *group,
                     const char *first, const char *second, millis created)
 {
-    const struct roster_entry *entry = group->claimant->entry;
+    const struct entry *entry = group->claimant->entry;
     const char *age =
         created != 0 ? duration_format_age(ctx->arena, context_wall(ctx) - created) : "";
-    struct strings cells = STRINGS(group->claimant->id, entry != NULL ? entry->name : "", first,
-                                   second, age, claimant_state(entry), text_or(group->garden, ""));
+    struct strings cells =
+        STRINGS(group->claimant->id, entry != NULL ? entry->short_name : "", first, second, age,
+                claimant_state(entry), text_or(group->garden, ""));
     cells.count -= group->garden == NULL;
     table_add(table, entry == NULL || entry->is_gone ? COLOUR_WARNING : COLOUR_NONE, cells);
 }

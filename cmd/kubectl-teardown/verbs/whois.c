@@ -4,7 +4,7 @@
 
 /* What one teardown's record says about the resource. */
 struct mention {
-    const struct roster_entry *entry;
+    const struct entry *entry;
     const struct resource_entry *resource;
 };
 
@@ -166,11 +166,11 @@ static void print_claimants(struct arena *arena, const struct match *match)
     struct table *table = table_new(arena, STRINGS("CLUSTER-ID", "CLUSTER", "STATE", "BY"));
     bool has_unknown = false;
     FOR_EACH (claimant, match->claimants) {
-        const struct roster_entry *entry = claimant->entry;
+        const struct entry *entry = claimant->entry;
         has_unknown |= entry == NULL;
         table_add(table, entry == NULL || entry->is_gone ? COLOUR_WARNING : COLOUR_NONE,
-                  STRINGS(claimant->id, entry != NULL ? entry->name : "", claimant_state(entry),
-                          claimant->by));
+                  STRINGS(claimant->id, entry != NULL ? entry->short_name : "",
+                          claimant_state(entry), claimant->by));
     }
     table_print(table, stdout);
     if (has_unknown)
@@ -184,7 +184,7 @@ static void print_mentions(const struct context *ctx, struct mentions mentions)
     FOR_EACH (mention, mentions) {
         const struct resource_entry *resource = mention->resource;
         table_add(table, COLOUR_NONE,
-                  STRINGS(mention->entry->record->name, mention->entry->name,
+                  STRINGS(mention->entry->record->name, mention->entry->short_name,
                           claimant_state(mention->entry), resource->id,
                           action_name(resource->verdict.action),
                           reason_name(resource->verdict.reason), outcome_name(resource->outcome)));
