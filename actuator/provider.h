@@ -62,8 +62,9 @@ struct provider_type {
     const char *name;                     /* in --controllers */
     const struct kube_resource *resource; /* the kind of its source objects */
     const char *finalizer;
-    bool needs_own_access; /* its objects name no credentials for metal-api */
-    bool has_webhooks;     /* its clusters have webhook configurations */
+    const char *move_notice; /* for the log, in its own word for a move */
+    bool needs_own_access;   /* its objects name no credentials for metal-api */
+    bool has_webhooks;       /* its clusters have webhook configurations */
     bool can_pause; /* then nothing is written about a cluster on hold, even before our turn */
 
     /* Names and advice. They also serve a record or a snapshot, where no provider is loaded. */

@@ -164,7 +164,7 @@ static void hold(struct drive *drive)
 
 static bool let_go(struct drive *drive, struct error *err)
 {
-    LOG_INFO("the cluster is moving; releasing nothing", {"object", drive->key});
+    LOG_INFO(drive->provider->type->move_notice, {"object", drive->key});
     if (drive->actuator->dry_run)
         return true;
     if (remove_finalizer(drive, err) && publish(drive, MILESTONE_MOVED, (struct blockers){0}, err))

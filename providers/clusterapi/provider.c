@@ -158,6 +158,7 @@ const struct provider_type clusterapi_type = {
     .name = "metalstackcluster",
     .resource = &metal_stack_clusters,
     .finalizer = CLUSTER_FINALIZER,
+    .move_notice = "the cluster is moving; releasing nothing",
     .needs_own_access = true,
     .can_pause = true,
     .name_in_id = name_in_id,

@@ -141,6 +141,7 @@ const struct provider_type gardener_type = {
     .name = "infrastructure",
     .resource = &gardener_infrastructures,
     .finalizer = INFRASTRUCTURE_FINALIZER,
+    .move_notice = "the shoot is migrating; releasing nothing",
     .has_webhooks = true,
     .namespace_prefix = "shoot-",
     .advice = gardener_advice,
