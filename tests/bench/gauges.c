@@ -86,23 +86,6 @@ struct usage usage_of(const struct controller_process *controller)
     };
 }
 
-static double sample_value(const char *line)
-{
-    const char *space = strrchr(line, ' ');
-    return space != NULL ? strtod(space, NULL) : 0;
-}
-
-double metric_sum(const struct controller_process *controller, const char *prefix)
-{
-    SCOPED_ARENA(arena);
-    const struct strings lines = text_split(arena, controller_metrics(controller), '\n');
-    double sum = 0;
-    FOR_EACH (line, lines)
-        if (text_has_prefix(*line, prefix))
-            sum += sample_value(*line);
-    return sum;
-}
-
 double kube_requests(const struct controller_process *controller)
 {
     return metric_sum(controller, "rest_client_requests_total{");

@@ -15,8 +15,6 @@ struct usage {
 };
 
 struct usage usage_of(const struct controller_process *controller);
-/* The sum of the controller's series that start with `prefix`. */
-double metric_sum(const struct controller_process *controller, const char *prefix);
 /* How many requests it has sent to the API server. */
 double kube_requests(const struct controller_process *controller);
 

@@ -86,11 +86,12 @@ static void the_address_in_the_spec_is_left_to_the_provider(struct world *world)
     const struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "prod");
     patch_object(world, cluster->infrastructure,
                  TEXT(world, "{spec: {controlPlaneIP: %s}}", cluster->control_plane_ip));
-    start_capi_controller(world, QUICK_RETRY);
+    struct controller_process *controller = start_capi_controller(world, QUICK_RETRY);
     begin_deletion(cluster);
     await_capi_blocker(cluster, PROVIDER_WAIT);
     assert_false(has_ip(world, cluster->address));
-    THROUGHOUT(500, writes_naming(world, cluster->control_plane_ip) == 0);
+    await_fresh_run(controller, "metalstackcluster");
+    assert_int_equal(writes_naming(world, cluster->control_plane_ip), 0);
     finish_capi_deletion(cluster);
     assert_int_equal(writes_naming(world, cluster->control_plane_ip), 1);
     assert_string_equal(phase_of(cluster), "Done");
@@ -101,13 +102,14 @@ static void machines_and_firewalls_go_first(struct world *world)
     const struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "prod");
     add_capi_machine(cluster, "worker-1", false);
     add_capi_machine(cluster, "firewall-1", true);
-    start_capi_controller(world, QUICK_RETRY);
+    struct controller_process *controller = start_capi_controller(world, QUICK_RETRY);
     begin_deletion(cluster);
     await_capi_blocker(cluster, "worker-1");
     EVENTUALLY(text_contains(capi_events(cluster, "Blocked"), "worker-1"));
     assert_true(mock_remove(world->mock, MOCK_MACHINE, "worker-1"));
     await_capi_blocker(cluster, "firewall-1");
-    THROUGHOUT(600, metal_writes(world) == 0);
+    await_fresh_run(controller, "metalstackcluster");
+    assert_int_equal(metal_writes(world), 0);
     assert_true(mock_remove(world->mock, MOCK_MACHINE, "firewall-1"));
     finish_capi_deletion(cluster);
     assert_int_equal(mock_count(world->mock, MOCK_IP), 0);
@@ -125,10 +127,11 @@ static void a_further_network_goes_after_the_provider_and_before_the_steps(struc
     add_policy(world, "a",
                "clusterSelector: {matchLabels: {tier: a}}, postDelete: [" CAPI_SWEEP "]");
     allow_capi_sweeps(world);
-    start_capi_controller_as_is(world, QUICK_RETRY);
+    struct controller_process *controller = start_capi_controller_as_is(world, QUICK_RETRY);
     begin_deletion(cluster);
     await_capi_blocker(cluster, PROVIDER_WAIT);
-    THROUGHOUT(500, has_network(world, "forgotten") && is_untouched(world, swept));
+    await_fresh_run(controller, "metalstackcluster");
+    assert_true(has_network(world, "forgotten") && is_untouched(world, swept));
 
     play_provider_deletion(cluster);
     EVENTUALLY(!is_untouched(world, swept));

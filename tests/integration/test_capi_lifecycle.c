@@ -181,7 +181,8 @@ static void a_dry_run_writes_nothing(struct world *world)
     const struct controller_process *controller =
         start_capi_controller(world, "--dry-run " ONE_WORKER);
     EVENTUALLY(text_contains(controller_log(controller), "the teardown would finish"));
-    THROUGHOUT(300, !has_capi_finalizer(live) && has_capi_finalizer(cluster));
+    await_empty_queue(controller, "metalstackcluster");
+    assert_true(!has_capi_finalizer(live) && has_capi_finalizer(cluster));
     assert_int_equal(metal_writes(world), 0);
     assert_int_equal(record_count(world), 0);
 }

@@ -84,7 +84,12 @@ static void a_watch_prints_each_change_once(struct world *world)
     delete_shoot(shoot);
     EVENTUALLY(text_contains(process_output(watch), "machine-17"));
     const char *stuck = process_output(watch);
-    THROUGHOUT(1500, text_equal(process_output(watch), stuck));
+    /* Only a later look can print this one. */
+    struct shoot *marker = NEW_SHOOT(world, "marker");
+    add_machine(marker, "machine-18");
+    delete_shoot(marker);
+    EVENTUALLY(text_contains(process_output(watch), "machine-18"));
+    assert_lacks(text_replace(world->arena, process_output(watch), stuck, ""), "alpha");
     mock_remove(world->mock, MOCK_MACHINE, "machine-17");
     await_torn_down(shoot);
     delete_object(world, shoot->cluster);

@@ -113,8 +113,8 @@ static void only_webhook_configurations_that_are_ours_are_collected(struct world
     assert_null(find_object(world, orphan));
     assert_string_equal(owner_uid(world, living),
                         field(world, KUBE_REF(&kube_namespaces, NULL, "living"), "metadata.uid"));
-    THROUGHOUT(400, text_contains(controller_metrics(controller),
-                                  "dependents_total{action=\"adopt\"} 1\n"));
+    await_fresh_run(controller, "dependents");
+    assert_contains(controller_metrics(controller), "dependents_total{action=\"adopt\"} 1\n");
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         assert_string_equal(field(world, kept[i], "metadata.resourceVersion"), versions[i]);
 }
@@ -159,7 +159,8 @@ static void a_young_orphan_stays_and_an_old_one_goes(struct world *world)
     struct controller_process *controller = start_controller(world, EAGER);
     EVENTUALLY(rule_says(world, "Collecting", ""));
     const char *version = field(world, RULE, "metadata.resourceVersion");
-    THROUGHOUT(400, find_object(world, orphan) != NULL);
+    await_fresh_run(controller, "dependents");
+    assert_non_null(find_object(world, orphan));
     assert_string_equal(field(world, RULE, "metadata.resourceVersion"), version);
 
     patch_object(world, RULE, "spec: {minAge: 300ms}");
@@ -167,7 +168,8 @@ static void a_young_orphan_stays_and_an_old_one_goes(struct world *world)
         text_contains(controller_metrics(controller), "dependents_total{action=\"delete\"} 2\n"));
     assert_null(find_object(world, orphan));
     assert_true(kube_is_deleting(get_object(world, held)));
-    THROUGHOUT(300, find_object(world, legacy) != NULL);
+    await_fresh_run(controller, "dependents");
+    assert_non_null(find_object(world, legacy));
 }
 
 static void a_legacy_object_gets_the_labels_unless_it_contradicts_them(struct world *world)

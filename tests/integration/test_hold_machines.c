@@ -5,7 +5,6 @@
 
 #define HOOK "pre-terminate.delete.hook.machine.cluster.x-k8s.io/metal-teardown"
 #define OTHER_HOOK "pre-terminate.delete.hook.machine.cluster.x-k8s.io/other"
-#define A_WHILE 1500
 
 static const struct kube_resource machines = {"cluster.x-k8s.io/v1beta2", "Machine", "machines",
                                               true};
@@ -106,6 +105,15 @@ static void begin_deletion(struct capi_cluster *cluster)
     EVENTUALLY(kube_is_deleting(get_object(cluster->world, STUBBORN_LEASE)));
 }
 
+/* Sends a Machine that must lose its hook through the same watch and the same one worker. */
+static void await_earlier_machines_seen(struct world *world, const char *cluster)
+{
+    add_machine(world, "marker", cluster);
+    patch_object(world, MACHINE("marker"), "metadata: {annotations: {" HOOK ": metal-teardown}}");
+    EVENTUALLY(!is_held(world, "marker"));
+    await_empty_queue(world->controllers.items[0], "holdmachines");
+}
+
 static void machines_are_held_without_an_owner_reference(struct world *world)
 {
     struct capi_cluster *cluster = prepare(world, "1h");
@@ -169,11 +177,12 @@ static void a_live_clusters_machines_follow_the_policy(struct world *world)
 static void machines_are_held_until_the_steps_end_even_without_the_policy(struct world *world)
 {
     struct capi_cluster *cluster = prepare(world, "5m");
-    start_capi_controller_as_is(world, "");
+    struct controller_process *controller = start_capi_controller_as_is(world, "");
     EVENTUALLY(is_held(world, "one"));
     begin_deletion(cluster);
     delete_object(world, POLICY);
-    THROUGHOUT(A_WHILE, is_held(world, "one"));
+    await_fresh_run(controller, "holdmachines");
+    assert_true(is_held(world, "one"));
     patch_object(world, STUBBORN_LEASE, "{metadata: {finalizers: null}}");
     EVENTUALLY(!is_held(world, "one"));
 }
@@ -185,7 +194,8 @@ static void a_blocking_step_holds_machines_only_until_its_deadline(struct world 
     EVENTUALLY(is_held(world, "two"));
     begin_deletion(cluster);
     EVENTUALLY(!is_held(world, "one") && !is_held(world, "two"));
-    THROUGHOUT(A_WHILE, !is_held(world, "two"));
+    await_earlier_machines_seen(world, "prod");
+    assert_false(is_held(world, "two"));
 }
 
 static void deleting_the_metal_stack_cluster_ends_the_hold(struct world *world)
@@ -202,7 +212,8 @@ static void a_paused_clusters_machines_are_not_written(struct world *world)
     patch_object(world, cluster->cluster, "{spec: {paused: true}}");
     add_machine(world, "two", "prod");
     delete_object(world, MACHINE("one"));
-    THROUGHOUT(A_WHILE, is_held(world, "one") && !is_held(world, "two"));
+    await_earlier_machines_seen(world, "absent");
+    assert_true(is_held(world, "one") && !is_held(world, "two"));
     patch_object(world, cluster->cluster, "{spec: {paused: false}}");
     EVENTUALLY(!is_held(world, "one") && is_held(world, "two"));
 }
@@ -212,8 +223,11 @@ static void a_dry_run_holds_nothing(struct world *world)
     struct capi_cluster *cluster = prepare(world, "5m");
     patch_object(world, cluster->infrastructure,
                  "{metadata: {finalizers: [" OUR_CAPI_FINALIZER "]}}");
-    start_capi_controller_as_is(world, "--dry-run");
-    THROUGHOUT(A_WHILE, !is_held(world, "one"));
+    struct controller_process *controller = start_capi_controller_as_is(world, "--dry-run");
+    await_empty_queue(controller, "metalstackcluster");
+    /* Every queue is made before the first run. */
+    assert_lacks(controller_metrics(controller), "holdmachines");
+    assert_false(is_held(world, "one"));
 }
 
 /* Last, so that it leaves the API server as it was. */
@@ -226,7 +240,8 @@ static void a_missing_machine_crd_is_no_cause_for_a_warning(struct world *world)
     EVENTUALLY(find_object(world, crd) == NULL);
     struct controller_process *controller = start_capi_controller_as_is(world, "");
     await_capi_finalizer(cluster);
-    THROUGHOUT(A_WHILE, strstr(controller_log(controller), "warning") == NULL);
+    EVENTUALLY(text_contains(controller_log(controller), "\"not installed\",\"kind\":\"Machine\""));
+    assert_lacks(controller_log(controller), "warning");
 }
 
 int main(void)

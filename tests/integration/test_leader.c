@@ -49,6 +49,15 @@ static struct controller_process *start_standby(struct world *world, const char 
     return controller;
 }
 
+/* Once ready, a standby reads nothing but the lease. The first read may have begun earlier, and
+ * the third shows that it has acted on the second. */
+static void await_look_at_lease(const struct controller_process *standby)
+{
+    const char *reads = "rest_client_requests_total{code=\"200\",method=\"GET\"";
+    const double wanted = metric_sum(standby, reads) + 3;
+    EVENTUALLY(leads(standby) || metric_sum(standby, reads) >= wanted);
+}
+
 static void sigterm_hands_over_without_waiting_for_the_lease(struct world *world)
 {
     struct shoot *shoot = NEW_SHOOT(world, "alpha");
@@ -75,8 +84,9 @@ static void a_standby_writes_nothing_and_leaves_the_lease_alone(struct world *wo
 
     struct controller_process *standby = start_standby(world, SHORT_LEASE);
 
-    THROUGHOUT(600, mock_read_stats(world->mock).requests == 0);
+    await_look_at_lease(standby);
     stop_controller(standby);
+    assert_int_equal(mock_read_stats(world->mock).requests, 0);
     assert_contains(controller_log(standby), "held by stranger");
     assert_string_equal(lease_at(world, ELECTION).version, version);
     assert_false(lease_at(world, HEARTBEAT).exists);
@@ -164,6 +174,7 @@ static void a_leader_that_wakes_after_its_time_writes_nothing_more(struct world 
 
     process_signal(leader->process, SIGSTOP);
     mock_remove_fault(world->mock, hold);
+    /* Time is the subject: the renew deadline passes while the leader is stopped. */
     THROUGHOUT(2100, metal_writes(world) == 0);
     const char *version = lease_at(world, ELECTION).version;
     process_signal(leader->process, SIGCONT);
@@ -191,7 +202,8 @@ static void a_holder_with_a_wrong_clock_keeps_the_lease_only_while_it_renews(str
 {
     give_lease_to_stranger(world, 3600, "2001");
     struct controller_process *standby = start_standby(world, SHORT_LEASE);
-    THROUGHOUT(600, !leads(standby));
+    await_look_at_lease(standby);
+    assert_false(leads(standby));
 
     give_lease_to_stranger(world, 1, "2201");
 

@@ -193,9 +193,12 @@ static void the_status_follows_the_policy_and_then_rests(struct world *world)
 static void a_dry_run_writes_no_status(struct world *world)
 {
     apply_objects(world, policy_text(world, "p", ""));
-    start_controller(world, "--dry-run");
-    THROUGHOUT(300, json_at(get_object(world, KUBE_REF(&teardown_policies, NULL, "p")), "status") ==
-                        NULL);
+    struct controller_process *controller = start_controller(world, "--dry-run --collect-interval=100ms");
+    /* A dry run never looks at a policy, so the proof is that the work beside it goes on. */
+    await_fresh_run(controller, "dependents");
+    assert_contains(controller_metrics(controller),
+                    "workqueue_adds_total{name=\"policies\",controller=\"policies\"} 0\n");
+    assert_null(json_at(get_object(world, KUBE_REF(&teardown_policies, NULL, "p")), "status"));
 }
 
 static bool policies_are_served(struct world *world)

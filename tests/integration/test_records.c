@@ -129,11 +129,13 @@ static void done_records_expire_and_abandoned_ones_stay(struct world *world)
     assert_false(json_is_true(record, "status.inventoryComplete"));
     assert_string_equal(json_string(record, "spec.clusterID"), blind->id);
     await_record(done, "Done");
-    THROUGHOUT(500, record_count(world) == 2);
+    await_fresh_run(controller, "records");
+    assert_int_equal(record_count(world), 2);
     stop_controller(controller);
-    start_controller(world, "--collect-interval=100ms --record-ttl=1ms");
+    controller = start_controller(world, "--collect-interval=100ms --record-ttl=1ms");
     EVENTUALLY(record_count(world) == 1);
-    THROUGHOUT(300, find_record(world, blind->namespace, blind->name) != NULL);
+    await_fresh_run(controller, "records");
+    assert_non_null(find_record(world, blind->namespace, blind->name));
 }
 
 static void a_migration_and_a_dry_run_leave_no_record(struct world *world)

@@ -146,6 +146,7 @@ static void a_busy_server_is_left_alone_for_as_long_as_it_asks(void **state)
     struct meddling rule = {"watch=", .status = 429, .retry_after = MINUTES(1)};
     struct observer *observer = observe(*state, "", rule);
     EVENTUALLY(observer->troubles == 1);
+    /* Time is the subject: without Retry-After, the next request would come within this. */
     THROUGHOUT(1200, meddler_count(observer->meddler, "configmaps") == 2);
 }
 

@@ -16,13 +16,15 @@ static void steps_run_in_order_around_the_release(struct world *world)
     const struct kube_ref third = add_swept(shoot, "third", "third"),
                           last = add_held(shoot, "last");
     delete_shoot(shoot);
-    start_controller(world, QUICK_RETRY);
+    struct controller_process *controller = start_controller(world, QUICK_RETRY);
 
     EVENTUALLY(!is_untouched(world, first));
-    THROUGHOUT(400, is_untouched(world, second));
+    await_fresh_run(controller, "infrastructure");
+    assert_true(is_untouched(world, second));
     stop_holding(world, first);
     EVENTUALLY(!is_untouched(world, second));
-    THROUGHOUT(400, is_untouched(world, third) && is_untouched(world, last));
+    await_fresh_run(controller, "infrastructure");
+    assert_true(is_untouched(world, third) && is_untouched(world, last));
     assert_int_equal(metal_writes(world), 0);
     assert_string_equal(record_field(shoot, "status.phase"), "PreDelete");
 

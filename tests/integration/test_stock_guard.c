@@ -54,7 +54,8 @@ static void assert_deletion_is_held_back(struct controller_process *controller,
     delete_shoot(shoot);
     const char *version = version_of(shoot);
     EVENTUALLY(log_count(controller, "held back a write") > earlier);
-    THROUGHOUT(600, log_count(controller, "held back a write") < earlier + 10);
+    await_empty_queue(controller, "infrastructure");
+    assert_true(log_count(controller, "held back a write") < earlier + 10);
     assert_lost_nothing(shoot);
     assert_string_equal(version_of(shoot), version);
 }

@@ -43,6 +43,8 @@ bool check_pause(millis deadline);
     } while (0)
 #define EVENTUALLY(condition) WITHIN(PATIENCE, condition)
 
+/* Only where the passing of time is the subject. To see that something does not happen, wait for
+ * proof that the controller looked: see await_fresh_run(). */
 #define THROUGHOUT(period, condition)                                 \
     do {                                                              \
         const millis poll_deadline = check_now() + (period);          \

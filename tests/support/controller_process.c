@@ -1,5 +1,8 @@
 #include "tests/support/controller_process.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/net/http.h"
 
 void use_chart_values(struct world *world, const char *values)
@@ -88,4 +91,57 @@ const char *controller_metrics(const struct controller_process *controller)
     MUST(http_send(&ctx, &request, &exchange, &err));
     assert_int_equal(exchange->status, 200);
     return text_copy(world->arena, buffer_text(&exchange->reply));
+}
+
+double sample_value(const char *line)
+{
+    const char *space = strrchr(line, ' ');
+    return space != NULL ? strtod(space, NULL) : 0;
+}
+
+static double sum_on_page(const char *page, const char *prefix)
+{
+    SCOPED_ARENA(arena);
+    const char *start = text_format(arena, "\n%s", prefix);
+    double sum = 0;
+    for (const char *at = page; (at = strstr(at, start)) != NULL;) {
+        at++;
+        sum += sample_value(text_format(arena, "%.*s", (int)strcspn(at, "\n"), at));
+    }
+    return sum;
+}
+
+double metric_sum(const struct controller_process *controller, const char *prefix)
+{
+    return sum_on_page(controller_metrics(controller), prefix);
+}
+
+static double runs_of(const struct controller_process *controller, const char *queue)
+{
+    return metric_sum(
+        controller,
+        TEXT(controller->world, "controller_runtime_reconcile_total{controller=\"%s\"", queue));
+}
+
+void await_fresh_run(const struct controller_process *controller, const char *queue)
+{
+    /* The first to end may have begun earlier. */
+    const double wanted = runs_of(controller, queue) + 2;
+    EVENTUALLY(runs_of(controller, queue) >= wanted);
+}
+
+static bool is_idle(const struct controller_process *controller, const char *queue)
+{
+    struct world *world = controller->world;
+    /* One page, since a key moves from one gauge to the other. */
+    const char *page = controller_metrics(controller);
+    return sum_on_page(page, TEXT(world, "workqueue_depth{name=\"%s\"", queue)) == 0 &&
+           text_contains(
+               page, TEXT(world, "controller_runtime_active_workers{controller=\"%s\"} 0\n", queue));
+}
+
+void await_empty_queue(const struct controller_process *controller, const char *queue)
+{
+    EVENTUALLY(runs_of(controller, queue) > 0);
+    EVENTUALLY(is_idle(controller, queue));
 }

@@ -38,3 +38,15 @@ const char *controller_log(const struct controller_process *controller);
 int probe(const struct controller_process *controller, const char *path);
 /* The body of /metrics. */
 const char *controller_metrics(const struct controller_process *controller);
+/* The value at the end of a line of metrics. */
+double sample_value(const char *line);
+/* The sum of the controller's series that start with `prefix`. */
+double metric_sum(const struct controller_process *controller, const char *prefix);
+
+/* Proof that the controller looked, to wait for before asserting that it did not act. `queue` is
+ * the label "controller" of its metrics, such as "infrastructure" or "dependents". */
+
+/* Until a run that began after this call has ended. The queue must have one key, which repeats. */
+void await_fresh_run(const struct controller_process *controller, const char *queue);
+/* Until the queue has run something, and no key is running or due. */
+void await_empty_queue(const struct controller_process *controller, const char *queue);

@@ -62,7 +62,12 @@ static void a_stuck_key_holds_one_worker_and_delays_no_other(void **state)
     EVENTUALLY(exposed("controller_runtime_active_workers{controller=\"stuck\"} 1\n"));
     counter.holding = false;
     EVENTUALLY(counter.held_runs == 2);
-    THROUGHOUT(50, counter.held_runs == 2);
+    EVENTUALLY(exposed("controller_runtime_active_workers{controller=\"stuck\"} 0\n"));
+    /* A run that was still owed would be taken before this key. */
+    controller_enqueue(controller, "marker");
+    EVENTUALLY(counter.runs == 51);
+    controller_stop(controller);
+    assert_int_equal(counter.held_runs, 2);
 }
 
 static void a_failure_is_retried_and_counted(void **state)
