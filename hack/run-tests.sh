@@ -22,6 +22,9 @@ KUBEBUILDER_ASSETS=$("$HACK/assets.sh" --all)
 cd "$HACK/.."
 TEST_BIN=$(realpath -m "${TEST_BIN:-build/asan/bin}")
 export KUBEBUILDER_ASSETS TEST_BIN
+# Recording the stack of every allocation, and keeping 256 MB of freed memory, cost a third of the
+# programs' time. For a report with whole stacks, run again with ASAN_OPTIONS=malloc_context_size=30.
+export ASAN_OPTIONS=malloc_context_size=2:quarantine_size_mb=32${ASAN_OPTIONS:+:$ASAN_OPTIONS}
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
 # Tests reach only their own servers, whatever the caller's environment points at.
 export no_proxy='*' NO_PROXY='*'

@@ -88,7 +88,7 @@ static void values_add_rights_until_the_defaults_return(struct world *world)
                             "rbac.extraRules[0].resources={nodes},rbac.extraRules[0].verbs={get}");
     assert_true(user_may(world, CHART_USER, secrets));
     assert_true(user_may(world, CHART_USER, nodes));
-    restore_chart_rights(world);
+    use_chart_values(world, "");
     assert_false(user_may(world, CHART_USER, secrets));
     assert_false(user_may(world, CHART_USER, nodes));
 }
@@ -114,7 +114,6 @@ static void cluster_api_mode_has_its_own_least_rights(struct world *world)
 
 static void a_controller_under_test_has_only_the_charts_rights(struct world *world)
 {
-    /* This makes the next test install the chart again. */
     use_chart_values(world, "");
     assert_int_equal(
         run_kubectl(world, STRINGS("delete", "clusterrolebinding", "metal-teardown")).status, 0);

@@ -69,7 +69,7 @@ static void no_network_goes_while_the_watches_are_down(struct world *world)
                !has_network(world, shoot->network));
     assert_lost_nothing(shoot);
 
-    install_chart_rights(world, values);
+    use_chart_values(world, values);
     await_gone(shoot);
     assert_true(has_network(world, shoot->network));
 }

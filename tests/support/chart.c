@@ -1,5 +1,6 @@
 #include "tests/support/chart.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -9,8 +10,8 @@
 
 #define RBAC_API "rbac.authorization.k8s.io/v1"
 #define CHART_LABEL "app.kubernetes.io/name=metal-teardown"
-/* Exists in the cluster's folder while the cluster has the default rights. */
-#define DEFAULTS_MARK "chart-has-defaults"
+/* In the cluster's folder: what describe_rights() said after the last installation. */
+#define INSTALLED_MARK "chart-installed"
 
 static const struct kube_resource rbac_kinds[] = {
     {RBAC_API, "Role", "roles", true},
@@ -30,21 +31,58 @@ struct outcome run_helm_template(struct world *world, const char *chart, struct 
     return process_run(world->arena, helm);
 }
 
-struct yaml_documents render_chart(struct world *world, const char *values)
+static const char *read_text(struct world *world, const char *path)
 {
+    const char *text = NULL;
+    if (access(path, F_OK) == 0)
+        MUST(file_read(world->arena, path, YAML_MAX_BYTES, &text, &err));
+    return text;
+}
+
+static void write_text(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "we");
+    assert_non_null(file);
+    fputs(text, file);
+    assert_int_equal(fclose(file), 0);
+}
+
+/* Helm is slow, so its output is kept for as long as the cluster lives. */
+static const char *chart_text(struct world *world, const char *values)
+{
+    const char *path =
+        cluster_file(world, TEXT(world, "chart-%" PRIx64, text_hash(TEXT_HASH_SEED, values)));
+    const char *kept = read_text(world, path);
+    if (kept != NULL)
+        return kept;
     struct outcome helm = run_helm_template(world, "config/chart", STRINGS("--set", values));
     if (helm.status != 0)
         FAIL_TEST("helm failed: %s", helm.errors);
-    struct yaml_source source = {.file = "chart", .text = helm.output};
+    write_text(path, helm.output);
+    return helm.output;
+}
+
+struct yaml_documents render_chart(struct world *world, const char *values)
+{
+    struct yaml_source source = {.file = "chart", .text = chart_text(world, values)};
     struct yaml_documents objects = {0};
     MUST(yaml_parse_all(world->arena, source, &objects, &err));
     return objects;
+}
+
+/* Left until needed, since many tests go on to ask for the rights of the test before. */
+static void need_chart_rights(struct world *world)
+{
+    if (!world->has_chart_rights)
+        use_chart_values(world, "");
 }
 
 bool user_may(struct world *world, const char *user, const char *attributes)
 {
     static const struct kube_resource reviews = {"authorization.k8s.io/v1", "SubjectAccessReview",
                                                  "subjectaccessreviews", false};
+    if (text_equal(user, CHART_USER))
+        need_chart_rights(world);
     const json *review = parse_yaml(
         world, TEXT(world, "{spec: {user: '%s', resourceAttributes: %s}}", user, attributes));
     MUST(kube_create(&world->ctx, world->admin, KUBE_REF(&reviews, NULL, NULL), review, &review,
@@ -89,14 +127,6 @@ static void await_authorizer(struct world *world, const char *scope, const char 
     EVENTUALLY(user_may(world, token, access));
 }
 
-static void write_text(const char *path, const char *text)
-{
-    FILE *file = fopen(path, "we");
-    assert_non_null(file);
-    fputs(text, file);
-    assert_int_equal(fclose(file), 0);
-}
-
 static const char *request_token(struct world *world)
 {
     struct outcome kubectl =
@@ -109,11 +139,11 @@ static const char *request_token(struct world *world)
 
 const char *chart_kubeconfig(struct world *world)
 {
+    need_chart_rights(world);
     const char *path = cluster_file(world, "chart-kubeconfig");
     if (access(path, F_OK) == 0)
         return path;
-    const char *admin = NULL;
-    MUST(file_read(world->arena, cluster_file(world, "kubeconfig"), YAML_MAX_BYTES, &admin, &err));
+    const char *admin = read_text(world, cluster_file(world, "kubeconfig"));
     const char *clusters = json_print(world->arena, json_at(parse_yaml(world, admin), "clusters"));
     write_text(path, TEXT(world,
                           "apiVersion: v1\nkind: Config\ncurrent-context: chart\nclusters: %s\n"
@@ -124,9 +154,27 @@ const char *chart_kubeconfig(struct world *world)
     return path;
 }
 
-void install_chart_rights(struct world *world, const char *values)
+/* Differs if the values do, or if a test has changed or deleted one of the chart's objects. */
+static const char *describe_rights(struct world *world, const char *values)
 {
-    unlink(cluster_file(world, DEFAULTS_MARK));
+    const char *text = values;
+    for (size_t i = 0; i < COUNT_OF(rbac_kinds); i++) {
+        struct kube_query query = {
+            .resource = &rbac_kinds[i], .label_selector = CHART_LABEL, .metadata_only = true};
+        struct kube_listing *listing = kube_list(&world->ctx, world->admin, query);
+        for (const json *object; (object = kube_list_next(listing)) != NULL;)
+            text = TEXT(world, "%s %s", text, json_string(object, "metadata.resourceVersion"));
+        MUST(kube_list_finish(listing, &err));
+    }
+    return text;
+}
+
+void use_chart_values(struct world *world, const char *values)
+{
+    const char *mark = cluster_file(world, INSTALLED_MARK);
+    world->has_chart_rights = true;
+    if (text_equal(describe_rights(world, values), text_or(read_text(world, mark), "none")))
+        return;
     struct yaml_documents objects = render_chart(world, values);
     apply_objects(world,
                   "{apiVersion: v1, kind: Namespace, metadata: {name: " CHART_NAMESPACE "}}");
@@ -138,12 +186,11 @@ void install_chart_rights(struct world *world, const char *values)
         prune(world, &rbac_kinds[i], objects);
     await_authorizer(world, "Cluster", "");
     await_authorizer(world, "", CHART_NAMESPACE);
+    write_text(mark, describe_rights(world, values));
 }
 
-void restore_chart_rights(struct world *world)
+void install_chart_once(struct world *world)
 {
-    if (access(cluster_file(world, DEFAULTS_MARK), F_OK) == 0)
-        return;
-    install_chart_rights(world, "");
-    write_text(cluster_file(world, DEFAULTS_MARK), "");
+    if (access(cluster_file(world, INSTALLED_MARK), F_OK) != 0)
+        use_chart_values(world, "");
 }

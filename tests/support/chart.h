@@ -14,11 +14,12 @@ struct outcome run_helm_template(struct world *world, const char *chart, struct 
 /* The objects of config/chart. `values` is what --set takes, and may be empty. */
 struct yaml_documents render_chart(struct world *world, const char *values);
 
-/* Applies the chart's ServiceAccount and RBAC, removes what other values had added, and waits
- * until the API server enforces the result. */
-void install_chart_rights(struct world *world, const char *values);
-/* Installs the default rights, unless the cluster has just those already. */
-void restore_chart_rights(struct world *world);
+/* Gives CHART_USER just the rights that the chart grants with `--set values`, until the test ends,
+ * and waits until the API server enforces them. A test that does not call it gets the default
+ * rights. Controllers' flags do not change. */
+void use_chart_values(struct world *world, const char *values);
+/* Makes sure that the chart's namespace and ServiceAccount exist. */
+void install_chart_once(struct world *world);
 /* The path of a kubeconfig for the chart's ServiceAccount, in the chart's namespace. */
 const char *chart_kubeconfig(struct world *world);
 

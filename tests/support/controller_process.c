@@ -5,11 +5,6 @@
 
 #include "base/net/http.h"
 
-void use_chart_values(struct world *world, const char *values)
-{
-    install_chart_rights(world, values);
-}
-
 struct controller_process *launch_controller(struct world *world, const char *flags,
                                              struct strings environment)
 {

@@ -15,10 +15,6 @@ struct controller_process {
     bool ended; /* by the test; any other end fails it */
 };
 
-/* Gives controllers the rights that the chart grants with `--set values`, until the test ends:
- * use_chart_values(world, "rbac.machineClassSecrets=true"). Their flags do not change. */
-void use_chart_values(struct world *world, const char *values);
-
 /* `flags` are separated by spaces. They follow the defaults and so override them: the chart's
  * ServiceAccount and CHART_NAMESPACE, no leader election, debug logs, and probes and metrics on
  * loopback. */

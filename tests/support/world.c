@@ -112,7 +112,7 @@ int world_setup(void **state)
     for (size_t i = 0; i < COUNT_OF(cleared_kinds); i++)
         clear_objects(world, cleared_kinds[i]);
     remove_terminating_pods(world);
-    restore_chart_rights(world);
+    install_chart_once(world);
 
     add_public_network(world);
     world->metal_url = serve_metal(world, world->mock, SERVE_HTTP);

@@ -34,7 +34,7 @@ struct world {
         VECTOR_OF(struct controller_process *);
     } controllers;
     int shoot_count, address_count;
-    bool passed;
+    bool has_chart_rights, passed;
 };
 
 struct world_test {
