@@ -223,6 +223,7 @@ static void a_dry_run_holds_nothing(struct world *world)
     struct capi_cluster *cluster = prepare(world, "5m");
     patch_object(world, cluster->infrastructure,
                  "{metadata: {finalizers: [" OUR_CAPI_FINALIZER "]}}");
+    NEW_CAPI_CLUSTER(world, "marker"); /* lacks the finalizer, and so is queued */
     struct controller_process *controller = start_capi_controller_as_is(world, "--dry-run");
     await_empty_queue(controller, "metalstackcluster");
     /* Every queue is made before the first run. */

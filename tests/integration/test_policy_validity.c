@@ -193,7 +193,8 @@ static void the_status_follows_the_policy_and_then_rests(struct world *world)
 static void a_dry_run_writes_no_status(struct world *world)
 {
     apply_objects(world, policy_text(world, "p", ""));
-    struct controller_process *controller = start_controller(world, "--dry-run --collect-interval=100ms");
+    struct controller_process *controller =
+        start_controller(world, "--dry-run --collect-interval=100ms");
     /* A dry run never looks at a policy, so the proof is that the work beside it goes on. */
     await_fresh_run(controller, "dependents");
     assert_contains(controller_metrics(controller),

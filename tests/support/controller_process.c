@@ -132,7 +132,8 @@ static bool is_idle(const struct controller_process *controller, const char *que
     const char *page = controller_metrics(controller);
     return sum_on_page(page, TEXT(world, "workqueue_depth{name=\"%s\"", queue)) == 0 &&
            text_contains(
-               page, TEXT(world, "controller_runtime_active_workers{controller=\"%s\"} 0\n", queue));
+               page,
+               TEXT(world, "controller_runtime_active_workers{controller=\"%s\"} 0\n", queue));
 }
 
 void await_empty_queue(const struct controller_process *controller, const char *queue)
