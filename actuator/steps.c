@@ -162,7 +162,7 @@ static bool advance_one(struct attempt *attempt, const struct context *ctx,
     }
     if (is_valid && invoke(&call, &result, err))
         take_result(&call, frozen, result, STEP_POLL);
-    else if (err->kind == ERROR_CANCELLED || err->kind == ERROR_WRITE_GATED)
+    else if (error_is_interruption(err))
         return false;
     else
         take_result(&call, frozen, result_of_error(ctx->arena, err), ERROR_POLL);

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/vector.h"
-
 struct block {
     struct block *next;
     void (*destroy)(void *); /* if set, `payload` holds a pointer to an adopted resource */
@@ -86,8 +84,8 @@ void arena_keep(struct arena *arena, struct arena *other)
     arena_adopt(arena, other, destroy_kept);
 }
 
-void *vector_make_room(struct arena *arena, void *items, size_t count, size_t *capacity,
-                       size_t item_size)
+void *arena_make_room(struct arena *arena, void *items, size_t count, size_t *capacity,
+                      size_t item_size)
 {
     if (items != NULL && count < *capacity)
         return items;

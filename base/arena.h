@@ -21,10 +21,14 @@ void arena_keep(struct arena *arena, struct arena *other);
 void arena_adopt(struct arena *arena, void *resource, void (*destroy)(void *));
 /* Zeroed. */
 __attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t count, size_t size);
+/* `items` if there is room for one more, otherwise a copy with a larger *capacity. */
+__attribute__((returns_nonnull)) void *
+arena_make_room(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size);
 
 /* Ends the process if an allocator returned NULL. */
 __attribute__((returns_nonnull)) void *must_have(void *allocated);
 
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define SCOPED_ARENA(name) CLEANUP(arena_unrefp) struct arena *name = arena_new()
 #define ARENA_NEW(arena, type) ((type *)arena_alloc((arena), 1, sizeof(type)))

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/error.h"
 
 struct buffer {
     char *data; /* NULL until something is appended; buffer_text() hides that */

@@ -7,8 +7,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "base/net/http.h"
-
 struct cancellation {
     atomic_bool triggered;
     int descriptor; /* readable for good once triggered */
@@ -46,18 +44,6 @@ bool cancellation_is_triggered(const struct cancellation *cancellation)
 int cancellation_descriptor(const struct cancellation *cancellation)
 {
     return cancellation != NULL ? cancellation->descriptor : -1;
-}
-
-struct context context_new(struct arena *arena)
-{
-    return context_for_thread(&(struct context){.clock = &system_clock}, arena);
-}
-
-struct context context_for_thread(const struct context *parent, struct arena *arena)
-{
-    struct context ctx = context_with_arena(parent, arena);
-    ctx.transport = curl_transport_new(arena);
-    return ctx;
 }
 
 struct context context_with_arena(const struct context *parent, struct arena *arena)

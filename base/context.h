@@ -34,10 +34,6 @@ struct context {
     millis deadline;                   /* monotonic; 0 for none */
 };
 
-/* The system clock and a libcurl transport that `arena` owns. */
-struct context context_new(struct arena *arena);
-/* As `parent`, with a transport of its own: for a new thread. */
-struct context context_for_thread(const struct context *parent, struct arena *arena);
 struct context context_with_arena(const struct context *parent, struct arena *arena);
 /* Never later than the parent's deadline. */
 struct context context_with_timeout(const struct context *parent, millis timeout);

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/text.h"
-
 static const char *const kind_names[] = {
     [ERROR_NONE] = "None",
     [ERROR_INVALID] = "Invalid",
@@ -53,6 +51,11 @@ void error_prefix(struct error *err, const char *format, ...)
     /* A long context must not push the cause out of the message. */
     store_message(err,
                   text_format(arena, "%s: %s", text_shorten(arena, context, 400), err->message));
+}
+
+bool error_is_interruption(const struct error *err)
+{
+    return err->kind == ERROR_CANCELLED || err->kind == ERROR_WRITE_GATED;
 }
 
 const char *error_kind_name(enum error_kind kind)

@@ -4,9 +4,8 @@
  * memory and may be copied. Its message is shown to operators: never put a credential in it. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/text.h"
 
-#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 #define MUST_CHECK __attribute__((warn_unused_result))
 
 enum error_kind {
@@ -36,6 +35,9 @@ struct error {
 PRINTF_LIKE(3, 4) void error_set(struct error *err, enum error_kind kind, const char *format, ...);
 /* Puts "<context>: " before the message. */
 PRINTF_LIKE(2, 3) void error_prefix(struct error *err, const char *format, ...);
+
+/* We stopped the work ourselves, by cancelling or at the write gate: nothing is wrong with it. */
+bool error_is_interruption(const struct error *err);
 
 /* Stable names, for files and metric labels. An unknown name reads as ERROR_TRANSIENT. */
 const char *error_kind_name(enum error_kind kind);

@@ -106,6 +106,19 @@ char *text_slice(struct arena *arena, const char *start, size_t length)
     return copy;
 }
 
+static bool starts_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) != 0x80;
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (text = text_or(text, ""); *text != '\0'; text++)
+        width += starts_character(*text);
+    return width;
+}
+
 char *text_copy(struct arena *arena, const char *text)
 {
     return text_slice(arena, text, strlen(text_or(text, "")));
@@ -152,7 +165,7 @@ char *text_shorten(struct arena *arena, const char *text, size_t limit)
     if (strlen(text) <= limit)
         return text_copy(arena, text);
     size_t length = limit > 3 ? limit - 3 : 0;
-    while (length > 0 && ((unsigned char)text[length] & 0xc0) == 0x80)
+    while (length > 0 && !starts_character(text[length]))
         length--;
     return text_format(arena, "%.*s%.*s", (int)length, text, limit < 3 ? (int)limit : 3, "...");
 }
@@ -182,6 +195,25 @@ char *text_printable(struct arena *arena, const char *text)
         }
     }
     return buffer_finish(&out, arena);
+}
+
+struct strings text_wrap(struct arena *arena, const char *text, size_t width)
+{
+    struct strings lines = {0};
+    text = text_or(text, "");
+    do {
+        const char *end = strchrnul(text, '\n'), *space = NULL;
+        size_t used = 0;
+        for (const char *c = text; c < end && (used <= width || space == NULL); c++) {
+            space = *c == ' ' ? c : space;
+            used += starts_character(*c);
+        }
+        if (used > width && space != NULL)
+            end = space;
+        VECTOR_PUSH(arena, lines, text_slice(arena, text, (size_t)(end - text)));
+        text = end + (*end != '\0');
+    } while (*text != '\0');
+    return lines;
 }
 
 struct strings text_split(struct arena *arena, const char *text, char separator)

@@ -4,7 +4,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
 #include "base/vector.h"
 
 struct strings {
@@ -33,6 +32,8 @@ uint64_t text_hash(uint64_t seed, const char *text);
 bool text_to_integer(const char *text, int64_t *number);
 /* The length of the valid UTF-8 sequence that starts `text`, or 0. */
 size_t text_utf8_length(const char *text, size_t available);
+/* In characters. */
+size_t text_width(const char *text);
 
 char *text_copy(struct arena *arena, const char *text);
 char *text_slice(struct arena *arena, const char *start, size_t length);
@@ -43,6 +44,9 @@ char *text_replace(struct arena *arena, const char *text, const char *part, cons
 char *text_shorten(struct arena *arena, const char *text, size_t limit);
 /* Control characters and invalid UTF-8 become \xNN, so the result is safe on a terminal. */
 char *text_printable(struct arena *arena, const char *text);
+/* At least one line. Keeps the text's own breaks, and breaks at a space where a line would have
+ * more than `width` characters. A longer word stays whole. */
+struct strings text_wrap(struct arena *arena, const char *text, size_t width);
 /* The trimmed, non-empty parts. */
 struct strings text_split(struct arena *arena, const char *text, char separator);
 

@@ -11,20 +11,15 @@
     type *items;        \
     size_t count, capacity
 
-#define VECTOR_PUSH(arena, vector, ...)                                                   \
-    do {                                                                                  \
-        (vector).items =                                                                  \
-            vector_make_room((arena), (vector).items, (vector).count, &(vector).capacity, \
-                             sizeof(__typeof__(*(vector).items)));                        \
-        (vector).items[(vector).count] = (__VA_ARGS__);                                   \
-        (vector).count++;                                                                 \
+#define VECTOR_PUSH(arena, vector, ...)                                                            \
+    do {                                                                                           \
+        (vector).items = arena_make_room((arena), (vector).items, (vector).count,                  \
+                                         &(vector).capacity, sizeof(__typeof__(*(vector).items))); \
+        (vector).items[(vector).count] = (__VA_ARGS__);                                            \
+        (vector).count++;                                                                          \
     } while (0)
 
 /* `item` points at each element in turn. */
 #define FOR_EACH(item, vector)                               \
     for (__typeof__(*(vector).items) *item = (vector).items; \
          item != NULL && item < (vector).items + (vector).count; item++)
-
-__attribute__((returns_nonnull)) void *vector_make_room(struct arena *arena, void *items,
-                                                        size_t count, size_t *capacity,
-                                                        size_t item_size);

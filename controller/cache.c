@@ -11,10 +11,10 @@ struct term_index {
     char term[];
 };
 
-struct cache_entry *cache_entry_new(const struct informer_handler *handler, const json *object)
+struct cache_entry *cache_entry_new(summarizer *summarize, const json *object)
 {
     struct arena *arena = arena_new();
-    struct summary *summary = handler->summarize(arena, object);
+    struct summary *summary = summarize(arena, object);
     if (summary == NULL) {
         arena_unref(arena);
         return NULL;

@@ -4,8 +4,21 @@
  * long as one of them needs it. */
 #pragma once
 
+#include "base/format/json.h"
 #include "base/map.h"
-#include "controller/informer.h"
+
+/* The first member of each kind's summary struct. */
+struct summary {
+    const char *key, *uid; /* set by the informer */
+    struct strings terms;  /* what informer_find() finds it by */
+};
+
+struct summaries {
+    VECTOR_OF(const struct summary *);
+};
+
+/* Copies what is needed into `arena`. NULL leaves the object out, as if it did not exist. */
+typedef struct summary *summarizer(struct arena *arena, const json *object);
 
 /* Lives in its own arena. Whoever holds the entry holds one reference to that arena. */
 struct cache_entry {
@@ -18,8 +31,8 @@ struct cache {
     struct map terms;
 };
 
-/* NULL if the handler leaves the object out. */
-struct cache_entry *cache_entry_new(const struct informer_handler *handler, const json *object);
+/* NULL if `summarize` leaves the object out. */
+struct cache_entry *cache_entry_new(summarizer *summarize, const json *object);
 /* Both accept NULL. */
 const struct summary *cache_entry_summary(const struct cache_entry *entry);
 void cache_entry_free(struct cache_entry *entry);

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/metrics.h"
+#include "base/net/http.h"
 #include "base/text.h"
 #include "controller/instruments.h"
 #include "controller/queue.h"
@@ -82,7 +83,7 @@ static struct queue_outcome reconcile(struct controller *controller, const struc
     outcome.failed = !reconciler->reconcile(reconciler, &ctx, key, &outcome.again_after, &err);
     if (outcome.failed) {
         /* Shutting down and holding writes back are our own doing. */
-        bool expected = err.kind == ERROR_CANCELLED || err.kind == ERROR_WRITE_GATED;
+        bool expected = error_is_interruption(&err);
         const char *retry =
             outcome.again_after > 0 ? duration_format(ctx.arena, outcome.again_after) : NULL;
         LOG_AT(expected ? LOG_LEVEL_DEBUG : LOG_LEVEL_ERROR, "reconcile failed",

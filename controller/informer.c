@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "controller/cache.h"
 #include "controller/reflector.h"
 #include "controller/thread.h"
 #include "kubeclient/object.h"
@@ -61,7 +60,7 @@ static bool replace(struct reflector_store *store, struct kube_listing *listing,
     struct informer *informer = CONTAINER_OF(store, struct informer, store);
     CLEANUP(cache_done) struct cache side = {0};
     for (const json *item; (item = kube_list_next(listing)) != NULL;) {
-        struct cache_entry *entry = cache_entry_new(informer->handler, item);
+        struct cache_entry *entry = cache_entry_new(informer->handler->summarize, item);
         if (entry != NULL)
             cache_entry_free(cache_replace(&side, entry->summary->key, entry));
     }
@@ -84,8 +83,9 @@ static void apply(struct reflector_store *store, const struct watch_event *event
     struct informer *informer = CONTAINER_OF(store, struct informer, store);
     SCOPED_ARENA(arena);
     const char *key = kube_key(arena, event->object);
-    struct cache_entry *entry =
-        event->type == WATCH_DELETED ? NULL : cache_entry_new(informer->handler, event->object);
+    struct cache_entry *entry = event->type == WATCH_DELETED
+                                    ? NULL
+                                    : cache_entry_new(informer->handler->summarize, event->object);
 
     pthread_mutex_lock(&informer->lock);
     struct cache_entry *former = cache_replace(&informer->cache, key, entry);

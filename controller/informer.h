@@ -7,21 +7,11 @@
  * The informer's thread runs the handler; any thread may read. */
 #pragma once
 
+#include "controller/cache.h"
 #include "kubeclient/list.h"
 
-/* The first member of each kind's summary struct. */
-struct summary {
-    const char *key, *uid; /* set by the informer */
-    struct strings terms;  /* what informer_find() finds it by */
-};
-
-struct summaries {
-    VECTOR_OF(const struct summary *);
-};
-
 struct informer_handler {
-    /* Copies what is needed into `arena`. NULL leaves the object out, as if it did not exist. */
-    struct summary *(*summarize)(struct arena *arena, const json *object);
+    summarizer *summarize;
     /* After the cache changed, with no lock held. `before` is NULL for a new object and `after`
      * for one that is gone; one re-created under the same name is reported as gone, then as new.
      * A relist reports every object. May be NULL. */

@@ -61,7 +61,7 @@ enum exit_status attempt_here(struct deletion *deletion, struct leader *leader,
     gated.gate = consent_gate(consent);
     struct error failure = {0};
     const bool succeeded = reconcile_through_steps(deletion, &gated, &failure);
-    if (!succeeded && (failure.kind == ERROR_CANCELLED || failure.kind == ERROR_WRITE_GATED)) {
+    if (!succeeded && error_is_interruption(&failure)) {
         error_set(err, failure.kind, "stopped; run the command again %s: %s",
                   consent_was_exceeded(consent) ? "to see the new plan" : "to go on",
                   failure.message);

@@ -54,6 +54,6 @@ void kube_emit_event(const struct context *ctx, struct kube_client *client,
     if (kube_create(&brief, client, ref, event, NULL, &err) ||
         (err.kind == ERROR_CONFLICT && repeat(&brief, client, ref, now, &err)))
         return;
-    if (err.kind != ERROR_WRITE_GATED && err.kind != ERROR_CANCELLED)
+    if (!error_is_interruption(&err))
         LOG_WARNING("cannot write an Event", {"reason", reason}, {"error", err.message});
 }

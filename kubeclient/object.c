@@ -242,3 +242,39 @@ bool kube_secret_value(struct arena *arena, const json *secret, const char *key,
         return WRAP(err, "key %s of Secret %s", key, kube_key(arena, secret));
     return true;
 }
+
+json *kube_status_new(const struct context *ctx, const json *object,
+                      struct kube_condition condition)
+{
+    const int64_t generation = json_integer(object, "metadata.generation");
+    const json *former = json_at(object, "status.conditions[0]");
+    const char *holds = condition.holds ? "True" : "False";
+    const char *since = text_equal(json_string(former, "status"), holds)
+                            ? json_string(former, "lastTransitionTime")
+                            : NULL;
+    json *status = json_new_object(ctx->arena);
+    json_set_integer(status, "observedGeneration", generation);
+    json *entry = json_append_object(json_ensure_array(status, "conditions"));
+    json_set_string(entry, "type", condition.type);
+    json_set_string(entry, "status", holds);
+    json_set_string(entry, "reason", condition.reason);
+    json_set_string(entry, "message", condition.message);
+    if (condition.names_generation)
+        json_set_integer(entry, "observedGeneration", generation);
+    json_set_string(entry, "lastTransitionTime",
+                    text_or(since, time_format(ctx->arena, context_wall(ctx))));
+    return status;
+}
+
+bool kube_status_write(const struct context *ctx, struct kube_client *client,
+                       const struct kube_resource *resource, const json *object, const json *status,
+                       struct error *err)
+{
+    json *patch = json_new_object(ctx->arena);
+    json_set_string(patch, "metadata.resourceVersion",
+                    json_string(object, "metadata.resourceVersion"));
+    json_set_copy(patch, "status", status);
+    struct kube_ref ref = kube_ref_to(resource, object);
+    ref.subresource = "status";
+    return kube_merge_patch(ctx, client, ref, patch, NULL, err);
+}

@@ -39,6 +39,21 @@ MUST_CHECK bool kube_rehearse_finalizer_removal(const struct context *ctx,
                                                 const json *object, const char *finalizer,
                                                 struct error *err);
 
+struct kube_condition {
+    const char *type, *reason, *message;
+    bool holds;
+    bool names_generation; /* its schema has observedGeneration too */
+};
+
+/* A status for the object's generation with this one condition, which keeps its transition time
+ * unless it flips. */
+json *kube_status_new(const struct context *ctx, const json *object,
+                      struct kube_condition condition);
+/* ERROR_CONFLICT if the object has changed since it was read. */
+MUST_CHECK bool kube_status_write(const struct context *ctx, struct kube_client *client,
+                                  const struct kube_resource *resource, const json *object,
+                                  const json *status, struct error *err);
+
 /* One decoded value of a Secret; "" if the key is absent. */
 MUST_CHECK bool kube_secret_value(struct arena *arena, const json *secret, const char *key,
                                   const char **value, struct error *err);

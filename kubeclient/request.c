@@ -84,8 +84,7 @@ static bool is_success(int status)
 static void count_request(const struct context *ctx, struct kube_client *client,
                           const struct http_exchange *exchange)
 {
-    enum error_kind failure = exchange->failure.kind;
-    if (failure == ERROR_WRITE_GATED || failure == ERROR_CANCELLED)
+    if (error_is_interruption(&exchange->failure))
         return;
     const char *code =
         exchange->status == 0 ? "<error>" : text_format(ctx->arena, "%d", exchange->status);

@@ -19,13 +19,6 @@ static bool read_created(const json *value, millis *created, struct error *err)
     return true;
 }
 
-static void write_created(json *object, millis created)
-{
-    SCOPED_ARENA(arena);
-    if (created != 0)
-        json_set_string(object, "created", time_format_micro(arena, created));
-}
-
 bool metal_ip_decode(struct arena *arena, const json *value, struct metal_ip *ip, struct error *err)
 {
     const char *type = NULL;
@@ -55,7 +48,7 @@ void metal_ip_encode(const struct metal_ip *ip, json *object)
     json_set_string(object, "projectid", ip->project_id);
     json_set_string(object, "type", ip->is_static ? "static" : "ephemeral");
     json_set_strings(object, "tags", ip->tags);
-    write_created(object, ip->created);
+    json_set_time_micro(object, "created", ip->created);
 }
 
 struct metal_ip metal_ip_copy(struct arena *arena, const struct metal_ip *ip)
@@ -123,7 +116,7 @@ void metal_network_encode(const struct metal_network *network, json *object)
     json_set_bool(object, "underlay", network->underlay);
     json_set_integer(object, "consumption.ipv4.used_ips", network->used_ipv4);
     json_set_integer(object, "consumption.ipv6.used_ips", network->used_ipv6);
-    write_created(object, network->created);
+    json_set_time_micro(object, "created", network->created);
 }
 
 const char *metal_network_label(const struct metal_network *network, const char *key)

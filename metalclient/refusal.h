@@ -4,6 +4,7 @@
  * to an unknown route, and a gateway in front of it has a 403 and a 404 of its own. */
 #pragma once
 
+#include "base/error.h"
 #include "base/text.h"
 
 /* What a write that failed may have done. */

@@ -33,13 +33,6 @@ static const char *copy_of(struct arena *arena, const json *object, const char *
     return text_copy(arena, json_string(object, path));
 }
 
-static void set_time(json *object, const char *path, millis wall)
-{
-    SCOPED_ARENA(arena);
-    if (wall != 0)
-        json_set_string(object, path, time_format(arena, wall));
-}
-
 static void set_message(json *object, const char *message)
 {
     SCOPED_ARENA(arena);
@@ -91,7 +84,7 @@ void target_encode(const struct target *target, json *spec)
     set_list(spec, "nodeCIDRs", target->node_cidrs);
     json_set_nonempty(spec, "webhookNamespace", target->webhook_namespace);
     json_set_string(spec, "mode", target->mode == MODE_FORCE_DELETE ? "ForceDelete" : "Delete");
-    set_time(spec, "deletionBegan", target->deletion_began);
+    json_set_time(spec, "deletionBegan", target->deletion_began);
     json_set_bool(spec, "reusableID", target->id_is_reusable);
     if (target->skips.count > 0)
         skips_encode(target->skips, json_ensure_array(spec, "skips"));
@@ -118,7 +111,7 @@ void blockers_encode(struct blockers blockers, json *list)
         json_set_nonempty(entry, "resource", blocker->resource);
         json_set_nonempty(entry, "holder", blocker->holder);
         set_message(entry, blocker->message);
-        set_time(entry, "since", blocker->since);
+        json_set_time(entry, "since", blocker->since);
     }
 }
 
@@ -188,11 +181,11 @@ void status_encode(const struct record_status *state, json *status)
     json_set_null(status, "message");
     set_message(status, state->message);
     json_set_null(status, "endedAt");
-    set_time(status, "endedAt", phase_has_ended(state->phase) ? state->ended_at : 0);
+    json_set_time(status, "endedAt", phase_has_ended(state->phase) ? state->ended_at : 0);
     json_set_null(status, "blockedRetry");
     json_set_nonempty(status, "blockedRetry", state->blocked_retry);
     json_set_null(status, "collectingUntil");
-    set_time(status, "collectingUntil", state->collecting_until);
+    json_set_time(status, "collectingUntil", state->collecting_until);
     json_set_bool(status, "clusterMayLive", state->cluster_may_live);
     json_set_bool(status, "turnCame", state->turn_came);
     json_set_nonempty(status, "nodeNetworkID", state->node_network_id);

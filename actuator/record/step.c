@@ -78,10 +78,8 @@ void frozen_steps_encode(struct frozen_steps steps, json *list)
         json_set_copy(entry, "definition", step->definition);
         json_set_string(entry, "state", step_state_name(step->state));
         json_set_nonempty(entry, "message", text_shorten(arena, step->message, MESSAGE_LIMIT));
-        if (step->started != 0)
-            json_set_string(entry, "startedAt", time_format_micro(arena, step->started));
-        if (step->finished != 0)
-            json_set_string(entry, "finishedAt", time_format(arena, step->finished));
+        json_set_time_micro(entry, "startedAt", step->started);
+        json_set_time(entry, "finishedAt", step->finished);
         if (json_count(step->memory) > 0)
             json_set_copy(entry, "memory", step->memory);
         if (step->preview.count > 0)

@@ -90,7 +90,7 @@ enum cause_end cause_end(enum cause cause)
 struct blocker blocker_from_error(struct arena *arena, enum cause cause, const char *resource,
                                   const struct error *err)
 {
-    const bool interrupted = err->kind == ERROR_CANCELLED || err->kind == ERROR_WRITE_GATED;
+    const bool interrupted = error_is_interruption(err);
     return (struct blocker){.cause = interrupted ? CAUSE_INTERRUPTED : cause,
                             .resource = text_copy(arena, resource),
                             .message = text_copy(arena, err->message)};

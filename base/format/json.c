@@ -303,6 +303,20 @@ void json_set_nonempty(json *object, const char *path, const char *text)
         json_set_string(object, path, text);
 }
 
+void json_set_time(json *object, const char *path, millis wall)
+{
+    SCOPED_ARENA(arena);
+    if (wall != 0)
+        json_set_string(object, path, time_format(arena, wall));
+}
+
+void json_set_time_micro(json *object, const char *path, millis wall)
+{
+    SCOPED_ARENA(arena);
+    if (wall != 0)
+        json_set_string(object, path, time_format_micro(arena, wall));
+}
+
 void json_set_integer(json *object, const char *path, int64_t number)
 {
     set(object, path, cJSON_CreateNumber((double)number), false);

@@ -11,6 +11,7 @@
 
 #include <cjson/cJSON.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 typedef cJSON json;
@@ -88,6 +89,9 @@ json *json_copy(struct arena *arena, const json *value);
 void json_set_string(json *object, const char *path, const char *text);
 /* Does nothing if `text` is empty. */
 void json_set_nonempty(json *object, const char *path, const char *text);
+/* As time_format() and time_format_micro() spell it. Both do nothing if `wall` is 0. */
+void json_set_time(json *object, const char *path, millis wall);
+void json_set_time_micro(json *object, const char *path, millis wall);
 void json_set_integer(json *object, const char *path, int64_t number);
 void json_set_bool(json *object, const char *path, bool flag);
 void json_set_null(json *object, const char *path);

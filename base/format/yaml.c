@@ -7,8 +7,6 @@
 
 #include <yaml.h>
 
-#include "base/format/yaml_scalar.h"
-
 #define MAX_ANCHORS 1000 /* in one document; they are searched one by one */
 
 struct anchor {

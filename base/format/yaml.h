@@ -38,3 +38,7 @@ MUST_CHECK bool yaml_parse(struct arena *arena, struct yaml_source source, json 
 int yaml_line(const json *node);
 /* Reads any YAML spelling of a boolean. Returns false if `text` is none of them. */
 bool yaml_boolean(const char *text, bool *flag);
+bool yaml_plain_is_null(const char *text);
+/* The value of an unquoted scalar, which the caller owns. NULL for a number that JSON cannot hold
+ * exactly. */
+json *yaml_plain_value(const char *text);

@@ -1,4 +1,5 @@
-#include "base/format/yaml_scalar.h"
+/* What a YAML scalar means, by the YAML 1.1 rules that kubectl follows. */
+#include "base/format/yaml.h"
 
 #include <math.h>
 #include <stdlib.h>

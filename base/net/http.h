@@ -72,7 +72,10 @@ struct transport {
 
 /* Call once in main(), before any thread starts. Also ignores SIGPIPE. */
 void http_global_init(void);
-struct transport *curl_transport_new(struct arena *arena);
+/* The system clock and a libcurl transport that `arena` owns. */
+struct context context_new(struct arena *arena);
+/* As `parent`, with a transport of its own: for a new thread. */
+struct context context_for_thread(const struct context *parent, struct arena *arena);
 
 /* Never NULL. A request that the gate, the deadline or cancellation stops is finished at once. */
 struct http_exchange *http_start(const struct context *ctx, const struct http_request *request);

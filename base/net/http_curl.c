@@ -273,7 +273,7 @@ static void destroy_transport(void *resource)
     curl_multi_cleanup(transport->multi);
 }
 
-struct transport *curl_transport_new(struct arena *arena)
+static struct transport *curl_transport_new(struct arena *arena)
 {
     struct curl_transport *transport = ARENA_NEW(arena, struct curl_transport);
     transport->interface = (struct transport){.start = start, .run = run, .abort = abort_exchange};
@@ -282,4 +282,16 @@ struct transport *curl_transport_new(struct arena *arena)
     curl_multi_setopt(transport->multi, CURLMOPT_MAXCONNECTS, 16L);
     arena_adopt(arena, transport, destroy_transport);
     return &transport->interface;
+}
+
+struct context context_new(struct arena *arena)
+{
+    return context_for_thread(&(struct context){.clock = &system_clock}, arena);
+}
+
+struct context context_for_thread(const struct context *parent, struct arena *arena)
+{
+    struct context ctx = context_with_arena(parent, arena);
+    ctx.transport = curl_transport_new(arena);
+    return ctx;
 }

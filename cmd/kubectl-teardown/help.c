@@ -7,19 +7,6 @@
 
 #define HELP_WIDTH 80
 
-/* Breaks lines that are too long at a space, and keeps the text's own breaks. */
-static void print_wrapped(const char *text)
-{
-    while (*text != '\0') {
-        size_t length = strcspn(text, "\n");
-        const char *space = length > HELP_WIDTH ? memrchr(text, ' ', HELP_WIDTH + 1) : NULL;
-        if (space != NULL)
-            length = (size_t)(space - text);
-        printf("%.*s\n", (int)length, text);
-        text += length + (text[length] != '\0');
-    }
-}
-
 static void print_examples(struct arena *arena, const char *examples)
 {
     const struct strings lines = text_split(arena, examples, '\n');
@@ -60,7 +47,7 @@ void help_print(const struct verb *verb)
         print_overview(arena);
         return;
     }
-    print_wrapped(verb->description);
+    puts(strings_join(arena, text_wrap(arena, verb->description, HELP_WIDTH), "\n"));
     printf("\nUsage:\n  kubectl teardown %s%s%s [flags]\n", verb->name,
            text_is_empty(verb->operands) ? "" : " ", text_or(verb->operands, ""));
     print_examples(arena, verb->examples);

@@ -10,12 +10,6 @@
 /* Looking for legacy objects lists every object of the kind, and finds none that are new. */
 #define PASSES_PER_LEGACY_PASS 10
 
-/* A shutdown or a closed write gate says nothing about the rule. */
-static bool was_interrupted(const struct error *err)
-{
-    return err->kind == ERROR_CANCELLED || err->kind == ERROR_WRITE_GATED;
-}
-
 static void run_built_in(const struct dependents *dependents, const struct context *ctx,
                          const struct kube_resource *kind)
 {
@@ -30,7 +24,7 @@ static void run_built_in(const struct dependents *dependents, const struct conte
                                      .needs_service_in_owner = true};
     const struct rule_pass pass = {dependents->kube, &rule, dependents->dry_run, false};
     struct error err = {0};
-    if (!rule_pass_run(ctx, pass, &err) && !was_interrupted(&err))
+    if (!rule_pass_run(ctx, pass, &err) && !error_is_interruption(&err))
         LOG_WARNING("cannot collect webhook configurations", {"error", err.message});
 }
 
@@ -50,31 +44,16 @@ static const char *reason_for(const struct error *outcome)
     }
 }
 
-static json *wanted_status(const struct context *ctx, const json *object,
-                           const struct error *outcome)
-{
-    const char *ready = outcome->kind == ERROR_NONE ? "True" : "False";
-    const json *former = json_at(object, "status.conditions[0]");
-    json *status = json_new_object(ctx->arena);
-    json_set_integer(status, "observedGeneration", json_integer(object, "metadata.generation"));
-    json *condition = json_append_object(json_ensure_array(status, "conditions"));
-    json_set_string(condition, "type", "Ready");
-    json_set_string(condition, "status", ready);
-    json_set_string(condition, "reason", reason_for(outcome));
-    json_set_string(
-        condition, "message",
-        text_printable(ctx->arena, text_or(outcome->message, "the last pass succeeded")));
-    json_set_string(condition, "lastTransitionTime",
-                    text_equal(json_string(former, "status"), ready)
-                        ? json_string(former, "lastTransitionTime")
-                        : time_format(ctx->arena, context_wall(ctx)));
-    return status;
-}
-
 static void report(const struct dependents *dependents, const struct context *ctx,
                    const json *object, const struct error *outcome)
 {
-    const json *status = wanted_status(ctx, object, outcome);
+    const struct kube_condition ready = {
+        .type = "Ready",
+        .holds = outcome->kind == ERROR_NONE,
+        .reason = reason_for(outcome),
+        .message = text_printable(ctx->arena, text_or(outcome->message, "the last pass succeeded")),
+    };
+    const json *status = kube_status_new(ctx, object, ready);
     if (cJSON_Compare(status, json_member(object, "status"), true))
         return;
     if (outcome->kind != ERROR_NONE)
@@ -82,15 +61,9 @@ static void report(const struct dependents *dependents, const struct context *ct
                     {"error", outcome->message});
     if (dependents->dry_run)
         return;
-    json *patch = json_new_object(ctx->arena);
-    json_set_string(patch, "metadata.resourceVersion",
-                    json_string(object, "metadata.resourceVersion"));
-    json_set_copy(patch, "status", status);
-    struct kube_ref ref = kube_ref_to(&orphan_rules, object);
-    ref.subresource = "status";
     struct error err = {0};
-    if (!kube_merge_patch(ctx, dependents->kube, ref, patch, NULL, &err) &&
-        err.kind != ERROR_CONFLICT && err.kind != ERROR_NOT_FOUND && !was_interrupted(&err))
+    if (!kube_status_write(ctx, dependents->kube, &orphan_rules, object, status, &err) &&
+        err.kind != ERROR_CONFLICT && err.kind != ERROR_NOT_FOUND && !error_is_interruption(&err))
         LOG_WARNING("cannot write the status of an orphan rule", {"error", err.message});
 }
 
@@ -116,7 +89,7 @@ static void run_rule(const struct dependents *dependents, const struct context *
         doubt_note(DOUBT_INVALID_RULE, kube_name(object), outcome.message);
     else if (rule_pass_run(&ctx, pass, &outcome))
         outcome = (struct error){0};
-    if (!was_interrupted(&outcome))
+    if (!error_is_interruption(&outcome))
         report(dependents, &ctx, object, &outcome);
 }
 
@@ -133,7 +106,8 @@ void dependents_pass(struct dependents *dependents, const struct context *caller
         if (!kube_is_deleting(object))
             run_rule(dependents, &ctx, object);
     struct error err = {0};
-    if (!kube_list_finish(listing, &err) && err.kind != ERROR_NOT_FOUND && !was_interrupted(&err))
+    if (!kube_list_finish(listing, &err) && err.kind != ERROR_NOT_FOUND &&
+        !error_is_interruption(&err))
         doubt_note(DOUBT_LIST_FAILED, orphan_rules.plural, err.message);
     dependents->passes++;
 }

@@ -225,7 +225,7 @@ static bool collect(const struct context *caller, const struct run *run, bool le
         if (succeeded)
             *err = failure;
         succeeded = false;
-        if (failure.kind == ERROR_CANCELLED || failure.kind == ERROR_WRITE_GATED)
+        if (error_is_interruption(&failure))
             break;
     }
     return succeeded;

@@ -81,8 +81,7 @@ static bool save(struct checkpoint *checkpoint, const struct context *ctx, struc
         saver->saved = current;
         return true;
     }
-    if (err->kind != ERROR_WRITE_GATED && err->kind != ERROR_CANCELLED &&
-        err->kind != ERROR_CONFLICT)
+    if (!error_is_interruption(err) && err->kind != ERROR_CONFLICT)
         LOG_WARNING("cannot update a record", {"record", revisit->record->name},
                     {"error", err->message});
     return false;

@@ -16,8 +16,7 @@ static void put(struct cache *cache, const char *name, const char *terms)
     json *object = json_new_object(arena);
     json_set_string(object, "metadata.name", name);
     json_set_string(object, "terms", terms);
-    struct informer_handler handler = {.summarize = summarize};
-    cache_entry_free(cache_replace(cache, name, cache_entry_new(&handler, object)));
+    cache_entry_free(cache_replace(cache, name, cache_entry_new(summarize, object)));
 }
 
 static void terms_follow_their_objects(void **state)

@@ -35,6 +35,23 @@ static void shortening_cuts_between_characters_and_keeps_the_limit(void **state)
     assert_string_equal(text_shorten(arena, "abcde", 2), "..");
 }
 
+static void text_wraps_at_spaces_and_keeps_its_own_breaks(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    static const char *const cases[][2] = {
+        {"", ""},
+        {"ab cd ef", "ab cd|ef"},
+        {"abc de", "abc|de"},
+        {"\xC3\xA9\xC3\xA9 \xC3\xA9\xC3\xA9", "\xC3\xA9\xC3\xA9 \xC3\xA9\xC3\xA9"},
+        {"a toolong b c", "a|toolong|b c"},
+        {"a\n\n  b\n", "a||  b"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(strings_join(arena, text_wrap(arena, cases[i][0], 5), "|"),
+                            cases[i][1]);
+}
+
 static void printable_text_cannot_steer_a_terminal(void **state)
 {
     (void)state;
@@ -146,6 +163,7 @@ int main(void)
         cmocka_unit_test(integers_are_whole_and_in_range),
         cmocka_unit_test(strings_are_split_replaced_and_compared),
         cmocka_unit_test(shortening_cuts_between_characters_and_keeps_the_limit),
+        cmocka_unit_test(text_wraps_at_spaces_and_keeps_its_own_breaks),
         cmocka_unit_test(printable_text_cannot_steer_a_terminal),
         cmocka_unit_test(times_take_any_offset_and_fraction),
         cmocka_unit_test(times_that_do_not_exist_are_refused),

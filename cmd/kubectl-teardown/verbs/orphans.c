@@ -54,12 +54,6 @@ static struct groups group_by_id(struct arena *arena, const struct lookup *looku
     return groups;
 }
 
-static void encode_created(struct arena *arena, json *object, millis created)
-{
-    if (created != 0)
-        json_set_string(object, "created", time_format(arena, created));
-}
-
 static json *encode(const struct site *site, const char *project, struct groups groups)
 {
     struct arena *arena = site->ctx->arena;
@@ -73,13 +67,13 @@ static json *encode(const struct site *site, const char *project, struct groups 
         json_set_nonempty(cluster, "cluster", entry != NULL ? entry->key : "");
         json_set_string(cluster, "verdict", claimant_state(entry));
         json_set_nonempty(cluster, "garden", text_or(group->garden, ""));
-        encode_created(arena, cluster, group->oldest);
+        json_set_time(cluster, "created", group->oldest);
         json *resources = json_ensure_array(cluster, "resources");
         FOR_EACH (holding, group->holdings) {
             json *resource = json_append_object(resources);
             json_set_string(resource, "kind", item_kind_name(holding->kind));
             json_set_string(resource, "id", holding->id);
-            encode_created(arena, resource, holding->created);
+            json_set_time(resource, "created", holding->created);
         }
     }
     json_set_strings(document, "warnings", site->unread);

@@ -1,21 +1,14 @@
 /* The public form of an explanation, as docs/runbook.md describes it. */
 #include "inspect/explain/explanation.h"
 
-static void set_time(struct arena *arena, json *object, const char *path, millis time)
-{
-    if (time != 0)
-        json_set_string(object, path, time_format(arena, time));
-}
-
-static void encode_seen_blocker(struct arena *arena, const struct explanation_node *node,
-                                json *object)
+static void encode_seen_blocker(const struct explanation_node *node, json *object)
 {
     const struct blocker *blocker = &node->seen->blocker;
     json_set_string(object, "cause", cause_name(blocker->cause));
     json_set_nonempty(object, "resource", blocker->resource);
     json_set_nonempty(object, "holder", blocker->holder);
     json_set_string(object, "message", blocker->message);
-    set_time(arena, object, "since", blocker->since);
+    json_set_time(object, "since", blocker->since);
     json_set_string(object, "seenBy", witness_name(node->seen->witness));
     json_set_bool(object, "ahead", node->seen->is_ahead);
     json_set_bool(object, "waitingMayHelp", cause_may_pass(blocker->cause));
@@ -25,14 +18,14 @@ static void encode_seen_blocker(struct arena *arena, const struct explanation_no
 }
 
 /* The tree is at most four levels deep. NOLINTNEXTLINE(misc-no-recursion) */
-static void encode_node(struct arena *arena, const struct explanation_node *node, json *object)
+static void encode_node(const struct explanation_node *node, json *object)
 {
     json_set_string(object, "kind", node->kind);
     json_set_nonempty(object, "id", node->id);
     json_set_nonempty(object, "detail", node->detail);
-    set_time(arena, object, "created", node->created);
+    json_set_time(object, "created", node->created);
     if (node->seen != NULL)
-        encode_seen_blocker(arena, node, json_ensure_object(object, "blocker"));
+        encode_seen_blocker(node, json_ensure_object(object, "blocker"));
     if (node->leftover != NULL) {
         json_set_string(object, "leftover.reason", reason_name(node->leftover->verdict.reason));
         json_set_string(object, "leftover.outcome", outcome_name(node->leftover->outcome));
@@ -45,7 +38,7 @@ static void encode_node(struct arena *arena, const struct explanation_node *node
         json_set_bool(entry, "destructive", step->is_destructive);
     }
     FOR_EACH (child, node->children)
-        encode_node(arena, *child, json_append_object(json_ensure_array(object, "children")));
+        encode_node(*child, json_append_object(json_ensure_array(object, "children")));
 }
 
 json *explanation_encode(struct arena *arena, const struct explanation *explanation)
@@ -63,12 +56,12 @@ json *explanation_encode(struct arena *arena, const struct explanation *explanat
     json_set_string(object, "conclusion", conclusions[explanation->conclusion]);
     if (!snapshot->is_gone)
         json_set_string(object, "standing", standing_name(snapshot->standing));
-    set_time(arena, object, "since", snapshot->since);
+    json_set_time(object, "since", snapshot->since);
     if (snapshot->record != NULL) {
         json_set_string(object, "record.name", snapshot->record->name);
         status_encode(&snapshot->record->state, json_ensure_object(object, "record.status"));
     }
-    encode_node(arena, &explanation->root, json_ensure_object(object, "tree"));
+    encode_node(&explanation->root, json_ensure_object(object, "tree"));
     json_set_strings(object, "unread", explanation->unread);
     return object;
 }

@@ -13,31 +13,17 @@ struct page {
     FILE *out;
 };
 
-static size_t count_characters(const char *text)
-{
-    size_t count = 0;
-    for (; *text != '\0'; text++)
-        count += ((unsigned char)*text & 0xC0) != 0x80;
-    return count;
-}
-
 /* `first` starts the first line and `rest`, which is as wide, the others. */
 static void print_wrapped(const struct page *page, enum colour colour, const char *first,
                           const char *rest, const char *text)
 {
-    const char *margin = first, *line = "";
-    const struct strings words = text_split(page->arena, text_printable(page->arena, text), ' ');
-    FOR_EACH (word, words) {
-        if (*line != '\0' &&
-            count_characters(margin) + count_characters(line) + count_characters(*word) >=
-                COLUMNS) {
-            print_line(page->out, colour, "%s%s", margin, line);
-            margin = rest;
-            line = "";
-        }
-        line = text_format(page->arena, "%s%s%s", line, *line != '\0' ? " " : "", *word);
-    }
-    print_line(page->out, colour, "%s%s", margin, line);
+    struct arena *arena = page->arena;
+    const char *prose =
+        strings_join(arena, text_split(arena, text_printable(arena, text), ' '), " ");
+    const size_t margin = text_width(first);
+    const struct strings lines = text_wrap(arena, prose, margin < COLUMNS ? COLUMNS - margin : 0);
+    FOR_EACH (line, lines)
+        print_line(page->out, colour, "%s%s", line == lines.items ? first : rest, *line);
 }
 
 static void print_field(const struct page *page, enum colour colour, const char *margin,

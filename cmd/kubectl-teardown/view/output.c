@@ -55,14 +55,6 @@ struct table {
     } rows;
 };
 
-static size_t character_count(const char *text)
-{
-    size_t count = 0;
-    for (; *text != '\0'; text++)
-        count += ((unsigned char)*text & 0xc0) != 0x80;
-    return count;
-}
-
 struct table *table_new(struct arena *arena, struct strings headings)
 {
     struct table *table = ARENA_NEW(arena, struct table);
@@ -80,8 +72,8 @@ void table_add(struct table *table, enum colour colour, struct strings cells)
         const char *given = column < cells.count ? cells.items[column] : "";
         const char *cell = text_printable(table->arena, text_or(given, "<none>"));
         VECTOR_PUSH(table->arena, row.cells, cell);
-        if (character_count(cell) > table->widths[column])
-            table->widths[column] = character_count(cell);
+        if (text_width(cell) > table->widths[column])
+            table->widths[column] = text_width(cell);
     }
     VECTOR_PUSH(table->arena, table->rows, row);
 }
@@ -92,7 +84,7 @@ void table_print(const struct table *table, FILE *out)
         SCOPED_BUFFER(line);
         for (size_t column = 0; column < row->cells.count; column++) {
             const char *cell = row->cells.items[column];
-            const size_t padding = table->widths[column] - character_count(cell) + COLUMN_GAP;
+            const size_t padding = table->widths[column] - text_width(cell) + COLUMN_GAP;
             buffer_format(&line, "%s%*s", cell, column + 1 < row->cells.count ? (int)padding : 0,
                           "");
         }
