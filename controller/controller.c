@@ -7,7 +7,7 @@
 #include "base/metrics.h"
 #include "base/net/http.h"
 #include "base/text.h"
-#include "controller/instruments.h"
+#include "controller/internal.h"
 #include "controller/queue.h"
 #include "controller/thread.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "controller/reflector.h"
+#include "controller/internal.h"
 #include "controller/thread.h"
 #include "kubeclient/object.h"
 

@@ -1,4 +1,4 @@
-#include "controller/instruments.h"
+#include "controller/internal.h"
 
 #include "base/metrics.h"
 

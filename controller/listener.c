@@ -1,4 +1,4 @@
-#include "controller/listener.h"
+#include "controller/internal.h"
 
 #include <errno.h>
 #include <netdb.h>

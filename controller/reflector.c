@@ -1,4 +1,4 @@
-#include "controller/reflector.h"
+#include "controller/internal.h"
 
 #include <stdlib.h>
 #include <sys/random.h>

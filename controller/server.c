@@ -7,7 +7,7 @@
 
 #include "base/metrics.h"
 #include "base/text.h"
-#include "controller/listener.h"
+#include "controller/internal.h"
 
 enum {
     KEPT_CONNECTIONS = 64,

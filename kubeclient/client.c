@@ -2,20 +2,13 @@
 
 #include "base/format/yaml.h"
 #include "base/net/url.h"
-#include "kubeclient/auth/access.h"
-#include "kubeclient/auth/credentials.h"
+#include "kubeclient/auth/internal.h"
 
 struct kube_client {
     struct kube_access access;
     struct kube_credentials *credentials;
     const char *user_agent_header;
 };
-
-static bool is_loopback(const char *authority)
-{
-    return text_has_prefix(authority, "127.0.0.1:") || text_has_prefix(authority, "localhost:") ||
-           text_has_prefix(authority, "[::1]:");
-}
 
 static bool check_route(const struct kube_access *access, struct error *err)
 {
@@ -25,8 +18,7 @@ static bool check_route(const struct kube_access *access, struct error *err)
     bool sends_token =
         user->token != NULL || user->token_file != NULL || user->exec.command != NULL;
     bool stays_local =
-        cluster->proxy_url == NULL &&
-        is_loopback(text_format(scratch, "%s:", url_authority(scratch, cluster->server)));
+        cluster->proxy_url == NULL && url_host_is_loopback(url_authority(scratch, cluster->server));
     if (sends_token && !stays_local && !text_has_prefix(cluster->server, "https://"))
         return FAIL(err, ERROR_INVALID, "%s would get credentials unencrypted; use https",
                     cluster->server);
@@ -48,7 +40,7 @@ bool kube_client_open(struct arena *arena, struct kube_client_options options,
                       struct kube_client **client, struct error *err)
 {
     struct kube_client *opened = ARENA_NEW(arena, struct kube_client);
-    if (!kube_access_load(arena, options, &opened->access, err) ||
+    if (!kube_access_load(arena, options.kubeconfig, options.context, &opened->access, err) ||
         !finish_opening(arena, opened, options.user_agent, err)) {
         err->kind = ERROR_INVALID; /* also for a missing file: a person must correct it */
         return false;

@@ -4,6 +4,22 @@
 
 #include "base/net/http.h"
 
+/* What is asked for. */
+struct kube_resource {
+    const char *api_version; /* "v1" or "group/version" */
+    const char *kind;
+    const char *plural;
+    bool namespaced;
+};
+
+struct kube_query {
+    const struct kube_resource *resource;
+    const char *namespace; /* empty: all */
+    const char *label_selector, *field_selector;
+    bool metadata_only;
+    int page_size; /* 0: the default */
+};
+
 struct kube_client;
 
 struct kube_client_options {

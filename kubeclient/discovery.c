@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "kubeclient/request.h"
+#include "kubeclient/internal.h"
 
 /* A document without its list is an error, so that no odd reply reads as "not installed". */
 static bool fetch_list(const struct context *ctx, struct kube_client *client, const char *path,

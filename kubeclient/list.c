@@ -5,8 +5,7 @@
  * dropped half-way and asked for again in smaller pieces. */
 #include "kubeclient/list.h"
 
-#include "kubeclient/page.h"
-#include "kubeclient/request.h"
+#include "kubeclient/internal.h"
 
 enum {
     FIRST_PAGE_ITEMS = 16,

@@ -10,14 +10,6 @@
 
 #include "kubeclient/rest.h"
 
-struct kube_query {
-    const struct kube_resource *resource;
-    const char *namespace; /* empty: all */
-    const char *label_selector, *field_selector;
-    bool metadata_only;
-    int page_size; /* 0: the default */
-};
-
 struct kube_listing;
 
 struct kube_listing *kube_list(const struct context *ctx, struct kube_client *client,

@@ -1,4 +1,4 @@
-#include "kubeclient/page.h"
+#include "kubeclient/internal.h"
 
 #include <string.h>
 
@@ -8,41 +8,21 @@ struct span {
     size_t start, end;
 };
 
-/* The position of the quote that closes the string opened at `start`, or `length`. */
-static size_t closing_quote(const char *text, size_t length, size_t start)
-{
-    for (size_t i = start + 1; i < length; i++) {
-        if (text[i] == '"')
-            return i;
-        if (text[i] == '\\')
-            i++;
-    }
-    return length;
-}
-
 /* Only counts brackets. The JSON parser later checks both the array and what surrounds it. */
 static bool find_items(const char *text, size_t length, struct span *items)
 {
     static const char name[] = "\"items\"";
-    long depth = 0;
-    bool named = false;
+    struct json_reader reader = {.next = text, .end = text + length};
     *items = (struct span){0};
-    for (size_t i = 0; i < length; i++) {
-        if (text[i] == '"') {
-            size_t end = closing_quote(text, length, i);
-            if (depth == 1)
-                named = end < length && end + 1 - i == strlen(name) &&
-                        memcmp(text + i, name, strlen(name)) == 0;
-            i = end;
-        } else if (text[i] == '[' || text[i] == '{') {
-            if (++depth == 2 && named && text[i] == '[')
-                items->start = i;
-        } else if (text[i] == ']' || text[i] == '}') {
-            if (--depth == 1 && items->start != 0) {
-                items->end = i + 1;
-                return true;
-            }
+    for (bool named = false; json_reader_next(&reader);) {
+        if (items->start != 0 && reader.depth == 1) {
+            items->end = (size_t)(reader.next - text);
+            return true;
         }
+        if (*reader.token == '"' && reader.depth == 1)
+            named = strncmp(reader.token, name, strlen(name)) == 0;
+        else if (*reader.token == '[' && reader.depth == 2 && named)
+            items->start = (size_t)(reader.token - text);
     }
     return false;
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/net/url.h"
+#include "kubeclient/internal.h"
 #include "kubeclient/object.h"
-#include "kubeclient/request.h"
 
 #define TAIL_LINES "20"
 

@@ -1,4 +1,4 @@
-#include "kubeclient/request.h"
+#include "kubeclient/internal.h"
 
 #include "base/metrics.h"
 #include "base/net/url.h"

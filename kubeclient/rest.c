@@ -1,7 +1,7 @@
 #include "kubeclient/rest.h"
 
 #include "base/net/url.h"
-#include "kubeclient/request.h"
+#include "kubeclient/internal.h"
 
 struct operation {
     const char *verb;

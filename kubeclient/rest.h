@@ -7,13 +7,6 @@
 #include "base/format/json.h"
 #include "kubeclient/client.h"
 
-struct kube_resource {
-    const char *api_version; /* "v1" or "group/version" */
-    const char *kind;
-    const char *plural;
-    bool namespaced;
-};
-
 struct kube_ref {
     const struct kube_resource *resource;
     const char *namespace; /* ignored for cluster-scoped resources */

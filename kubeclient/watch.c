@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "kubeclient/request.h"
+#include "kubeclient/internal.h"
 
 #define DEADLINE_GRACE SECONDS(5)
 enum {

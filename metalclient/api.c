@@ -211,7 +211,7 @@ static bool take_element(const struct list_sink *sink, struct arena *scratch, co
 static bool read_list(struct metal_call *call, struct list_sink sink, struct error *err)
 {
     SCOPED_BUFFER(body);
-    struct json_elements elements;
+    struct json_reader elements;
     if (!metal_finish(call, &body, err))
         return false;
     if (!json_elements_open(&elements, buffer_text(&body), body.length, err))

@@ -1,4 +1,4 @@
-#include "policy/action_fields.h"
+#include "policy/internal.h"
 
 bool action_check_known(const json *spec, struct strings known, struct error *err)
 {

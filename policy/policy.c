@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kubeclient/names.h"
+#include "kubeclient/selector.h"
 
 #define MAX_STEPS 32
 #define MAX_EXPRESSIONS 64
@@ -10,17 +11,11 @@
 const struct kube_resource teardown_policies = {"metal-teardown.dev/v1alpha1", "TeardownPolicy",
                                                 "teardownpolicies", false};
 
-enum label_operator {
-    LABEL_IN,
-    LABEL_NOT_IN,
-    LABEL_EXISTS,
-    LABEL_DOES_NOT_EXIST,
-};
-
-static void check_label_key(struct place place, const char *key)
+static const char *check_label_key(struct place place, const char *key)
 {
     if (!name_is_label_key(key))
         place_report(place, "is not a valid label key");
+    return key;
 }
 
 static const char *read_label_value(struct place place)
@@ -31,61 +26,55 @@ static const char *read_label_value(struct place place)
     return value;
 }
 
-/* Each select_*() reports every problem in its part, and says whether that part selects the
- * subject. The answer means nothing once there is a problem. */
-static bool select_by_labels(struct place wanted, const json *labels)
+static struct selector_term read_match_label(struct place label, const char *key)
 {
-    bool selected = true;
-    if (!place_is_object(wanted))
-        return selected;
-    JSON_EACH (member, wanted.value) {
-        const char *key = json_name(member);
-        check_label_key(place_member(wanted, key), key);
-        const char *value = read_label_value(place_member(wanted, key));
-        if (json_member(labels, key) == NULL || !text_equal(json_member_string(labels, key), value))
-            selected = false;
-    }
-    return selected;
+    struct selector_term term = {.key = check_label_key(label, key), .test = SELECTOR_IN};
+    VECTOR_PUSH(label.arena, term.values, read_label_value(label));
+    return term;
 }
 
-static bool select_by_expression(struct place expression, const json *labels)
+static struct selector_term read_expression(struct place expression)
 {
+    struct selector_term term = {0};
     if (!place_require(expression) || !place_is_object(expression))
-        return false;
+        return term;
     place_refuse_unknown(expression, STRINGS("key", "operator", "values"));
     const struct place key = place_member(expression, "key");
     const struct place operation = place_member(expression, "operator");
     const struct place values = place_member(expression, "values");
     if (place_require(key) && place_is_string(key))
-        check_label_key(key, json_string(key.value, ""));
-
-    const json *label = json_member(labels, json_string(key.value, ""));
-    const size_t count = place_is_list(values, SIZE_MAX) ? json_count(values.value) : 0;
-    bool listed = false;
-    for (size_t i = 0; i < count; i++)
-        if (text_equal(read_label_value(place_element(values, i)), json_string(label, "")))
-            listed = label != NULL;
+        term.key = check_label_key(key, json_string(key.value, ""));
+    if (place_is_list(values, SIZE_MAX))
+        for (size_t i = 0; i < json_count(values.value); i++)
+            VECTOR_PUSH(values.arena, term.values, read_label_value(place_element(values, i)));
 
     place_require(operation);
+    /* In the order of enum selector_operator. */
     const int choice = place_choice(operation, STRINGS("In", "NotIn", "Exists", "DoesNotExist"));
-    const bool takes_values = choice == LABEL_IN || choice == LABEL_NOT_IN;
-    if (choice >= 0 && takes_values != (count > 0))
+    if (choice < 0)
+        return term;
+    term.test = (enum selector_operator)choice;
+    if ((term.test == SELECTOR_IN || term.test == SELECTOR_NOT_IN) != (term.values.count > 0))
         place_report(values, "In and NotIn need values, and Exists and DoesNotExist take none");
-    return takes_values ? listed == (choice == LABEL_IN)
-                        : (label != NULL) == (choice == LABEL_EXISTS);
+    return term;
 }
 
-static bool select_by_selector(struct place selector, const json *labels)
+/* Reports every problem. The selector means nothing once there is one. */
+static struct selector read_selector(struct place place)
 {
-    if (!place_is_object(selector))
-        return true;
-    place_refuse_unknown(selector, STRINGS("matchLabels", "matchExpressions"));
-    bool selected = select_by_labels(place_member(selector, "matchLabels"), labels);
-    const struct place expressions = place_member(selector, "matchExpressions");
+    struct selector selector = {0};
+    if (!place_is_object(place))
+        return selector;
+    place_refuse_unknown(place, STRINGS("matchLabels", "matchExpressions"));
+    const struct place labels = place_member(place, "matchLabels");
+    JSON_EACH (label, place_is_object(labels) ? labels.value : NULL)
+        VECTOR_PUSH(place.arena, selector,
+                    read_match_label(place_member(labels, json_name(label)), json_name(label)));
+    const struct place expressions = place_member(place, "matchExpressions");
     if (place_is_list(expressions, MAX_EXPRESSIONS))
         for (size_t i = 0; i < json_count(expressions.value); i++)
-            selected = select_by_expression(place_element(expressions, i), labels) && selected;
-    return selected;
+            VECTOR_PUSH(place.arena, selector, read_expression(place_element(expressions, i)));
+    return selector;
 }
 
 static bool select_by_key(struct place cluster, struct strings keys)
@@ -106,7 +95,7 @@ static bool select_subject(struct place spec, const struct policy_subject *subje
     if (cluster.value != NULL && selector.value != NULL)
         place_report(cluster, "set clusterSelector or cluster, not both");
     const bool named = select_by_key(cluster, subject->keys);
-    return select_by_selector(selector, subject->labels) && named;
+    return selector_matches(read_selector(selector), subject->labels) && named;
 }
 
 bool policy_applies(const json *policy, const struct policy_subject *subject, bool *applies,

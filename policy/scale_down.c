@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "kubeclient/object.h"
-#include "policy/action_fields.h"
+#include "policy/internal.h"
 
 static const struct kube_resource scalable[] = {
     {"apps/v1", "Deployment", "deployments", true},

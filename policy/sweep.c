@@ -5,7 +5,7 @@
 #include "kubeclient/discovery.h"
 #include "kubeclient/list.h"
 #include "kubeclient/object.h"
-#include "policy/sweep_filter.h"
+#include "policy/internal.h"
 
 enum {
     DELETES_PER_CALL = 200, /* so that a large sweep gives its worker back now and then */

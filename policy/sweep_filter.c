@@ -1,7 +1,6 @@
-#include "policy/sweep_filter.h"
 
 #include "kubeclient/object.h"
-#include "policy/action_fields.h"
+#include "policy/internal.h"
 
 struct reader {
     struct arena *arena;

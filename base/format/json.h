@@ -12,6 +12,7 @@
 #include <cjson/cJSON.h>
 
 #include "base/clock.h"
+#include "base/format/json_reader.h"
 #include "base/text.h"
 
 typedef cJSON json;
@@ -24,14 +25,11 @@ MUST_CHECK bool json_parse(struct arena *arena, const char *text, size_t length,
                            struct error *err);
 
 /* Walks a top-level array an element at a time, so that a long one is never a single tree. */
-struct json_elements {
-    const char *next, *end;
-};
-MUST_CHECK bool json_elements_open(struct json_elements *elements, const char *text, size_t length,
+MUST_CHECK bool json_elements_open(struct json_reader *reader, const char *text, size_t length,
                                    struct error *err);
 /* Sets *element to NULL after the last one. */
-MUST_CHECK bool json_elements_next(struct json_elements *elements, struct arena *arena,
-                                   json **element, struct error *err);
+MUST_CHECK bool json_elements_next(struct json_reader *reader, struct arena *arena, json **element,
+                                   struct error *err);
 
 char *json_print(struct arena *arena, const json *value);
 /* Indented by two spaces. */

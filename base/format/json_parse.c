@@ -37,20 +37,11 @@ json *json_copy(struct arena *arena, const json *value)
     return adopt(arena, value != NULL ? cJSON_Duplicate(value, true) : cJSON_CreateNull());
 }
 
-static const char *skip_space(const char *text, const char *end)
+/* What is wrong with the string that opens at `c`, or NULL. */
+static const char *check_string(const char *c, const char *end)
 {
-    while (text < end && (*text == ' ' || *text == '\n' || *text == '\r' || *text == '\t'))
-        text++;
-    return text;
-}
-
-/* Moves past the string whose opening quote is at *at. Returns what is wrong with it, or NULL. */
-static const char *scan_string(const char **at, const char *end)
-{
-    const char *c = *at + 1;
-    while (c < end && *c != '"') {
+    for (c++; c < end && *c != '"';) {
         size_t length = 1;
-        *at = c;
         if (*c == '\\' && end - c >= 6 && c[1] == 'u') {
             for (length = 2; length < 6; length++)
                 if (!isxdigit((unsigned char)c[length]))
@@ -68,33 +59,27 @@ static const char *scan_string(const char **at, const char *end)
         }
         c += length;
     }
-    *at = c < end ? c + 1 : end;
     return c < end ? NULL : "the text is cut off";
 }
 
 /* Moves past one value, checking what cJSON lets through. Returns what is wrong, or NULL. */
-static const char *scan_value(const char **at, const char *end)
+static const char *check_value(struct json_reader *reader)
 {
-    int depth = 0;
-    while (*at < end) {
-        const char c = **at;
-        if (depth == 0 && (c == ',' || c == ']' || c == '}'))
+    const long outside = reader->depth;
+    for (int c; (c = json_reader_peek(reader)) >= 0;) {
+        const bool closes = c == ']' || c == '}';
+        if (reader->depth == outside && (closes || c == ','))
             return NULL;
-        if (c == '"') {
-            const char *problem = scan_string(at, end);
-            if (problem != NULL)
-                return problem;
-            continue;
-        }
-        if ((unsigned char)c < 0x20 && skip_space(*at, *at + 1) == *at)
-            return "a control character";
-        (*at)++;
-        if ((c == '[' || c == '{') && ++depth > JSON_MAX_DEPTH)
+        const char *problem = c == '"' ? check_string(reader->next, reader->end) : NULL;
+        if (problem != NULL || c < 0x20)
+            return text_or(problem, "a control character");
+        json_reader_next(reader);
+        if (reader->depth - outside > JSON_MAX_DEPTH)
             return "nested too deeply";
-        if ((c == ']' || c == '}') && --depth == 0)
+        if (closes && reader->depth == outside)
             return NULL;
     }
-    return depth == 0 ? NULL : "the text is cut off";
+    return reader->depth == outside ? NULL : "the text is cut off";
 }
 
 static bool refuse(const char *text, const char *at, const char *problem, struct error *err)
@@ -105,21 +90,20 @@ static bool refuse(const char *text, const char *at, const char *problem, struct
     return FAIL(err, ERROR_MALFORMED, "line %zu: not valid JSON: %s", line, problem);
 }
 
-static bool parse_value(struct arena *arena, const char **at, const char *end, json **value,
+static bool parse_value(struct arena *arena, struct json_reader *reader, json **value,
                         struct error *err)
 {
-    const char *start = *at, *stopped = *at;
-    const char *problem = scan_value(at, end);
-    if (problem != NULL)
-        return refuse(start, *at, problem, err);
-    if (skip_space(start, *at) == *at)
-        return refuse(start, *at, "a value is missing", err);
+    const char *start = reader->next, *problem = check_value(reader);
+    struct json_reader rest = {.next = start, .end = reader->next};
+    if (problem != NULL || json_reader_peek(&rest) < 0)
+        return refuse(start, reader->next, text_or(problem, "a value is missing"), err);
     pthread_mutex_lock(&parse_lock);
-    json *tree = cJSON_ParseWithLengthOpts(start, (size_t)(*at - start), &stopped, false);
+    json *tree = cJSON_ParseWithLengthOpts(start, (size_t)(rest.end - start), &rest.next, false);
     pthread_mutex_unlock(&parse_lock);
     if (tree != NULL)
         adopt(arena, tree);
-    if (tree == NULL || skip_space(stopped, *at) != *at)
+    const char *stopped = rest.next;
+    if (tree == NULL || json_reader_peek(&rest) >= 0)
         return refuse(start, stopped, "unexpected text", err);
     *value = tree;
     return true;
@@ -128,43 +112,38 @@ static bool parse_value(struct arena *arena, const char **at, const char *end, j
 bool json_parse(struct arena *arena, const char *text, size_t length, json **value,
                 struct error *err)
 {
-    const char *at = text, *end = text + length;
+    struct json_reader reader = {.next = text, .end = text + length};
     json *tree = NULL;
-    if (!parse_value(arena, &at, end, &tree, err))
+    if (!parse_value(arena, &reader, &tree, err))
         return false;
-    if (skip_space(at, end) != end)
-        return refuse(text, skip_space(at, end), "text after the document", err);
+    if (json_reader_peek(&reader) >= 0)
+        return refuse(text, reader.next, "text after the document", err);
     *value = tree;
     return true;
 }
 
-bool json_elements_open(struct json_elements *elements, const char *text, size_t length,
+bool json_elements_open(struct json_reader *reader, const char *text, size_t length,
                         struct error *err)
 {
-    const char *end = text + length, *start = skip_space(text, end);
-    if (start == end || *start != '[')
-        return FAIL(err, ERROR_MALFORMED, "not a JSON list");
-    *elements = (struct json_elements){.next = start, .end = end};
-    return true;
+    *reader = (struct json_reader){.next = text, .end = text + length};
+    return (json_reader_next(reader) && *reader->token == '[') ||
+           FAIL(err, ERROR_MALFORMED, "not a JSON list");
 }
 
-/* `next` rests on the '[', ',' or ']' before the next element. */
-bool json_elements_next(struct json_elements *elements, struct arena *arena, json **element,
+/* Between calls, the token is the '[', ',' or ']' before the next element. */
+bool json_elements_next(struct json_reader *reader, struct arena *arena, json **element,
                         struct error *err)
 {
-    const char *end = elements->end, *at = skip_space(elements->next + 1, end);
-    const bool empty = *elements->next == '[' && at < end && *at == ']';
     *element = NULL;
-    if (empty || *elements->next == ']')
-        return skip_space(at + empty, end) == end ||
+    if (json_reader_peek(reader) == ']' && *reader->token == '[')
+        json_reader_next(reader);
+    if (*reader->token == ']')
+        return json_reader_peek(reader) < 0 ||
                FAIL(err, ERROR_MALFORMED, "not valid JSON: text after the list");
-    if (!parse_value(arena, &at, end, element, err))
+    if (!parse_value(arena, reader, element, err))
         return false;
-    at = skip_space(at, end);
-    if (at == end || (*at != ',' && *at != ']'))
-        return FAIL(err, ERROR_MALFORMED, "not valid JSON: the list is cut off");
-    elements->next = at;
-    return true;
+    return (json_reader_next(reader) && (*reader->token == ',' || *reader->token == ']')) ||
+           FAIL(err, ERROR_MALFORMED, "not valid JSON: the list is cut off");
 }
 
 char *json_print(struct arena *arena, const json *value)
@@ -179,24 +158,17 @@ char *json_print(struct arena *arena, const json *value)
 char *json_print_pretty(struct arena *arena, const json *value)
 {
     SCOPED_BUFFER(out);
-    int depth = 0;
-    bool in_string = false;
-    for (const char *c = json_print(arena, value); *c != '\0'; c++) {
-        if (in_string || *c == '"') {
-            const bool escape = *c == '\\';
-            buffer_append(&out, c, escape ? 2 : 1);
-            in_string = *c == '"' ? !in_string : in_string;
-            c += escape;
-        } else if ((*c == '{' || *c == '[') && (c[1] == '}' || c[1] == ']')) {
-            buffer_append(&out, c++, 2);
-        } else if (*c == '{' || *c == '[' || *c == ',') {
-            depth += *c != ',';
-            buffer_format(&out, "%c\n%*s", *c, depth * 2, "");
-        } else if (*c == '}' || *c == ']') {
-            buffer_format(&out, "\n%*s%c", --depth * 2, "", *c);
-        } else {
-            buffer_append(&out, *c == ':' ? ": " : c, *c == ':' ? 2 : 1);
-        }
+    const char *text = json_print(arena, value);
+    struct json_reader reader = {.next = text, .end = text + strlen(text)};
+    for (bool before_item = false; json_reader_next(&reader);) {
+        const char c = *reader.token;
+        const bool opens = c == '[' || c == '{', closes = c == ']' || c == '}';
+        /* An empty list or object stays on one line. */
+        if (before_item != closes)
+            buffer_format(&out, "\n%*s", (int)(reader.depth - opens) * 2, "");
+        buffer_append(&out, reader.token, (size_t)(reader.next - reader.token));
+        buffer_add(&out, c == ':' ? " " : "");
+        before_item = opens || c == ',';
     }
     return buffer_finish(&out, arena);
 }

@@ -2,12 +2,13 @@
  * reused one remembers its method. */
 #include "base/net/http.h"
 
-#include <arpa/inet.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <curl/curl.h>
+
+#include "base/net/url.h"
 
 struct curl_transport {
     struct transport interface;
@@ -89,13 +90,6 @@ static const char *url_part(struct arena *arena, CURLU *url, CURLUPart part)
     return copy;
 }
 
-static bool is_loopback(const char *host)
-{
-    struct in_addr address;
-    return text_equal(host, "localhost") || text_equal(host, "[::1]") ||
-           (inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
-}
-
 static void set_destination(struct transfer *transfer, const struct http_request *request)
 {
     SCOPED_ARENA(arena);
@@ -120,7 +114,7 @@ static void set_destination(struct transfer *transfer, const struct http_request
         curl_easy_setopt(transfer->easy, CURLOPT_PROXY, request->route.proxy_url);
         /* A named proxy beats the environment's exemptions. */
         curl_easy_setopt(transfer->easy, CURLOPT_NOPROXY, "");
-    } else if (is_loopback(host)) {
+    } else if (url_host_is_loopback(host)) {
         curl_easy_setopt(transfer->easy, CURLOPT_PROXY, "");
     }
 }

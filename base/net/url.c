@@ -1,21 +1,15 @@
 #include "base/net/url.h"
 
-#include <ctype.h>
+#include <arpa/inet.h>
 #include <string.h>
 
-#include "base/buffer.h"
-#include "base/text.h"
+#include <curl/curl.h>
 
 char *url_escape(struct arena *arena, const char *text)
 {
-    SCOPED_BUFFER(out);
-    for (const char *c = text_or(text, ""); *c != '\0'; c++) {
-        if (isalnum((unsigned char)*c) || strchr("-._~", *c) != NULL)
-            buffer_append(&out, c, 1);
-        else
-            buffer_format(&out, "%%%02X", (unsigned char)*c);
-    }
-    return buffer_finish(&out, arena);
+    char *escaped = must_have(curl_easy_escape(NULL, text_or(text, ""), 0));
+    arena_adopt(arena, escaped, curl_free);
+    return escaped;
 }
 
 bool url_segment(struct arena *arena, const char *name, const char **segment, struct error *err)
@@ -49,4 +43,14 @@ bool url_base(struct arena *arena, const char *url, const char **base, struct er
         trimmed[length - 1] = '\0';
     *base = trimmed;
     return true;
+}
+
+bool url_host_is_loopback(const char *authority)
+{
+    SCOPED_ARENA(arena);
+    const char *host = text_slice(arena, authority, strcspn(authority, ":"));
+    struct in_addr address;
+    return text_equal(host, "localhost") || text_equal(authority, "[::1]") ||
+           text_has_prefix(authority, "[::1]:") ||
+           (inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
 }

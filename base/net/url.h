@@ -15,3 +15,5 @@ MUST_CHECK bool url_base(struct arena *arena, const char *url, const char **base
                          struct error *err);
 /* Host and port of a URL that url_base() accepts. */
 char *url_authority(struct arena *arena, const char *url);
+/* `authority` is a host, with or without a port. */
+bool url_host_is_loopback(const char *authority);

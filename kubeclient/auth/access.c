@@ -1,4 +1,4 @@
-#include "kubeclient/auth/access.h"
+#include "kubeclient/auth/internal.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -63,31 +63,31 @@ static bool load_files(struct arena *arena, struct strings paths, const char *co
     return kubeconfig_select(&config, context, access, err);
 }
 
-static bool load_first_source(struct arena *arena, struct kube_client_options options,
+static bool load_first_source(struct arena *arena, const char *kubeconfig, const char *context,
                               struct kube_access *found, struct error *err)
 {
-    if (!text_is_empty(options.kubeconfig))
-        return load_files(arena, STRINGS(options.kubeconfig), options.context, found, err);
+    if (!text_is_empty(kubeconfig))
+        return load_files(arena, STRINGS(kubeconfig), context, found, err);
     struct strings listed = text_split(arena, getenv("KUBECONFIG"), ':');
     if (listed.count > 0)
-        return load_files(arena, listed, options.context, found, err) || WRAP(err, "KUBECONFIG");
+        return load_files(arena, listed, context, found, err) || WRAP(err, "KUBECONFIG");
 
     /* Whoever names a context does not mean the cluster that they happen to run in. */
     const char *host = getenv("KUBERNETES_SERVICE_HOST"), *port = getenv("KUBERNETES_SERVICE_PORT");
-    if (!text_is_empty(host) && !text_is_empty(port) && text_is_empty(options.context))
+    if (!text_is_empty(host) && !text_is_empty(port) && text_is_empty(context))
         return load_in_cluster(arena, host, port, found, err);
 
     const char *path = text_format(arena, "%s/.kube/config", text_or(getenv("HOME"), "~"));
     if (access(path, F_OK) != 0)
         return FAIL(err, ERROR_INVALID,
                     "there is no kubeconfig at %s; pass --kubeconfig or set KUBECONFIG", path);
-    return load_files(arena, STRINGS(path), options.context, found, err);
+    return load_files(arena, STRINGS(path), context, found, err);
 }
 
-bool kube_access_load(struct arena *arena, struct kube_client_options options,
+bool kube_access_load(struct arena *arena, const char *kubeconfig, const char *context,
                       struct kube_access *access, struct error *err)
 {
-    if (!load_first_source(arena, options, access, err))
+    if (!load_first_source(arena, kubeconfig, context, access, err))
         return false;
     access->namespace = text_or(pod_namespace(arena), text_or(access->namespace, "default"));
     return true;

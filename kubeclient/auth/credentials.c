@@ -1,11 +1,10 @@
-#include "kubeclient/auth/credentials.h"
+#include "kubeclient/auth/internal.h"
 
 #include <pthread.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/log.h"
-#include "kubeclient/auth/exec_plugin.h"
 
 #define FILE_LIMIT ((size_t)1 << 20)
 #define REREAD_AFTER \

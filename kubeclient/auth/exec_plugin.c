@@ -1,10 +1,9 @@
-#include "kubeclient/auth/exec_plugin.h"
+#include "kubeclient/auth/internal.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #include "base/format/base64.h"
-#include "kubeclient/auth/subprocess.h"
 
 #define TIMEOUT SECONDS(60)
 #define INTERACTIVE_TIMEOUT MINUTES(5) /* a person may have to log in */

@@ -1,4 +1,4 @@
-#include "kubeclient/auth/subprocess.h"
+#include "kubeclient/auth/internal.h"
 
 #include <errno.h>
 #include <fcntl.h>

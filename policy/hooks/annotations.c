@@ -1,4 +1,4 @@
-#include "policy/hooks/annotations.h"
+#include "policy/hooks/internal.h"
 
 #include "kubeclient/object.h"
 

@@ -5,7 +5,7 @@
 #include "kubeclient/list.h"
 #include "kubeclient/object.h"
 #include "kubeclient/pod_log.h"
-#include "policy/hooks/health.h"
+#include "policy/hooks/internal.h"
 
 #define LOG_LIMIT 500
 

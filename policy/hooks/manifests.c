@@ -1,4 +1,4 @@
-#include "policy/hooks/manifests.h"
+#include "policy/hooks/internal.h"
 
 #include <stdlib.h>
 #include <string.h>

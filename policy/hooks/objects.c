@@ -1,4 +1,4 @@
-#include "policy/hooks/objects.h"
+#include "policy/hooks/internal.h"
 
 #include "kubeclient/object.h"
 

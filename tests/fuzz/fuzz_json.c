@@ -32,7 +32,7 @@ static json *recode(struct arena *arena, const json *value)
 
 static json *walk(struct arena *arena, const char *text, size_t length)
 {
-    struct json_elements elements;
+    struct json_reader elements;
     struct error err = {0};
     json *list = json_new_array(arena), *element = NULL;
     if (!json_elements_open(&elements, text, length, &err))

@@ -1,7 +1,7 @@
 /* Policies with their hook manifests. Every step of a policy that passes the check can be read. */
-#include "policy/hooks/manifests.h"
+#include "policy/hooks/internal.h"
+#include "policy/internal.h"
 #include "policy/policy.h"
-#include "policy/sweep_filter.h"
 #include "tests/fuzz/target.h"
 
 static void read_steps(struct arena *arena, const json *policy, enum step_phase phase, bool shared)

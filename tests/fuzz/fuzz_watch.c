@@ -1,5 +1,5 @@
 /* Watch streams and list pages. How a stream is cut into reads never changes its lines. */
-#include "kubeclient/page.h"
+#include "kubeclient/internal.h"
 #include "kubeclient/watch.h"
 #include "tests/fuzz/target.h"
 

@@ -1,5 +1,5 @@
 /* The hooks action called directly, so that a test decides when a save is lost. */
-#include "policy/hooks/manifests.h"
+#include "policy/hooks/internal.h"
 #include "tests/support/harness.h"
 #include "tests/support/hook_jobs.h"
 

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "controller/reflector.h"
+#include "controller/internal.h"
 #include "controller/thread.h"
 #include "tests/support/meddler.h"
 #include "tests/support/sandbox.h"

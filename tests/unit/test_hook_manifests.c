@@ -1,7 +1,7 @@
 #include "base/format/yaml.h"
 #include "kubeclient/names.h"
 #include "kubeclient/object.h"
-#include "policy/hooks/health.h"
+#include "policy/hooks/internal.h"
 #include "tests/support/check.h"
 
 #define PRE "helm.sh/hook: pre-delete"

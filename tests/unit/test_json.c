@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/format/json.h"
 #include "tests/support/refusal.h"
 
@@ -24,7 +25,7 @@ static json *parse(struct arena *arena, const char *text)
 /* The elements joined by spaces, or NULL if the list is refused. */
 static const char *walk(struct arena *arena, const char *text)
 {
-    struct json_elements elements;
+    struct json_reader elements;
     struct strings seen = {0};
     struct error err;
     if (!json_elements_open(&elements, quoted(arena, text), strlen(text), &err))
@@ -64,6 +65,23 @@ static void what_cjson_would_misread_is_refused(void **state)
     MUST_FAIL(json_parse(arena, "[1]\0", 4, &value, &err), ERROR_MALFORMED, "text after");
     assert_string_equal(json_string(parse(arena, " '\\\\u0000\\u00e9]' \r\n"), ""),
                         "\\u0000\xC3\xA9]");
+}
+
+static void the_reader_gives_the_same_tokens_however_the_text_arrives(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const char *text = quoted(arena, " {'a\\\\' : ['\\']', 1]} ");
+    for (size_t first = 0; first <= strlen(text); first++) {
+        struct json_reader reader = {.next = text, .end = text + first};
+        SCOPED_BUFFER(seen);
+        for (int chunk = 0; chunk < 2; chunk++, reader.end = text + strlen(text))
+            while (json_reader_next(&reader))
+                buffer_format(&seen, "%.*s%ld ", (int)(reader.next - reader.token), reader.token,
+                              reader.depth);
+        assert_string_equal(buffer_text(&seen),
+                            quoted(arena, "{1 'a\\\\'1 :1 [2 '\\']'2 ,2 12 ]1 }0 "));
+    }
 }
 
 static void nesting_is_limited(void **state)
@@ -165,6 +183,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_cjson_would_misread_is_refused),
+        cmocka_unit_test(the_reader_gives_the_same_tokens_however_the_text_arrives),
         cmocka_unit_test(nesting_is_limited),
         cmocka_unit_test(a_list_is_walked_to_its_end_or_refused),
         cmocka_unit_test(paths_are_exact_and_reach_elements_and_dotted_names),

@@ -2,7 +2,8 @@
 #include <stdlib.h>
 
 #include "base/format/base64.h"
-#include "kubeclient/auth/access.h"
+#include "kubeclient/auth/internal.h"
+#include "kubeclient/client.h"
 #include "tests/support/home.h"
 #include "tests/support/refusal.h"
 
@@ -49,7 +50,7 @@ static void assert_refused(const char *text, const char *part)
 static struct kube_access load(struct arena *arena, struct kube_client_options options)
 {
     struct kube_access access = {0};
-    MUST(kube_access_load(arena, options, &access, &err));
+    MUST(kube_access_load(arena, options.kubeconfig, options.context, &access, &err));
     return access;
 }
 
@@ -148,8 +149,7 @@ static void the_first_file_wins_and_entries_are_taken_whole(void **state)
     assert_string_equal(access.cluster.ca.file, home_path(home, "b/ca"));
 
     home_write(home, "empty", "[");
-    MUST_FAIL(kube_access_load(arena, (struct kube_client_options){0}, &access, &err),
-              ERROR_INVALID, "/empty:");
+    MUST_FAIL(kube_access_load(arena, NULL, NULL, &access, &err), ERROR_INVALID, "/empty:");
 }
 
 static void the_flag_beats_the_variable_beats_the_pod_beats_the_home(void **state)

@@ -3,8 +3,8 @@
 
 #include "base/buffer.h"
 #include "base/format/yaml.h"
-#include "kubeclient/auth/access.h"
-#include "kubeclient/auth/credentials.h"
+#include "kubeclient/auth/internal.h"
+#include "kubeclient/client.h"
 #include "metalclient/access.h"
 #include "policy/policy.h"
 #include "tests/support/home.h"
@@ -23,7 +23,7 @@ static const char *as_on_windows(struct arena *arena, const char *text)
 static bool load(struct home home, const char *text, struct kube_access *access, struct error *err)
 {
     const struct kube_client_options options = {.kubeconfig = home_write(home, "config", text)};
-    return kube_access_load(home.arena, options, access, err);
+    return kube_access_load(home.arena, options.kubeconfig, options.context, access, err);
 }
 
 static void a_kubeconfig_reads_the_same_however_it_was_saved(void **state)

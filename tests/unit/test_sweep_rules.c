@@ -1,6 +1,6 @@
 /* Label selectors, and what a sweep or a scaleDown accepts and matches. */
 #include "base/format/yaml.h"
-#include "policy/sweep_filter.h"
+#include "policy/internal.h"
 #include "tests/support/refusal.h"
 
 #define PODS "apiVersion: v1, kind: Pod, "

@@ -157,6 +157,19 @@ static void a_base_url_is_plain_http_or_https(void **state)
         MUST_FAIL(url_base(arena, *url, &base, &err), ERROR_INVALID, "the URL");
 }
 
+static void only_this_machine_is_loopback(void **state)
+{
+    (void)state;
+    struct strings local =
+        STRINGS("localhost", "localhost:1", "127.0.0.1", "127.0.1.1:1", "[::1]:1");
+    FOR_EACH (host, local)
+        assert_true(url_host_is_loopback(*host));
+    struct strings other =
+        STRINGS("", "localhost.example", "127.0.0.1.example:1", "[::1]x", "[::12]");
+    FOR_EACH (host, other)
+        assert_false(url_host_is_loopback(*host));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +184,7 @@ int main(void)
         cmocka_unit_test(ages_are_rounded_down),
         cmocka_unit_test(base64_handles_padding_and_wrapped_lines),
         cmocka_unit_test(a_name_cannot_leave_its_path_segment),
+        cmocka_unit_test(only_this_machine_is_loopback),
         cmocka_unit_test(a_base_url_is_plain_http_or_https),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "kubeclient/page.h"
+#include "kubeclient/internal.h"
 #include "kubeclient/watch.h"
 #include "tests/support/check.h"
 

@@ -1,12 +1,14 @@
-/* What rest, list and watch share: paths, credentials, retries, and turning refusals into errors.
- * For use inside kubeclient/ only. Everything lives on the context's thread and in its arena.
+/* Private to kubeclient/. */
+#pragma once
+
+#include "base/format/json.h"
+#include "kubeclient/client.h"
+
+/* request.c: What rest, list and watch share: paths, credentials, retries, and turning refusals
+ * into errors. Everything lives on the context's thread and in its arena.
  *
  * A request is repeated only if the server said that it did not act on it: once after a 401 if
  * there may be newer credentials, and after Retry-After pauses of a few seconds in all. */
-#pragma once
-
-#include "base/net/http.h"
-#include "kubeclient/list.h"
 
 struct kube_request {
     const struct kube_resource *resource; /* NULL for discovery */
@@ -40,3 +42,16 @@ MUST_CHECK bool kube_query_path(struct arena *arena, const struct kube_query *qu
 /* Adds a query parameter, unless its value is empty. */
 const char *kube_path_with(struct arena *arena, const char *path, const char *name,
                            const char *value);
+
+/* page.c: One page of a list reply, read an item at a time, because a tree takes many times the
+ * memory of its text. Pure: it does no I/O and shares nothing. */
+
+struct kube_page {
+    const char *version;
+    const char *continue_token; /* "" on the last page */
+    struct json_reader items;   /* points into the text */
+};
+
+/* Anything but a list with items and a version is ERROR_MALFORMED, never an empty page. */
+MUST_CHECK bool kube_page_open(struct arena *arena, const char *text, size_t length,
+                               struct kube_page *page, struct error *err);

@@ -1,0 +1,91 @@
+/* Private to policy/hooks/. */
+#pragma once
+
+#include "policy/step.h"
+
+/* annotations.c: What the annotations of Helm, Argo CD and its Hanzo fork say about a hook. Pure.
+ */
+
+struct hook_rules {
+    int64_t weight;
+    bool runs_alone; /* Helm starts one hook at a time, and Argo CD a whole wave */
+    bool replaces, deleted_on_success, deleted_on_failure;
+};
+
+bool hook_is_for_phase(const json *object, enum step_phase phase);
+MUST_CHECK bool hook_rules_read(const json *object, struct hook_rules *rules, struct error *err);
+/* The annotations that mark a hook for this phase, for a message. */
+const char *hook_marks(struct arena *arena, enum step_phase phase);
+
+/* manifests.c: From a hooks step to the objects that it creates, in order. Pure. */
+
+#define HOOK_LABEL "metal-teardown.dev/hook"
+#define HOOK_OWNER_ANNOTATION "metal-teardown.dev/hook-owner"
+#define HOOKS_PER_STEP 50
+
+enum hook_role {
+    HOOK_HELPER, /* only has to exist */
+    HOOK_JOB,
+    HOOK_POD,
+};
+
+struct hook {
+    json *object; /* ready to be created */
+    const char *api_version, *kind;
+    const char *namespace; /* empty if it is cluster-scoped */
+    const char *name;      /* for generateName, one that the step's identity determines */
+    const char *written_namespace, *written_name; /* with their variables */
+    enum hook_role role;
+    struct hook_rules rules;
+    const struct kube_resource *resource; /* set by hook_place() */
+};
+
+struct hooks {
+    VECTOR_OF(struct hook);
+};
+
+/* Uses only the run's step, scope, identity and pod labels. An error starts with the field. */
+MUST_CHECK bool hooks_read(struct arena *arena, const struct step_run *run, struct hooks *hooks,
+                           struct error *err);
+/* Only a server knows whether a custom kind has namespaces, so this checks the tie again. */
+MUST_CHECK bool hook_place(const struct step_run *run, struct hook *hook,
+                           const struct kube_resource *resource, struct error *err);
+
+/* The value of HOOK_LABEL. */
+const char *hook_tracking_value(struct arena *arena, const char *identity);
+/* "Job namespace/name" */
+const char *hook_title(struct arena *arena, const struct hook *hook);
+
+/* health.c: What a Job's or Pod's status says about it. Pure. */
+
+/* The message continues a sentence that starts with the object: "is suspended". */
+struct step_result hook_health(struct arena *arena, enum hook_role role, const json *live);
+/* The name of the container whose log best explains the Pod's failure. */
+const char *hook_failed_container(const json *pod);
+
+/* objects.c: One hook's object in the cluster, and what the step's memory notes about it.
+ *
+ * An object that bears another step's tracking label is never written to, and every write to an
+ * existing object names its UID. All hooks here have been placed. */
+
+struct hook_note {
+    const char *uid;  /* of the object that this try created; empty before that */
+    int64_t failures; /* numbers the tries */
+    bool succeeded;
+};
+
+struct hook_note hook_note_read(const struct step_run *run, const struct hook *hook);
+void hook_note_write(const struct step_run *run, const struct hook *hook, struct hook_note note);
+
+/* *live is NULL if there is no object of that name. */
+MUST_CHECK bool hook_find(const struct step_run *run, const struct hook *hook, const json **live,
+                          struct error *err);
+/* Brings about this try's object and saves its UID. *live is what hook_find() gave, and if the
+ * result is STEP_IS_DONE it is now that object. */
+MUST_CHECK bool hook_start(const struct step_run *run, const struct hook *hook, const json **live,
+                           struct step_result *result, struct error *err);
+
+/* Both leave alone an object that is not this step's. */
+MUST_CHECK bool hook_remove(const struct step_run *run, const struct hook *hook, struct error *err);
+/* Takes the tracking label off an object that is to stay, so that no later step waits for it. */
+MUST_CHECK bool hook_let_go(const struct step_run *run, const struct hook *hook, struct error *err);
