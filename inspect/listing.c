@@ -177,8 +177,7 @@ json *listed_encode(struct arena *arena, const struct entry *entry)
     json_set_string(object, "cluster", entry->key);
     json_set_nonempty(object, "clusterID", entry->ids.count > 0 ? entry->ids.items[0] : "");
     json_set_string(object, "state", listed_state(entry));
-    if (entry->since != 0)
-        json_set_string(object, "since", time_format(arena, entry->since));
+    json_set_time(object, "since", entry->since);
     if (entry->record != NULL) {
         json_set_string(object, "record", entry->record->name);
         json_set_string(object, "phase", phase_name(entry->record->state.phase));

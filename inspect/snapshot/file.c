@@ -11,18 +11,12 @@
 #define SNAPSHOT_VERSION 1
 
 /* Plans compare times, so none is rounded. */
-static void set_time(struct arena *arena, json *object, const char *path, millis wall)
-{
-    if (wall != 0)
-        json_set_string(object, path, time_format_micro(arena, wall));
-}
-
 static millis time_at(const json *object, const char *path)
 {
     return time_or_zero(json_string(object, path));
 }
 
-static void survey_encode(struct arena *arena, const struct survey *survey, json *object)
+static void survey_encode(const struct survey *survey, json *object)
 {
     const struct target *target = &survey->target;
     json *spec = json_ensure_object(object, "spec");
@@ -30,8 +24,8 @@ static void survey_encode(struct arena *arena, const struct survey *survey, json
     /* What a record's spec has no need for. */
     if (target->mode == MODE_PREVIEW)
         json_set_string(spec, "mode", "Preview");
-    set_time(arena, spec, "deletionBegan", target->deletion_began);
-    set_time(arena, spec, "createdBefore", target->created_before);
+    json_set_time_micro(spec, "deletionBegan", target->deletion_began);
+    json_set_time_micro(spec, "createdBefore", target->created_before);
     json_set_nonempty(spec, "providerHold", target->provider_hold);
     json_set_nonempty(spec, "nodeNetworkID", target->node_network_id);
     json_set_strings(spec, "heldAddresses", target->held_addresses);
@@ -51,7 +45,7 @@ static json *recorded_encode(struct arena *arena, const struct record *record)
     json_set_string(object, "metadata.name", record->name);
     json_set_string(object, "metadata.uid", record->uid);
     json_set_string(object, "metadata.resourceVersion", record->version);
-    set_time(arena, object, "metadata.creationTimestamp", record->created);
+    json_set_time_micro(object, "metadata.creationTimestamp", record->created);
     target_encode(&record->target, json_ensure_object(object, "spec"));
     status_encode(&record->state, json_ensure_object(object, "status"));
     return object;
@@ -67,13 +61,13 @@ json *snapshot_encode(struct arena *arena, const struct snapshot *snapshot)
     json_set_nonempty(document, "sourceKind", snapshot->kind);
     json_set_bool(document, "gone", snapshot->is_gone);
     json_set_string(document, "standing", standing_name(snapshot->standing));
-    set_time(arena, document, "since", snapshot->since);
+    json_set_time_micro(document, "since", snapshot->since);
     blockers_encode(snapshot->outside_blockers, json_ensure_array(document, "findings"));
     json_set_strings(document, "unread", snapshot->unread);
     if (snapshot->record != NULL)
         json_set_copy(document, "record", recorded_encode(arena, snapshot->record));
     if (snapshot->has_survey)
-        survey_encode(arena, &snapshot->survey, json_ensure_object(document, "survey"));
+        survey_encode(&snapshot->survey, json_ensure_object(document, "survey"));
     return document;
 }
 
