@@ -22,7 +22,7 @@ KUBEBUILDER_ASSETS=$("$HACK/assets.sh" --all)
 cd "$HACK/.."
 TEST_BIN=$(realpath -m "${TEST_BIN:-build/asan/bin}")
 export KUBEBUILDER_ASSETS TEST_BIN
-# Recording the stack of every allocation, and keeping 256 MB of freed memory, cost a third of the
+# Recording the stack of every allocation, and keeping 256 MB of freed memory, cost much of the
 # programs' time. For a report with whole stacks, run again with ASAN_OPTIONS=malloc_context_size=30.
 export ASAN_OPTIONS=malloc_context_size=2:quarantine_size_mb=32${ASAN_OPTIONS:+:$ASAN_OPTIONS}
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
