@@ -20,7 +20,7 @@ static bool save_record(struct attempt *attempt, const struct context *ctx, stru
     return attempt->checkpoint.save(&attempt->checkpoint, ctx, err) &&
            (store_has_record(attempt->store) ||
             FAIL(err, ERROR_INVALID,
-                 "policy steps need the CRD teardowns.metal-attempt.dev, which is not installed"));
+                 "policy steps need the CRD teardowns.metal-teardown.dev, which is not installed"));
 }
 
 static bool save_memory(const struct step_run *run, struct error *err)
@@ -228,10 +228,10 @@ void steps_preview(const struct context *ctx, struct kube_client *kube,
         } else if (!connect_to_place(&call, cluster, &err) ||
                    (call.run.kube != NULL &&
                     !call.step.action->preview(&call.run, &frozen->preview, &err))) {
-            VECTOR_PUSH(ctx->arena, frozen->preview,
+            VECTOR_PUSH(ctx->arena, frozen->preview.lines,
                         text_format(ctx->arena, "cannot look: %s", err.message));
         } else if (call.run.kube == NULL) {
-            VECTOR_PUSH(ctx->arena, frozen->preview, NO_WORKLOAD);
+            VECTOR_PUSH(ctx->arena, frozen->preview.lines, NO_WORKLOAD);
         }
     }
 }
@@ -249,10 +249,10 @@ struct verdict step_verdict(struct arena *arena, const struct target *target,
         return (struct verdict){ACTION_KEEP, REASON_SKIPPED, "skipped by an operator"};
     if (target->mode == MODE_FORCE_DELETE)
         return (struct verdict){ACTION_KEEP, REASON_STEP_ENDED, "a forced deletion runs no step"};
-    return (struct verdict){
-        ACTION_RUN, REASON_POLICY_STEP,
-        text_format(arena, "%s: %s", phase,
-                    text_or(strings_join(arena, step->preview, "; "), "nothing matches now"))};
+    return (struct verdict){ACTION_RUN, REASON_POLICY_STEP,
+                            text_format(arena, "%s: %s", phase,
+                                        text_or(strings_join(arena, step->preview.lines, "; "),
+                                                "nothing matches now"))};
 }
 
 struct blocker step_blocker(struct arena *arena, const struct frozen_step *step)

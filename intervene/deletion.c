@@ -1,7 +1,6 @@
 #include "intervene/deletion.h"
 
 #include "actuator/steps_freeze.h"
-#include "cmd/kubectl-teardown/view/output.h"
 #include "inspect/roster.h"
 #include "kubeclient/object.h"
 
@@ -35,14 +34,13 @@ static bool resolve(const struct deletion *deletion, struct cluster *cluster, st
            check_standing(deletion, cluster->standing, err);
 }
 
-static bool find_deletion(const struct invocation *invocation, struct deletion *deletion,
-                          struct error *err)
+bool deletion_open(const struct context *ctx, const struct site_options *options, const char *name,
+                   struct deletion *deletion, struct error *err)
 {
-    const char *name = invocation->operands.items[0];
     struct entry named;
-    if (!site_open(&invocation->ctx, &invocation->site, &deletion->site, err))
+    if (!site_open(ctx, options, &deletion->site, err))
         return false;
-    print_warnings(deletion->site->unread);
+    deletion->listener->warn(deletion->site->unread);
     if (!site_find(deletion->site, name, &named, err))
         return false;
     if (named.provider == NULL)
@@ -53,18 +51,11 @@ static bool find_deletion(const struct invocation *invocation, struct deletion *
            resolve(deletion, &deletion->cluster, err);
 }
 
-bool deletion_open(const struct invocation *invocation, struct deletion *deletion,
-                   struct error *err)
+bool deletion_open_for_steps(const struct context *ctx, const struct site_options *options,
+                             const char *name, struct deletion *deletion, struct error *err)
 {
-    *deletion = (struct deletion){0};
-    return find_deletion(invocation, deletion, err);
-}
-
-bool deletion_open_for_steps(const struct invocation *invocation, struct deletion *deletion,
-                             struct error *err)
-{
-    *deletion = (struct deletion){.may_be_awaited = true};
-    if (!find_deletion(invocation, deletion, err))
+    deletion->may_be_awaited = true;
+    if (!deletion_open(ctx, options, name, deletion, err))
         return false;
     if (deletion->cluster.standing != STANDING_AWAITED)
         return true;
@@ -104,16 +95,30 @@ struct survey deletion_survey(const struct deletion *deletion)
 {
     const struct site *site = deletion->site;
     const struct survey survey = survey_take(&site->actuator, site->ctx, &deletion->cluster);
-    print_warnings(survey.unread);
+    deletion->listener->warn(survey.unread);
     return survey;
 }
 
-bool deletion_annotate(struct deletion *deletion, const char *key, const char *value,
-                       struct error *err)
+static bool annotate(struct deletion *deletion, const char *key, const char *value,
+                     struct error *err)
 {
     return kube_annotate(deletion->site->ctx, deletion->site->actuator.kube,
                          deletion->cluster.source.resource, &deletion->cluster.source.object, key,
                          value, err);
+}
+
+bool deletion_check_can_be_forced(const struct deletion *deletion, struct error *err)
+{
+    FOR_EACH (hold, deletion->cluster.holds)
+        if (hold->cause != CAUSE_SHOOT_FAILED)
+            return deletion_check_not_held(deletion, err);
+    return true;
+}
+
+bool deletion_abandon(struct deletion *deletion, const char *reason, struct error *err)
+{
+    return deletion_refresh(deletion, err) && deletion_check_can_be_forced(deletion, err) &&
+           annotate(deletion, ABANDON_ANNOTATION, reason, err);
 }
 
 static void warn_if_unattended(const struct deletion *deletion)
@@ -135,22 +140,22 @@ static void warn_if_unattended(const struct deletion *deletion)
         strings_add(arena, &warnings,
                     text_format(arena, "cannot tell whether a controller is running: %s",
                                 found.trouble.message));
-    print_warnings(warnings);
+    deletion->listener->warn(warnings);
 }
 
 bool deletion_wake_controller(struct deletion *deletion, struct error *err)
 {
     const struct context *ctx = deletion->site->ctx;
-    if (!deletion_annotate(deletion, RETRY_ANNOTATION,
-                           time_format_micro(ctx->arena, context_wall(ctx)), err))
+    if (!annotate(deletion, RETRY_ANNOTATION, time_format_micro(ctx->arena, context_wall(ctx)),
+                  err))
         return false;
     warn_if_unattended(deletion);
     return true;
 }
 
-bool require_reason(const struct invocation *invocation, const char **reason, struct error *err)
+bool deletion_check_reason(struct arena *arena, const char **reason, struct error *err)
 {
-    *reason = text_trim(invocation->ctx.arena, invocation->reason);
+    *reason = text_trim(arena, *reason);
     return !text_is_empty(*reason) ||
            FAIL(err, ERROR_INVALID,
                 "--reason is required: the record keeps it for whoever cleans up");

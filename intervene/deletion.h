@@ -1,11 +1,19 @@
-/* A cluster whose teardown is due, as the verbs that write see it. It lives in the invocation's
+/* A cluster whose teardown is due, as the verbs that write see it. It lives in the context's
  * arena. */
 #pragma once
 
 #include "actuator/survey.h"
-#include "cmd/kubectl-teardown/verb.h"
+#include "inspect/site.h"
+
+/* Hears what cannot wait until a call returns. */
+struct listener {
+    void (*warn)(struct strings warnings);
+    void (*wait)(const char *why);
+    void (*progress)(const char *line);
+};
 
 struct deletion {
+    const struct listener *listener; /* set by the caller, before it opens the deletion */
     struct site *site;
     struct provider *provider;
     const char *key; /* namespace/name */
@@ -13,11 +21,12 @@ struct deletion {
     bool may_be_awaited;
 };
 
-/* For the first operand. Refuses, saying why, unless the cluster stands at STANDING_DELETING. */
-MUST_CHECK bool deletion_open(const struct invocation *invocation, struct deletion *deletion,
-                              struct error *err);
+/* Refuses, saying why, unless the cluster stands at STANDING_DELETING. */
+MUST_CHECK bool deletion_open(const struct context *ctx, const struct site_options *options,
+                              const char *name, struct deletion *deletion, struct error *err);
 /* Also accepts STANDING_AWAITED, for as long as a pre-delete step is unfinished. */
-MUST_CHECK bool deletion_open_for_steps(const struct invocation *invocation,
+MUST_CHECK bool deletion_open_for_steps(const struct context *ctx,
+                                        const struct site_options *options, const char *name,
                                         struct deletion *deletion, struct error *err);
 /* Reads the cluster again. Refuses as deletion_open() does, and if it is now another object. */
 MUST_CHECK bool deletion_refresh(struct deletion *deletion, struct error *err);
@@ -26,11 +35,12 @@ MUST_CHECK bool deletion_check_not_held(const struct deletion *deletion, struct 
 /* Takes a survey, and warns about what it could not read. */
 struct survey deletion_survey(const struct deletion *deletion);
 
-MUST_CHECK bool deletion_annotate(struct deletion *deletion, const char *key, const char *value,
-                                  struct error *err);
+/* Abandoning overrides a failed cluster, but not a pause. */
+MUST_CHECK bool deletion_check_can_be_forced(const struct deletion *deletion, struct error *err);
+/* Checks again, and marks the cluster for any controller to force. */
+MUST_CHECK bool deletion_abandon(struct deletion *deletion, const char *reason, struct error *err);
 /* Asks the controller for an attempt, and warns if none will come of it. */
 MUST_CHECK bool deletion_wake_controller(struct deletion *deletion, struct error *err);
 
-/* The trimmed --reason, which must not be empty. */
-MUST_CHECK bool require_reason(const struct invocation *invocation, const char **reason,
-                               struct error *err);
+/* Trims the reason for a skip or for abandoning, which must not be empty. */
+MUST_CHECK bool deletion_check_reason(struct arena *arena, const char **reason, struct error *err);

@@ -1,7 +1,8 @@
 #include "intervene/progress.h"
 
-#include "cmd/kubectl-teardown/view/output.h"
 #include "kubeclient/object.h"
+
+#define POLL_PERIOD 250
 
 bool progress_read(const struct deletion *deletion, const struct context *ctx,
                    struct progress *progress, struct error *err)
@@ -35,7 +36,7 @@ bool progress_read(const struct deletion *deletion, const struct context *ctx,
     return true;
 }
 
-const char *progress_line(struct arena *arena, const struct progress *progress)
+static const char *progress_line(struct arena *arena, const struct progress *progress)
 {
     if (progress->record_name == NULL)
         return text_is_empty(progress->last_error)
@@ -59,59 +60,59 @@ const char *progress_line(struct arena *arena, const struct progress *progress)
                        done, left);
 }
 
-void progress_print_change(struct arena *arena, const char *line, const char **printed)
+static void tell_change(const struct deletion *deletion, const char *line, const char **told)
 {
-    if (text_equal(line, *printed))
+    if (text_equal(line, *told))
         return;
-    *printed = text_copy(arena, line);
-    print_line(stdout, COLOUR_DIM, "%s", line);
-    (void)fflush(stdout);
+    *told = text_copy(deletion->site->ctx->arena, line);
+    deletion->listener->progress(line);
 }
 
-static void print_ending(const struct deletion *deletion, const struct progress *progress)
+void progress_tell(const struct deletion *deletion, const struct progress *progress,
+                   const char **told)
 {
-    const struct record_status *state = &progress->state;
-    if (progress->record_name == NULL || !phase_has_ended(state->phase)) {
-        print_line(stdout, COLOUR_NONE,
-                   "The teardown of %s has ended. No record says whether it left anything.",
-                   deletion->key);
-        return;
-    }
-    print_line(stdout, state->phase == PHASE_DONE ? COLOUR_GOOD : COLOUR_WARNING,
-               "The teardown of %s ended %s. Its record is teardown/%s.", deletion->key,
-               phase_name(state->phase), progress->record_name);
-    FOR_EACH (entry, state->ledger.resources)
-        if (resource_is_left(entry))
-            print_line(stdout, COLOUR_NONE, "  left behind: %s %s (%s)",
-                       item_kind_name(entry->kind), entry->id, entry->verdict.message);
-    FOR_EACH (step, state->steps)
-        if (step->state != STEP_SUCCEEDED)
-            print_line(stdout, COLOUR_NONE, "  step %s: %s (%s)", step->id,
-                       step_state_name(step->state), step->message);
-    if (!state->ledger.could_look)
-        print_line(stdout, COLOUR_NONE,
-                   "  metal-api could not be read in full, so more may remain");
+    SCOPED_ARENA(arena);
+    tell_change(deletion, progress_line(arena, progress), told);
 }
 
-enum exit_status progress_conclude(const struct deletion *deletion, const struct progress *progress)
+static bool pause_or_give_up(const struct context *ctx, millis began, millis timeout,
+                             struct error *err)
 {
-    if (progress->has_ended) {
-        print_ending(deletion, progress);
-        return EXIT_FINE;
-    }
-    if (progress->awaits_its_turn) {
-        print_line(stdout, COLOUR_GOOD,
-                   "The pre-delete steps of %s have ended. Its turn to release has not come yet.",
-                   deletion->key);
-        return EXIT_FINE;
-    }
-    print_line(stdout, COLOUR_BAD, "The teardown of %s is blocked:", deletion->key);
-    FOR_EACH (blocker, progress->state.blockers)
-        print_line(stdout, COLOUR_NONE, "  %s", blocker->message);
-    if (progress->state.blockers.count == 0 && !text_is_empty(progress->last_error))
-        print_line(stdout, COLOUR_NONE, "  %s", progress->last_error);
-    print_line(stdout, COLOUR_NONE, "Next: %s",
-               plugin_command(deletion->site->ctx->arena, &deletion->site->options,
-                              STRINGS("explain", deletion->key)));
-    return EXIT_BLOCKED;
+    if (context_monotonic(ctx) - began >= timeout)
+        return FAIL(err, ERROR_TRANSIENT, "timed out after %s; the request for an attempt stands",
+                    duration_format(ctx->arena, timeout));
+    return context_sleep(ctx, POLL_PERIOD) ||
+           FAIL(err, ERROR_CANCELLED, "interrupted; the request for an attempt stands");
+}
+
+bool progress_follow(const struct deletion *deletion, millis timeout, struct progress *progress,
+                     struct error *err)
+{
+    const struct context *outer = deletion->site->ctx;
+    const millis began = context_monotonic(outer);
+    const char *told = NULL;
+    bool was_blocked = false;
+    *progress = (struct progress){.state.blockers = deletion->cluster.holds};
+    if (deletion->cluster.holds.count > 0)
+        return true;
+    do {
+        SCOPED_CONTEXT(ctx, outer);
+        if (progress_read(deletion, &ctx, progress, err)) {
+            /* Without a record the reason is on the object, which is written a moment later. */
+            const bool has_reason = progress->record_name != NULL || was_blocked;
+            if (progress->has_ended || progress->awaits_its_turn ||
+                (progress->retry_is_blocked && has_reason)) {
+                arena_keep(outer->arena, ctx.arena);
+                return true;
+            }
+            was_blocked = progress->retry_is_blocked;
+            progress_tell(deletion, progress, &told);
+        } else if (err->kind == ERROR_TRANSIENT || err->kind == ERROR_UNREACHABLE) {
+            tell_change(deletion,
+                        text_format(ctx.arena, "Cannot see the progress: %s", err->message), &told);
+        } else {
+            return false;
+        }
+    } while (pause_or_give_up(outer, began, timeout, err));
+    return false;
 }

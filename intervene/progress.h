@@ -11,15 +11,16 @@ struct progress {
     const char *record_name; /* NULL if there is no record; `state` then holds next to nothing */
     struct record_status state;
     const char *last_error;
+    bool is_left_to_controller; /* see attempt_force(); then nothing else is set */
 };
 
 /* The result lives in the context's arena. */
 MUST_CHECK bool progress_read(const struct deletion *deletion, const struct context *ctx,
                               struct progress *progress, struct error *err);
-/* One line, which changes when the teardown moves on. */
-const char *progress_line(struct arena *arena, const struct progress *progress);
-/* Prints `line` unless it is `*printed`, which then becomes a copy of it in `arena`. */
-void progress_print_change(struct arena *arena, const char *line, const char **printed);
-/* How it ended and what it left, or what blocks it. Returns EXIT_FINE or EXIT_BLOCKED. */
-enum exit_status progress_conclude(const struct deletion *deletion,
-                                   const struct progress *progress);
+/* Gives the listener one line on it, unless that is `*told`, which it then becomes. */
+void progress_tell(const struct deletion *deletion, const struct progress *progress,
+                   const char **told);
+/* After deletion_wake_controller(): waits until that attempt has ended or is blocked. A hold is not
+ * waited out. */
+MUST_CHECK bool progress_follow(const struct deletion *deletion, millis timeout,
+                                struct progress *progress, struct error *err);

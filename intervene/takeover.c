@@ -1,7 +1,5 @@
 #include "intervene/takeover.h"
 
-#include "cmd/kubectl-teardown/view/output.h"
-
 /* Beyond the lease's own duration, for which a silent holder has to be watched. */
 #define EXTRA_PATIENCE SECONDS(5)
 
@@ -53,8 +51,9 @@ static bool reload_providers(const struct site *site, struct error *err)
     return true;
 }
 
-bool takeover_begin(const struct site *site, struct leader **leader, struct error *err)
+bool takeover_begin(const struct deletion *deletion, struct leader **leader, struct error *err)
 {
+    const struct site *site = deletion->site;
     const struct context *ctx = site->ctx;
     struct controller_lease found;
     if (!locate_lease(site, &found, err))
@@ -66,21 +65,22 @@ bool takeover_begin(const struct site *site, struct leader **leader, struct erro
     const millis duration =
         found.lease.duration > 0 ? found.lease.duration : options.timing.lease_duration;
     if (!text_is_empty(found.lease.holder))
-        print_line(stderr, COLOUR_DIM, "Watching for up to %s whether %s still renews the lease",
-                   duration_format(ctx->arena, duration), found.lease.holder);
+        deletion->listener->wait(
+            text_format(ctx->arena, "Watching for up to %s whether %s still renews the lease",
+                        duration_format(ctx->arena, duration), found.lease.holder));
     *leader = leader_new(ctx->arena, site->actuator.kube, options);
     if (!leader_try_acquire(*leader, ctx, duration + EXTRA_PATIENCE, err))
         return WRAP(err,
                     err->kind == ERROR_CONFLICT ? "a controller is active" : "taking the lease");
     if (check_no_rival(site, err) && reload_providers(site, err))
         return true;
-    takeover_end(site, *leader);
+    takeover_end(deletion, *leader);
     return false;
 }
 
-void takeover_end(const struct site *site, struct leader *leader)
+void takeover_end(const struct deletion *deletion, struct leader *leader)
 {
     struct error loss;
-    if (!leader_resign(leader, site->ctx, &loss))
-        print_warnings(STRINGS(loss.message));
+    if (!leader_resign(leader, deletion->site->ctx, &loss))
+        deletion->listener->warn(STRINGS(loss.message));
 }

@@ -10,7 +10,16 @@ struct operation {
     const json *body;
 };
 
-char *kube_intent(struct arena *arena, const char *verb, struct kube_ref ref)
+struct write_intent kube_intent(struct arena *arena, const char *verb, struct kube_ref ref)
+{
+    const char *kind = ref.resource->kind;
+    if (!text_is_empty(ref.subresource))
+        kind = text_format(arena, "%s/%s", kind, ref.subresource);
+    return (struct write_intent){verb, kind, ref.resource->namespaced ? ref.namespace : NULL,
+                                 ref.name, NULL};
+}
+
+char *kube_describe(struct arena *arena, const char *verb, struct kube_ref ref)
 {
     SCOPED_BUFFER(text);
     buffer_format(&text, "%s %s ", verb, ref.resource->kind);
@@ -20,15 +29,6 @@ char *kube_intent(struct arena *arena, const char *verb, struct kube_ref ref)
     if (!text_is_empty(ref.subresource))
         buffer_format(&text, " (%s)", ref.subresource);
     return text_printable(arena, buffer_text(&text));
-}
-
-static const char *describe(struct arena *arena, const struct operation *operation,
-                            struct kube_ref ref)
-{
-    if (operation->method == HTTP_POST)
-        ref.name = text_or(json_string(operation->body, "metadata.name"),
-                           json_string(operation->body, "metadata.generateName"));
-    return kube_intent(arena, operation->verb, ref);
 }
 
 /* An empty name or namespace would address a whole collection, so both are refused. */
@@ -69,6 +69,9 @@ static bool perform(const struct context *caller, struct kube_client *client, st
 {
     SCOPED_CONTEXT(ctx, caller);
     bool changes = operation.method != HTTP_GET;
+    if (operation.method == HTTP_POST)
+        ref.name = text_or(json_string(operation.body, "metadata.name"),
+                           json_string(operation.body, "metadata.generateName"));
     struct kube_request request = {
         .resource = ref.resource,
         .accept = ref.metadata_only ? KUBE_ACCEPT_METADATA("PartialObjectMetadata") : NULL,
@@ -76,17 +79,18 @@ static bool perform(const struct context *caller, struct kube_client *client, st
         .http = {.method = operation.method,
                  .body = operation.body != NULL ? json_print(ctx.arena, operation.body) : NULL,
                  .writes = changes && !ref.dry_run,
-                 .intent = describe(ctx.arena, &operation, ref)},
+                 .intent = kube_intent(ctx.arena, operation.verb, ref),
+                 .description = kube_describe(ctx.arena, operation.verb, ref)},
     };
     if (!object_path(ctx.arena, operation.method, ref, &request.path, err))
-        return WRAP(err, "%s", request.http.intent);
+        return WRAP(err, "%s", request.http.description);
     if (changes && ref.dry_run)
         request.path = kube_path_with(ctx.arena, request.path, "dryRun", "All");
 
     struct http_exchange *exchange;
     if (!kube_request_send(&ctx, client, &request, &exchange, err) ||
         !read_reply(object != NULL ? caller->arena : ctx.arena, exchange, object, err))
-        return WRAP(err, "%s", request.http.intent);
+        return WRAP(err, "%s", request.http.description);
     return true;
 }
 

@@ -31,8 +31,9 @@ struct kube_delete_options {
     bool lingers; /* it has finalizers, so the reply is the object: ask for its metadata only */
 };
 
-/* How a request describes itself to a write gate: "patch Infrastructure shoot--a/b (status)". */
-char *kube_intent(struct arena *arena, const char *verb, struct kube_ref ref);
+struct write_intent kube_intent(struct arena *arena, const char *verb, struct kube_ref ref);
+/* For people: "patch Infrastructure shoot--a/b (status)". */
+char *kube_describe(struct arena *arena, const char *verb, struct kube_ref ref);
 
 MUST_CHECK bool kube_get(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
                          const json **object, struct error *err);

@@ -92,7 +92,8 @@ static struct metal_call *act_on(struct metal_client *client, struct metal_reque
 {
     request.id = id;
     request.subject = text_format(arena_of(client), "%s %s", request.subject, text_or(id, ""));
-    request.intent = verb != NULL ? metal_intent(arena_of(client), verb, id) : NULL;
+    request.intent.verb = verb;
+    request.intent.id = id;
     return metal_start(client, &request);
 }
 
@@ -113,13 +114,14 @@ struct metal_call *metal_get_network(struct metal_client *client, const char *id
 struct metal_call *metal_free_ip(struct metal_client *client, const struct metal_ip *ip,
                                  millis send_by)
 {
-    const struct metal_request request = {.operation = METAL_IP_FREE,
-                                          .subject = "freeing IP",
-                                          .method = HTTP_DELETE,
-                                          .path = "/v1/ip/free/%s",
-                                          .allocation = ip->allocation_uuid,
-                                          .id_field = "ipaddress",
-                                          .send_by = send_by};
+    const struct metal_request request = {
+        .operation = METAL_IP_FREE,
+        .subject = "freeing IP",
+        .method = HTTP_DELETE,
+        .path = "/v1/ip/free/%s",
+        .intent = {.kind = "ip", .allocation = ip->allocation_uuid},
+        .id_field = "ipaddress",
+        .send_by = send_by};
     return act_on(client, request, "free", ip->address);
 }
 
@@ -129,14 +131,15 @@ struct metal_call *metal_set_ip_tags(struct metal_client *client, const char *ve
     json *body = filter_by(client, "ipaddress", ip->address);
     json_set_string(body, "type", ip->is_static ? "static" : "ephemeral"); /* a required field */
     json_set_strings(body, "tags", tags); /* [] clears them; null would change nothing */
-    const struct metal_request request = {.operation = METAL_IP_UPDATE,
-                                          .subject = "updating the tags of IP",
-                                          .method = HTTP_POST,
-                                          .path = "/v1/ip",
-                                          .body = body,
-                                          .allocation = ip->allocation_uuid,
-                                          .id_field = "ipaddress",
-                                          .send_by = send_by};
+    const struct metal_request request = {
+        .operation = METAL_IP_UPDATE,
+        .subject = "updating the tags of IP",
+        .method = HTTP_POST,
+        .path = "/v1/ip",
+        .body = body,
+        .intent = {.kind = "ip", .allocation = ip->allocation_uuid},
+        .id_field = "ipaddress",
+        .send_by = send_by};
     return act_on(client, request, verb, ip->address);
 }
 
@@ -154,6 +157,7 @@ struct metal_call *metal_allocate_network(struct metal_client *client,
                                           .subject = "allocating network",
                                           .method = HTTP_POST,
                                           .path = "/v1/network/allocate",
+                                          .intent.kind = "network",
                                           .body = body};
     return act_on(client, request, "allocate", wanted->name);
 }
@@ -164,6 +168,7 @@ struct metal_call *metal_free_network(struct metal_client *client, const char *i
                                           .subject = "releasing network",
                                           .method = HTTP_DELETE,
                                           .path = "/v1/network/free/%s",
+                                          .intent.kind = "network",
                                           .id_field = "id",
                                           .send_by = send_by};
     return act_on(client, request, "release", id);

@@ -95,11 +95,6 @@ struct endpoint_visit *metal_client_visit(const struct metal_client *client)
     return client->visit;
 }
 
-char *metal_intent(struct arena *arena, const char *verb, const char *id)
-{
-    return text_format(arena, "%s %s", verb, text_or(id, ""));
-}
-
 static void heed_retry_after(struct metal_client *client, const struct http_exchange *exchange)
 {
     if (exchange->status == 429 || (exchange->status == 503 && exchange->retry_after > 0))
@@ -210,10 +205,11 @@ struct metal_call *metal_start(struct metal_client *client, const struct metal_r
         .timeout = client->access.timeout,
         .send_by = request->send_by,
         .reply_limit = METAL_REPLY_LIMIT,
-        .writes = request->intent != NULL,
-        .send_once = request->intent != NULL,
+        .writes = request->intent.verb != NULL,
+        .send_once = request->intent.verb != NULL,
         .intent = request->intent,
-        .allocation = request->allocation,
+        .description = text_format(arena, "%s %s", text_or(request->intent.verb, "read"),
+                                   text_or(request->id, "")),
     };
     VECTOR_PUSH(arena, http.headers, "Accept: application/json");
     VECTOR_PUSH(arena, http.headers, "Content-Type: application/json");

@@ -28,10 +28,9 @@ struct metal_request {
     const char *path; /* "%s" stands for `id` */
     const char *id;
     const json *body;
-    const char *intent;     /* set on writes only; see metal_intent() */
-    const char *allocation; /* of the address that a write is meant for */
-    const char *id_field;   /* of a write's answer, which must hold `id` there */
-    millis send_by;         /* of a write; see metal_call_good_until() */
+    struct write_intent intent; /* set on writes only */
+    const char *id_field;       /* of a write's answer, which must hold `id` there */
+    millis send_by;             /* of a write; see metal_call_good_until() */
 };
 
 struct metal_call;
@@ -66,6 +65,3 @@ MUST_CHECK bool metal_finish(struct metal_call *call, struct buffer *body, struc
 enum metal_effect metal_call_effect(const struct metal_call *call);
 /* Adds the call's subject to an error about its answer. */
 void metal_call_blame(const struct metal_call *call, struct error *err);
-
-/* How a write describes itself to a write gate, such as "free 203.0.113.7". */
-char *metal_intent(struct arena *arena, const char *verb, const char *id);

@@ -138,14 +138,14 @@ static bool run_step(const struct step_run *run, struct step_result *result, str
     return true;
 }
 
-static bool preview(const struct step_run *run, struct strings *lines, struct error *err)
+static bool preview(const struct step_run *run, struct step_preview *found, struct error *err)
 {
     struct arena *arena = run->ctx->arena;
     struct workload workload = {0};
     if (!find_workload(run, &workload, err))
         return false;
     if (workload.wanted > 0)
-        VECTOR_PUSH(arena, *lines, text_format(arena, "scale down %s", workload.title));
+        VECTOR_PUSH(arena, found->lines, text_format(arena, "scale down %s", workload.title));
     return true;
 }
 

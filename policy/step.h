@@ -48,6 +48,11 @@ struct step_result {
     const char *message; /* what was done, is awaited, or went wrong; for people */
 };
 
+struct step_preview {
+    struct strings lines;        /* one for each object, as "delete Kind ns/name" */
+    struct write_intents writes; /* of a sweep, whose definition does not name its objects */
+};
+
 struct step_action {
     const char *name; /* its key in a step */
     /* Offline: the fields, the variables and the tie. The error starts with the field's path below
@@ -58,9 +63,8 @@ struct step_action {
     bool (*run)(const struct step_run *run, struct step_result *result, struct error *err);
     /* Removes what an unfinished run created, when the step is given up. May be NULL. */
     bool (*give_up)(const struct step_run *run, struct error *err);
-    /* Only reads. One line for each object that run() would act on now, as "delete Kind ns/name".
-     */
-    bool (*preview)(const struct step_run *run, struct strings *lines, struct error *err);
+    /* Only reads. Adds what run() would act on now. */
+    bool (*preview)(const struct step_run *run, struct step_preview *found, struct error *err);
 };
 
 extern const struct step_action scale_down_action, sweep_action, hooks_action;

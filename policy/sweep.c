@@ -182,7 +182,7 @@ static bool run_step(const struct step_run *run, struct step_result *result, str
     return true;
 }
 
-static bool preview(const struct step_run *run, struct strings *lines, struct error *err)
+static bool preview(const struct step_run *run, struct step_preview *found, struct error *err)
 {
     struct arena *arena = run->ctx->arena;
     struct sweep sweep;
@@ -191,11 +191,16 @@ static bool preview(const struct step_run *run, struct strings *lines, struct er
     if (sweep.resource == NULL)
         return true;
     struct kube_listing *listing = list_candidates(&sweep);
-    for (const json *object; (object = next_match(&sweep, listing)) != NULL;)
-        if (!kube_is_deleting(object))
-            VECTOR_PUSH(
-                arena, *lines,
-                text_format(arena, "delete %s %s", sweep.filter.kind, kube_key(arena, object)));
+    for (const json *object; (object = next_match(&sweep, listing)) != NULL;) {
+        if (kube_is_deleting(object))
+            continue;
+        /* The object goes with its page. */
+        const struct kube_ref ref =
+            KUBE_REF(sweep.resource, text_copy(arena, kube_namespace(object)),
+                     text_copy(arena, kube_name(object)));
+        VECTOR_PUSH(arena, found->lines, kube_describe(arena, "delete", ref));
+        VECTOR_PUSH(arena, found->writes, kube_intent(arena, "delete", ref));
+    }
     return kube_list_finish(listing, err);
 }
 

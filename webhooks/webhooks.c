@@ -7,8 +7,8 @@ const struct kube_resource webhook_kinds[WEBHOOK_KIND_COUNT] = {
      "validatingwebhookconfigurations", false},
 };
 
-static struct kube_ref ref_for(struct arena *arena, const struct kube_resource *kind,
-                               const char *namespace)
+struct kube_ref webhook_ref(struct arena *arena, const struct kube_resource *kind,
+                            const char *namespace)
 {
     return (struct kube_ref){.resource = kind,
                              .name = text_format(arena, WEBHOOK_NAME_PREFIX "%s", namespace)};
@@ -16,14 +16,14 @@ static struct kube_ref ref_for(struct arena *arena, const struct kube_resource *
 
 char *webhook_id(struct arena *arena, const struct kube_resource *kind, const char *namespace)
 {
-    return text_format(arena, "%s/%s", kind->kind, ref_for(arena, kind, namespace).name);
+    return text_format(arena, "%s/%s", kind->kind, webhook_ref(arena, kind, namespace).name);
 }
 
 bool webhook_delete(const struct context *ctx, struct kube_client *kube,
                     const struct kube_resource *kind, const char *namespace, bool *existed,
                     struct error *err)
 {
-    *existed = kube_delete(ctx, kube, ref_for(ctx->arena, kind, namespace),
+    *existed = kube_delete(ctx, kube, webhook_ref(ctx->arena, kind, namespace),
                            (struct kube_delete_options){0}, err);
     if (*existed || err->kind == ERROR_NOT_FOUND)
         return true;
@@ -38,7 +38,7 @@ bool webhook_exists(const struct context *ctx, struct kube_client *kube,
                     const struct kube_resource *kind, const char *namespace, bool *exists,
                     struct error *err)
 {
-    struct kube_ref ref = ref_for(ctx->arena, kind, namespace);
+    struct kube_ref ref = webhook_ref(ctx->arena, kind, namespace);
     ref.metadata_only = true;
     const json *object = NULL;
     if (!kube_find(ctx, kube, ref, &object, err))

@@ -10,6 +10,8 @@
 /* Mutating, then validating. */
 extern const struct kube_resource webhook_kinds[WEBHOOK_KIND_COUNT];
 
+struct kube_ref webhook_ref(struct arena *arena, const struct kube_resource *kind,
+                            const char *namespace);
 /* Such as "MutatingWebhookConfiguration/firewall-controller-manager-shoot--a--b". */
 char *webhook_id(struct arena *arena, const struct kube_resource *kind, const char *namespace);
 /* Absent is fine, and leaves *existed false. */

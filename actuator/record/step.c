@@ -60,7 +60,7 @@ struct frozen_steps frozen_steps_decode(struct arena *arena, const json *list)
                 .finished = time_or_zero(json_string(entry, "finishedAt")),
                 .memory =
                     json_is_object(memory) ? json_copy(arena, memory) : json_new_object(arena),
-                .preview = json_strings(arena, entry, "preview"),
+                .preview.lines = json_strings(arena, entry, "preview"),
             });
     }
     return steps;
@@ -82,7 +82,7 @@ void frozen_steps_encode(struct frozen_steps steps, json *list)
         json_set_time(entry, "finishedAt", step->finished);
         if (json_count(step->memory) > 0)
             json_set_copy(entry, "memory", step->memory);
-        if (step->preview.count > 0)
-            json_set_strings(entry, "preview", step->preview);
+        if (step->preview.lines.count > 0)
+            json_set_strings(entry, "preview", step->preview.lines);
     }
 }

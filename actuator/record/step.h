@@ -26,8 +26,8 @@ struct frozen_step {
     millis started, finished;
     json *memory;
 
-    bool is_news;           /* it finished in this attempt */
-    struct strings preview; /* what it would act on; set only in a survey */
+    bool is_news;                /* it finished in this attempt */
+    struct step_preview preview; /* what it would act on; set only in a survey */
 };
 
 struct frozen_steps {

@@ -116,6 +116,17 @@ struct verdict ip_verdict(struct arena *arena, const struct target *target,
                            with_unseen_use(arena, target, inventory, ip, by_tags));
 }
 
+/* A network that others still fill may serve a cluster that has moved to another seed, and then
+ * its unclaimed addresses may be that cluster's. */
+struct verdict ip_verdict_among_neighbours(const struct target *target, struct verdict ip,
+                                           struct verdict network)
+{
+    if (target->is_gone && ip.reason == REASON_UNCLAIMED_IN_OWN_NETWORK &&
+        network.action != ACTION_RELEASE)
+        return keep(REASON_NOT_OURS, "unclaimed, in a network that others still use");
+    return ip;
+}
+
 bool network_concerns(const struct target *target, const struct metal_network *network)
 {
     if (!text_equal(network->project_id, target->project_id))

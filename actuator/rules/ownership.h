@@ -11,6 +11,10 @@
 struct verdict ip_verdict(struct arena *arena, const struct target *target,
                           const struct inventory *inventory, const struct metal_ip *ip);
 
+/* The last word on an address, once the plan has judged its network. */
+struct verdict ip_verdict_among_neighbours(const struct target *target, struct verdict ip,
+                                           struct verdict network);
+
 /* In the project, with our label or one of our node CIDRs. */
 bool network_concerns(const struct target *target, const struct metal_network *network);
 /* ACTION_RELEASE here means "once it is empty". */

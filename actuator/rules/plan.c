@@ -258,6 +258,18 @@ static void block_on_unread_sources(struct planning *planning)
         hold_back_writes(planning, REASON_UNREADABLE, "everything can be read");
 }
 
+static void spare_neighbours(struct planning *planning)
+{
+    FOR_EACH (network, planning->plan.items) {
+        if (network->network == NULL)
+            continue;
+        FOR_EACH (item, planning->plan.items)
+            if (item->ip != NULL && text_equal(item->ip->network_id, network->id))
+                item->verdict =
+                    ip_verdict_among_neighbours(planning->target, item->verdict, network->verdict);
+    }
+}
+
 struct plan plan_make(struct arena *arena, const struct target *target,
                       const struct inventory *inventory)
 {
@@ -278,19 +290,9 @@ struct plan plan_make(struct arena *arena, const struct target *target,
     put_machines_first(&planning);
     block_on_namesakes(&planning);
     block_on_unread_sources(&planning);
+    spare_neighbours(&planning);
     if (!text_is_empty(target->provider_hold))
         add_blocker(&planning, CAUSE_PROVIDER_HOLD, NULL, NULL,
                     text_format(arena, "waiting while %s", target->provider_hold));
     return planning.plan;
 }
-
-bool plan_item_may_be_a_neighbours(const struct plan *plan, const struct plan_item *item)
-{
-    FOR_EACH (other, plan->items)
-        if (item->verdict.reason == REASON_UNCLAIMED_IN_OWN_NETWORK &&
-            other->kind == ITEM_NETWORK && text_equal(other->id, item->ip->network_id))
-            return other->verdict.action != ACTION_RELEASE;
-    return false;
-}
-
-/* At most `most`, in the order of the plan. */

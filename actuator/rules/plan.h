@@ -31,6 +31,3 @@ struct plan plan_make(struct arena *arena, const struct target *target,
                       const struct inventory *inventory);
 /* How many items write to metal-api. */
 size_t plan_write_count(const struct plan *plan);
-/* A network that others still fill may serve a cluster that has moved to another seed, and then
- * its unclaimed addresses may be that cluster's. */
-bool plan_item_may_be_a_neighbours(const struct plan *plan, const struct plan_item *item);

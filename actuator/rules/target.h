@@ -41,6 +41,7 @@ struct target {
     const char *provider_hold;     /* who still has to let go; until then no network is released */
     struct strings held_addresses; /* what that provider releases itself */
     millis created_before;         /* if set, anything newer is a later cluster's */
+    bool is_gone;                  /* its teardown is over, and others may have moved in since */
     bool saw_own_network;          /* then an unlabelled network with our CIDR is someone else's */
 };
 

@@ -27,20 +27,33 @@ struct http_route {
     bool skip_verification;
 };
 
+/* What a write does: what a gate is asked, and what a person consents to. */
+struct write_intent {
+    const char *verb;       /* "free", "patch" */
+    const char *kind;       /* "ip", "Infrastructure/status" */
+    const char *namespace;  /* of a Kubernetes object that has one */
+    const char *id;         /* an address, an id or a name */
+    const char *allocation; /* which allocation of an address was checked */
+};
+
+struct write_intents {
+    VECTOR_OF(struct write_intent);
+};
+
 struct http_request {
     enum http_method method;
     const char *url;
     struct strings headers; /* "Name: value" */
     const char *body;
     struct http_route route;
-    millis timeout;         /* 0 means 30 s */
-    millis send_by;         /* monotonic; if set and past, it fails unsent with ERROR_EXPIRED */
-    size_t reply_limit;     /* bytes held at once; 0 means 16 MiB */
-    bool writes;            /* passes the write gate first */
-    bool send_once;         /* never resent, not even on a reused connection that had died */
-    bool streams;           /* http_wait() also returns when more of the reply has come */
-    const char *intent;     /* what a write does, for gates: "free 203.0.113.7" */
-    const char *allocation; /* for gates: which allocation of that resource was checked, if any */
+    millis timeout;     /* 0 means 30 s */
+    millis send_by;     /* monotonic; if set and past, it fails unsent with ERROR_EXPIRED */
+    size_t reply_limit; /* bytes held at once; 0 means 16 MiB */
+    bool writes;        /* passes the write gate first */
+    bool send_once;     /* never resent, not even on a reused connection that had died */
+    bool streams;       /* http_wait() also returns when more of the reply has come */
+    struct write_intent intent;
+    const char *description; /* of a write, for people: "free 203.0.113.7" */
 };
 
 /* Lives in the arena of the context that started it. Releasing the arena aborts it. */

@@ -16,7 +16,7 @@ static bool permits(struct write_gate *interface, const struct http_request *req
     if (permitted && (gate->leader == NULL || leader_is_held(gate->leader, err)))
         return true;
     /* No status or Event can say so: those are writes too. */
-    LOG_INFO("held back a write", {"write", request->intent}, {"reason", err->message});
+    LOG_INFO("held back a write", {"write", request->description}, {"reason", err->message});
     return false;
 }
 

@@ -192,7 +192,7 @@ static bool settle(const struct context *caller, const struct run *run,
         return true;
 
     const struct kube_ref ref = KUBE_REF(run->kind, dependent->namespace, dependent->name);
-    const char *action = kube_intent(ctx.arena, action_names[verdict], ref);
+    const char *action = kube_describe(ctx.arena, action_names[verdict], ref);
     if (run->pass.dry_run) {
         LOG_INFO("would collect a dependent", {"rule", run->pass.rule->name}, {"action", action});
         return true;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "actuator/record/records.h"
+#include "actuator/rules/evidence.h"
 #include "collector/doubt.h"
 #include "collector/leftovers/revisit.h"
 
@@ -61,7 +62,6 @@ static int compare_candidates(const void *left, const void *right)
     return order != 0 ? order : strcmp(one->name, other->name);
 }
 
-/* A skip holds against every record: two clusters may share an address, or have had one id. */
 static void note_skips(struct pass *pass, const struct record *record)
 {
     struct arena *arena = pass->ctx->arena;
@@ -118,23 +118,31 @@ static bool providers_for(struct pass *pass, struct arena *arena, const struct r
     return true;
 }
 
-/* A cluster that is being deleted belongs to its own teardown. */
-static bool id_is_free(const struct context *ctx, struct providers providers,
-                       const struct record *record, struct roster *remains)
+static bool make_target(const struct pass *pass, const struct context *ctx,
+                        struct providers providers, struct revisit *revisit)
 {
+    const struct record *record = revisit->record;
     const struct strings ids = target_ids(ctx->arena, &record->target);
+    struct ending ending = {record->name, &record->target, true, record->state.ended_at};
+    struct evidence evidence = {.subject = record->target, .skips = pass->skips};
+    struct roster here = {0};
     struct error err;
     FOR_EACH (id, ids)
-        if (!providers_list_clusters(providers, ctx, *id, remains, &err)) {
+        if (!providers_list_clusters(providers, ctx, *id, &here, &err)) {
             doubt_note(DOUBT_CACHE_NOT_SYNCED, record->name, err.message);
             return false;
         }
-    FOR_EACH (entry, *remains)
-        if (entry->standing != STANDING_RELEASED) {
-            doubt_note(DOUBT_CLUSTER_MAY_LIVE, record->name, entry_key(ctx->arena, entry));
-            return false;
-        }
-    return true;
+    VECTOR_PUSH(ctx->arena, evidence.endings, ending);
+    FOR_EACH (entry, here)
+        VECTOR_PUSH(ctx->arena, evidence.remnants,
+                    (struct remnant){
+                        entry_key(ctx->arena, entry), ids, entry->standing == STANDING_LIVE,
+                        entry->standing == STANDING_MOVING, entry->standing == STANDING_RELEASED,
+                        entry->provider_hold, entry->held_addresses});
+    if (evidence_to_target(ctx->arena, &evidence, &revisit->target, &err))
+        return true;
+    doubt_note(DOUBT_CLUSTER_MAY_LIVE, record->name, err.message);
+    return false;
 }
 
 /* The addresses of one project, listed when its first record needs them. */
@@ -177,14 +185,13 @@ static void visit(struct pass *pass, struct project *project, const struct candi
     struct providers providers = {0};
     struct revisit revisit = {.actuator = actuator,
                               .record = &record,
-                              .skips = pass->skips,
                               .sources.project_ips = &project->ips,
                               .interval = pass->leftovers->interval,
                               .turn = turn};
     if (!is_due(pass, &record) || !is_evidence(pass, &record) ||
         !text_equal(record.target.project_id, candidate->project_id) ||
         !providers_for(pass, ctx.arena, &record, &providers) ||
-        !id_is_free(&ctx, providers, &record, &revisit.remains) ||
+        !make_target(pass, &ctx, providers, &revisit) ||
         !list_project(pass, project, candidate->project_id))
         return;
     revisit.sources.neighbours = providers_as_neighbours(ctx.arena, providers);

@@ -7,30 +7,12 @@
 /* The record's claim outlasts this many passes, so that it is seldom rewritten. */
 #define CLAIM_PASSES 10
 
-static struct target target_of(struct arena *arena, const struct revisit *revisit)
-{
-    struct target target = revisit->record->target;
-    target.created_before = target.id_is_reusable ? revisit->record->state.ended_at : 0;
-    target.skips = (struct skips){0};
-    FOR_EACH (skip, revisit->record->target.skips)
-        VECTOR_PUSH(arena, target.skips, *skip);
-    FOR_EACH (skip, revisit->skips)
-        VECTOR_PUSH(arena, target.skips, *skip);
-    /* Another provider may still be deleting the cluster, after a teardown that was cut short. */
-    FOR_EACH (entry, revisit->remains) {
-        target.provider_hold = text_or(entry->provider_hold, target.provider_hold);
-        FOR_EACH (address, entry->held_addresses)
-            strings_add(arena, &target.held_addresses, *address);
-    }
-    return target;
-}
-
 static struct plan_items choose_writes(struct arena *arena, const struct plan *plan, size_t most,
                                        size_t turn)
 {
     struct plan_items all = {0}, chosen = {0};
     FOR_EACH (item, plan->items)
-        if (action_writes_metal(item->verdict.action) && !plan_item_may_be_a_neighbours(plan, item))
+        if (action_writes_metal(item->verdict.action))
             VECTOR_PUSH(arena, all, *item);
     for (size_t i = 0; i < all.count; i++)
         if ((i + all.count - turn * most % all.count) % all.count < most)
@@ -125,7 +107,7 @@ void revisit_record(const struct context *ctx, const struct revisit *revisit, si
 {
     struct arena *arena = ctx->arena;
     struct record_status *state = &revisit->record->state;
-    const struct target target = target_of(arena, revisit);
+    const struct target target = revisit->target;
     struct saver saver = {{save}, revisit, fingerprint(arena, state)};
     const struct release release = {revisit->sources, revisit->actuator->locks, &saver.checkpoint,
                                     &target};

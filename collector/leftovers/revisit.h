@@ -8,11 +8,10 @@ struct revisit {
     const struct actuator *actuator;
     struct record *record;
     struct inventory_sources sources;
-    struct skips skips;    /* of all records */
-    struct roster remains; /* what is still here under the ids, though we have let go */
-    millis interval;       /* between passes */
-    millis window_ends;    /* for a Done record */
-    size_t turn;           /* which writes go first if the cap has no room for all */
+    struct target target; /* from evidence_to_target() */
+    millis interval;      /* between passes */
+    millis window_ends;   /* for a Done record */
+    size_t turn;          /* which writes go first if the cap has no room for all */
 };
 
 /* Makes at most *writes_left writes to metal-api, and counts that down. */

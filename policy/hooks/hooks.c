@@ -186,7 +186,7 @@ static bool give_up_hooks(const struct step_run *run, struct error *err)
     return removed_all;
 }
 
-static bool preview_hooks(const struct step_run *run, struct strings *lines, struct error *err)
+static bool preview_hooks(const struct step_run *run, struct step_preview *found, struct error *err)
 {
     struct arena *arena = run->ctx->arena;
     struct hooks hooks;
@@ -194,7 +194,8 @@ static bool preview_hooks(const struct step_run *run, struct strings *lines, str
         return false;
     FOR_EACH (hook, hooks)
         if (!hook_note_read(run, hook).succeeded)
-            VECTOR_PUSH(arena, *lines, text_format(arena, "create %s", hook_title(arena, hook)));
+            VECTOR_PUSH(arena, found->lines,
+                        text_format(arena, "create %s", hook_title(arena, hook)));
     return true;
 }
 

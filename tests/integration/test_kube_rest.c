@@ -45,7 +45,7 @@ static void a_name_that_would_address_something_else_is_never_sent(void **state)
 static bool refuse(struct write_gate *gate, const struct http_request *request, struct error *err)
 {
     (void)gate;
-    return FAIL(err, ERROR_WRITE_GATED, "held back: %s", request->intent);
+    return FAIL(err, ERROR_WRITE_GATED, "held back: %s", request->description);
 }
 
 static void a_gate_stops_writes_but_not_dry_runs(void **state)

@@ -58,9 +58,9 @@ static bool turn_succeeds(const struct step_run *run, struct error *err)
 
 static const char *previewed(const struct step_run *run)
 {
-    struct strings lines = {0};
-    MUST(run->step->action->preview(run, &lines, &err));
-    return strings_join(run->ctx->arena, lines, "\n");
+    struct step_preview found = {0};
+    MUST(run->step->action->preview(run, &found, &err));
+    return strings_join(run->ctx->arena, found.lines, "\n");
 }
 
 static struct kube_ref add_map(struct world *world, const char *name, const char *app)

@@ -143,6 +143,20 @@ TEST(an_unclaimed_address_in_our_own_network_is_freed)
     assert_verdict("n", "release OwnNetwork");
 }
 
+TEST(once_the_cluster_is_gone_it_goes_only_with_its_network)
+{
+    network("own", "ns.a");
+    ip("1", "own", "");
+    ip("2", "own", OURS);
+    target.is_gone = true;
+    assert_verdict("1", "free UnclaimedInOwnNetwork");
+    ip("3", "own", THEIRS);
+    assert_verdict("1", "keep NotOurs");
+    assert_verdict("2", "free OnlyOurs");
+    target.is_gone = false;
+    assert_verdict("1", "free UnclaimedInOwnNetwork");
+}
+
 TEST(but_not_if_it_is_static_marked_claimed_or_a_machines)
 {
     network("n", "ns.a");
@@ -465,6 +479,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(an_unclaimed_address_in_our_own_network_is_freed),
+        CASE(once_the_cluster_is_gone_it_goes_only_with_its_network),
         CASE(but_not_if_it_is_static_marked_claimed_or_a_machines),
         CASE(nor_if_the_network_is_shared_unlabelled_or_staying),
         CASE(an_address_without_a_claim_of_ours_is_not_in_the_plan),

@@ -1,16 +1,7 @@
 #include "cmd/kubectl-teardown/verbs.h"
 #include "cmd/kubectl-teardown/view/plan.h"
+#include "cmd/kubectl-teardown/view/progress.h"
 #include "intervene/attempt.h"
-#include "intervene/takeover.h"
-
-/* Abandoning overrides a failed cluster, but not a pause. */
-static bool check_can_be_forced(const struct deletion *deletion, struct error *err)
-{
-    FOR_EACH (hold, deletion->cluster.holds)
-        if (hold->cause != CAUSE_SHOOT_FAILED)
-            return deletion_check_not_held(deletion, err);
-    return true;
-}
 
 static void print_leftovers(const struct plan *plan)
 {
@@ -43,44 +34,15 @@ static void print_unfinished_steps(struct frozen_steps steps)
             print_line(stdout, COLOUR_WARNING, "Step %s will be given up.", step->id);
 }
 
-static enum exit_status leave_to_controller(const struct deletion *deletion)
-{
-    print_line(stdout, COLOUR_NONE,
-               "The controller now forces the teardown. See how it ended with: %s",
-               plugin_command(deletion->site->ctx->arena, &deletion->site->options,
-                              STRINGS("explain", deletion->key)));
-    return EXIT_FINE;
-}
-
-static enum exit_status force(struct deletion *deletion, const struct survey *shown,
-                              struct error *err)
-{
-    const struct site *site = deletion->site;
-    struct leader *leader = NULL;
-    /* Even a lease that looks fresh may be a dead controller's; only a renewal tells. */
-    if (takeover_begin(site, &leader, err)) {
-        const enum exit_status status =
-            attempt_here(deletion, leader, shown, MODE_FORCE_DELETE, err);
-        takeover_end(site, leader);
-        return status;
-    }
-    if (err->kind == ERROR_CONFLICT || site_find_lease(site).presence == CONTROLLER_ACTIVE)
-        return leave_to_controller(deletion);
-    error_prefix(err,
-                 "%s is marked as abandoned, which any controller will act on, but it cannot be "
-                 "finished from here",
-                 deletion->key);
-    return EXIT_ERROR;
-}
-
 static enum exit_status run(const struct invocation *invocation, struct error *err)
 {
     struct arena *arena = invocation->ctx.arena;
-    const char *reason = NULL;
-    struct deletion deletion;
-    if (!require_reason(invocation, &reason, err))
+    const char *reason = invocation->reason;
+    struct deletion deletion = {.listener = &terminal_listener};
+    if (!deletion_check_reason(arena, &reason, err))
         return EXIT_USAGE;
-    if (!deletion_open(invocation, &deletion, err) || !check_can_be_forced(&deletion, err))
+    if (!deletion_open(&invocation->ctx, &invocation->site, invocation->operand, &deletion, err) ||
+        !deletion_check_can_be_forced(&deletion, err))
         return EXIT_ERROR;
 
     const struct survey survey = deletion_survey(&deletion);
@@ -94,11 +56,13 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
                    "what is given back.",
                    deletion.cluster.source.resource->kind);
     if (!output_confirm(invocation, text_format(arena, "Abandon %s?", deletion.key), err) ||
-        !deletion_refresh(&deletion, err) || !check_can_be_forced(&deletion, err) ||
-        !deletion_annotate(&deletion, ABANDON_ANNOTATION, reason, err))
+        !deletion_abandon(&deletion, reason, err))
         return EXIT_ERROR;
     print_line(stdout, COLOUR_NONE, "Marked %s as abandoned.", deletion.key);
-    return force(&deletion, &survey, err);
+    struct progress progress;
+    return attempt_force(&deletion, &survey, &progress, err)
+               ? progress_conclude(&deletion, &progress)
+               : EXIT_ERROR;
 }
 
 const struct verb verb_abandon = {

@@ -1,5 +1,6 @@
 #include "cmd/kubectl-teardown/verbs.h"
 #include "cmd/kubectl-teardown/view/output.h"
+#include "cmd/kubectl-teardown/view/plan.h"
 #include "inspect/claims.h"
 #include "inspect/garden.h"
 #include "intervene/orphan.h"
@@ -147,6 +148,39 @@ static enum exit_status list_orphans(const struct invocation *invocation, struct
     return is_checked ? EXIT_FINE : EXIT_ERROR;
 }
 
+static enum exit_status release_orphan(const struct invocation *invocation, struct error *err)
+{
+    const char *id = invocation->release, *project = invocation->project;
+    struct orphan shown;
+    if (!target_check(&(struct target){.cluster_id = id, .project_id = project}, err))
+        return EXIT_USAGE;
+    if (!orphan_examine(&invocation->ctx, &invocation->site, id, project, &shown, err))
+        return EXIT_ERROR;
+    plan_print(&shown.plan, (struct frozen_steps){0}, stdout);
+    if (plan_write_count(&shown.plan) == 0) {
+        print_line(stdout, COLOUR_NONE, "Nothing of %s can be released in project %s.", id,
+                   project);
+        return shown.plan.blockers.count > 0 ? EXIT_BLOCKED : EXIT_FINE;
+    }
+    if (!shown.is_known_to_be_gone)
+        print_warnings(STRINGS("neither a record nor a garden shows that this cluster is gone; it "
+                               "may be alive on another seed or management cluster"));
+    if (!output_confirm(invocation,
+                        text_format(shown.arena, "Release what %s holds at %s? There is no undo.",
+                                    id, shown.access.endpoint),
+                        err))
+        return EXIT_ERROR;
+    struct plan result;
+    const bool succeeded = orphan_release(&shown, &result, err);
+    FOR_EACH (item, result.items)
+        print_line(stdout, COLOUR_GOOD, "Done: %s %s %s", action_name(item->verdict.action),
+                   item_kind_name(item->kind), item->id);
+    plan_print(&(struct plan){.blockers = result.blockers}, (struct frozen_steps){0}, stdout);
+    if (!succeeded)
+        return EXIT_ERROR;
+    return result.blockers.count > 0 ? EXIT_BLOCKED : EXIT_FINE;
+}
+
 static bool check_flags(const struct invocation *invocation, struct error *err)
 {
     if (text_is_empty(invocation->project))
@@ -162,7 +196,7 @@ static enum exit_status run_orphans(const struct invocation *invocation, struct 
 {
     if (!check_flags(invocation, err))
         return EXIT_USAGE;
-    return invocation->release != NULL ? orphans_release(invocation, err)
+    return invocation->release != NULL ? release_orphan(invocation, err)
                                        : list_orphans(invocation, err);
 }
 

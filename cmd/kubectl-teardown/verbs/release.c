@@ -1,14 +1,15 @@
 #include "cmd/kubectl-teardown/verbs.h"
 #include "cmd/kubectl-teardown/view/plan.h"
+#include "cmd/kubectl-teardown/view/progress.h"
 #include "intervene/attempt.h"
 #include "intervene/takeover.h"
 
 static enum exit_status run(const struct invocation *invocation, struct error *err)
 {
     struct arena *arena = invocation->ctx.arena;
-    struct deletion deletion;
-    if (!deletion_open(invocation, &deletion, err) || !deletion_check_not_held(&deletion, err) ||
-        !takeover_check(deletion.site, err))
+    struct deletion deletion = {.listener = &terminal_listener};
+    if (!deletion_open(&invocation->ctx, &invocation->site, invocation->operand, &deletion, err) ||
+        !deletion_check_not_held(&deletion, err) || !takeover_check(deletion.site, err))
         return EXIT_ERROR;
 
     const struct survey survey = deletion_survey(&deletion);
@@ -17,15 +18,12 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
     if (survey.target.mode == MODE_FORCE_DELETE)
         print_line(stdout, COLOUR_WARNING,
                    "This deletion is forced: it ends after one attempt, whatever is left.");
-    struct leader *leader = NULL;
+    struct progress progress;
     if (!output_confirm(invocation, text_format(arena, "Tear down %s from here?", deletion.key),
                         err) ||
-        !takeover_begin(deletion.site, &leader, err))
+        !attempt_release(&deletion, &survey, &progress, err))
         return EXIT_ERROR;
-    const enum exit_status status =
-        attempt_here(&deletion, leader, &survey, survey.target.mode, err);
-    takeover_end(deletion.site, leader);
-    return status;
+    return progress_conclude(&deletion, &progress);
 }
 
 const struct verb verb_release = {

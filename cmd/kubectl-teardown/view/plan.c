@@ -21,7 +21,7 @@ static const char *cell_of(struct arena *arena, const struct plan_item *item,
                            struct frozen_steps steps)
 {
     const struct frozen_step *step = step_to_run(item, steps);
-    return step != NULL && step->preview.count > 1
+    return step != NULL && step->preview.lines.count > 1
                ? text_format(arena, "%s: see below", step_phase_key(step->phase))
                : item->verdict.message;
 }
@@ -30,11 +30,11 @@ static void print_previews(const struct plan *plan, struct frozen_steps steps, F
 {
     FOR_EACH (item, plan->items) {
         const struct frozen_step *step = step_to_run(item, steps);
-        if (step == NULL || step->preview.count <= 1)
+        if (step == NULL || step->preview.lines.count <= 1)
             continue;
         fputc('\n', out);
         print_line(out, COLOUR_BOLD, "Step %s would:", step->id);
-        FOR_EACH (line, step->preview)
+        FOR_EACH (line, step->preview.lines)
             print_line(out, COLOUR_NONE, "  %s", *line);
     }
 }
@@ -75,7 +75,7 @@ json *plan_encode(struct arena *arena, const struct target *target, const struct
         json_set_string(entry, "message", item->verdict.message);
         const struct frozen_step *step = step_to_run(item, steps);
         if (step != NULL)
-            json_set_strings(entry, "preview", step->preview);
+            json_set_strings(entry, "preview", step->preview.lines);
     }
     blockers_encode(plan->blockers, json_ensure_array(object, "blockers"));
     return object;
