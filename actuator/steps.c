@@ -1,8 +1,6 @@
 #include "actuator/steps.h"
 
 #include "base/log.h"
-#include "policy/hooks/log.h"
-
 /* One call of a step may hold a worker this long. It goes on where it was in the next. */
 #define CALL_LIMIT SECONDS(20)
 #define ERROR_POLL SECONDS(10)
@@ -137,7 +135,7 @@ static void take_result(struct call *call, struct frozen_step *frozen, struct st
 
 /* Fails only if the attempt cannot go on: the record cannot be saved, or we were interrupted. */
 static bool advance_one(struct attempt *attempt, const struct context *ctx,
-                        struct frozen_step *frozen, struct error *err)
+                        struct frozen_step *frozen, struct blockers *refusals, struct error *err)
 {
     const struct cluster *cluster = attempt->cluster;
     const struct skip *skip = target_skip(&cluster->target, frozen->id);
@@ -160,12 +158,14 @@ static bool advance_one(struct attempt *attempt, const struct context *ctx,
         if (is_valid && !save_record(attempt, ctx, err))
             return false;
     }
-    if (is_valid && invoke(&call, &result, err))
+    if (is_valid && invoke(&call, &result, err)) {
         take_result(&call, frozen, result, STEP_POLL);
-    else if (error_is_interruption(err))
+        return true;
+    }
+    if (error_is_interruption(err))
         return false;
-    else
-        take_result(&call, frozen, result_of_error(ctx->arena, err), ERROR_POLL);
+    VECTOR_PUSH(ctx->arena, *refusals, blocker_from_kube_error(ctx->arena, frozen->id, err));
+    take_result(&call, frozen, result_of_error(ctx->arena, err), ERROR_POLL);
     return true;
 }
 
@@ -179,19 +179,19 @@ static bool lacks_variables(const struct cluster *cluster)
 struct blockers steps_advance(struct attempt *attempt, const struct context *ctx,
                               enum step_phase phase)
 {
-    struct blockers blockers = {0};
+    struct blockers blockers = {0}, refusals = {0};
     struct error err;
     FOR_EACH (frozen, attempt->state.steps) {
         if (frozen->phase != phase || step_is_finished(frozen))
             continue;
         if (lacks_variables(attempt->cluster))
             return attempt->cluster->blockers;
-        if (!advance_one(attempt, ctx, frozen, &err) ||
+        if (!advance_one(attempt, ctx, frozen, &refusals, &err) ||
             (step_is_finished(frozen) && !save_record(attempt, ctx, &err)))
             VECTOR_PUSH(ctx->arena, blockers,
                         blocker_from_kube_error(ctx->arena, frozen->id, &err));
         else if (!step_is_finished(frozen))
-            VECTOR_PUSH(ctx->arena, blockers, step_blocker(ctx->arena, frozen));
+            VECTOR_PUSH(ctx->arena, blockers, step_blocker(ctx->arena, frozen, refusals));
         if (blockers.count > 0)
             break;
     }
@@ -255,12 +255,15 @@ struct verdict step_verdict(struct arena *arena, const struct target *target,
                                                 "nothing matches now"))};
 }
 
-struct blocker step_blocker(struct arena *arena, const struct frozen_step *step)
+struct blocker step_blocker(struct arena *arena, const struct frozen_step *step,
+                            struct blockers known)
 {
     const bool is_failing = step->state == STEP_FAILING;
     enum cause cause = is_failing ? CAUSE_STEP_FAILED : CAUSE_STEP_RUNNING;
-    if (is_failing && denies_a_right(hook_log_strip(arena, text_or(step->message, ""))))
-        cause = CAUSE_MISSING_RIGHT;
+    FOR_EACH (blocker, known)
+        if (is_failing && blocker->cause == CAUSE_MISSING_RIGHT &&
+            text_equal(blocker->resource, step->id))
+            cause = CAUSE_MISSING_RIGHT;
     return (struct blocker){.cause = cause,
                             .resource = step->id,
                             .message = text_format(arena, "step %s %s: %s", step->id,

@@ -20,4 +20,6 @@ void steps_preview(const struct context *ctx, struct kube_client *kube,
 /* Pure. What a plan says about a step, and its blocker if it is in the way. */
 struct verdict step_verdict(struct arena *arena, const struct target *target,
                             const struct frozen_step *step);
-struct blocker step_blocker(struct arena *arena, const struct frozen_step *step);
+/* `known` are blockers that may say why it failed: the record's, or that of its last request. */
+struct blocker step_blocker(struct arena *arena, const struct frozen_step *step,
+                            struct blockers known);

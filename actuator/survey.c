@@ -75,7 +75,7 @@ static void plan_steps(struct arena *arena, const struct survey *survey, enum st
         VECTOR_PUSH(arena, plan->items,
                     (struct plan_item){.kind = ITEM_STEP, .id = step->id, .verdict = verdict});
         if (verdict.action == ACTION_RUN && step->state != STEP_PENDING)
-            VECTOR_PUSH(arena, plan->blockers, step_blocker(arena, step));
+            VECTOR_PUSH(arena, plan->blockers, step_blocker(arena, step, survey->state.blockers));
     }
 }
 

@@ -62,14 +62,3 @@ const char *hook_log_clause(const struct step_run *run, enum hook_role role, con
         return text_format(arena, "the log of pod %s is empty", kube_name(pod));
     return text_format(arena, "the log of pod %s ends: %s", kube_name(pod), tail);
 }
-
-const char *hook_log_strip(struct arena *arena, const char *message)
-{
-    static const char *const openings[] = {"; the log of pod ", "; no log: "};
-    for (size_t i = 0; i < COUNT_OF(openings); i++) {
-        const char *clause = strstr(message, openings[i]);
-        if (clause != NULL)
-            message = text_slice(arena, message, (size_t)(clause - message));
-    }
-    return message;
-}

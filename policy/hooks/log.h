@@ -5,5 +5,3 @@
 
 /* A clause for the failure's message. If there is no log to be had, it says why. */
 const char *hook_log_clause(const struct step_run *run, enum hook_role role, const json *live);
-/* A step's message up to that clause: what is in the log is the hook's trouble, not ours. */
-const char *hook_log_strip(struct arena *arena, const char *message);
