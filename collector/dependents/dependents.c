@@ -59,8 +59,6 @@ static void report(const struct dependents *dependents, const struct context *ct
     if (outcome->kind != ERROR_NONE)
         LOG_WARNING("an orphan rule failed", {"rule", kube_name(object)},
                     {"error", outcome->message});
-    if (dependents->dry_run)
-        return;
     struct error err = {0};
     if (!kube_status_write(ctx, dependents->kube, &orphan_rules, object, status, &err) &&
         err.kind != ERROR_CONFLICT && err.kind != ERROR_NOT_FOUND && !error_is_interruption(&err))

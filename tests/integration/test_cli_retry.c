@@ -29,8 +29,14 @@ static void a_retry_starts_an_attempt_at_once(struct world *world)
 static void waiting_follows_the_fresh_attempt_to_its_end(struct world *world)
 {
     struct shoot *shoot = stuck_shoot(world, "worker-1");
-    assert_status(run_plugin(world, "retry alpha --wait"), 3);
     mock_remove(world->mock, MOCK_MACHINE, "worker-1");
+    add_machine(shoot, "worker-2");
+    const struct outcome blocked = run_plugin(world, "retry alpha --wait");
+    assert_status(blocked, 3);
+    assert_contains(blocked.output, "worker-2");
+    assert_lacks(blocked.output, "worker-1");
+
+    mock_remove(world->mock, MOCK_MACHINE, "worker-2");
     ADD_FAULT(world, .path = "/v1/ip/free/", .effect = MOCK_HOLD);
 
     struct process *plugin = START_PLUGIN(world, STRINGS("retry", "alpha", "--wait"));
@@ -40,19 +46,6 @@ static void waiting_follows_the_fresh_attempt_to_its_end(struct world *world)
     assert_int_equal(process_wait(plugin), 0);
     assert_contains(process_output(plugin), "ended Done");
     assert_null(find_object(world, shoot->infrastructure));
-}
-
-static void waiting_names_what_blocks_the_fresh_attempt(struct world *world)
-{
-    struct shoot *shoot = stuck_shoot(world, "worker-1");
-    mock_remove(world->mock, MOCK_MACHINE, "worker-1");
-    add_machine(shoot, "worker-2");
-
-    struct outcome outcome = run_plugin(world, "retry alpha --wait");
-
-    assert_status(outcome, 3);
-    assert_contains(outcome.output, "worker-2");
-    assert_lacks(outcome.output, "worker-1");
 }
 
 static void without_the_crd_it_follows_the_object(struct world *world)
@@ -109,7 +102,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_retry_starts_an_attempt_at_once),
         WORLD_TEST(waiting_follows_the_fresh_attempt_to_its_end),
-        WORLD_TEST(waiting_names_what_blocks_the_fresh_attempt),
         WORLD_TEST(without_a_controller_it_warns_and_times_out),
         WORLD_TEST(a_hold_is_not_waited_out),
         WORLD_TEST(without_the_crd_it_follows_the_object),
