@@ -59,32 +59,55 @@ static char *filled(struct arena *arena, char byte, size_t length)
     return memset(arena_alloc(arena, length + 1, 1), byte, length);
 }
 
+/* Storing 100,000 addresses takes the mock longer than the release takes, so those of the
+ * neighbour, all in 10.0.0.0/8, join each list of the project on its way. */
+struct crowded_net {
+    struct virtual_net net;
+    const char *neighbours; /* list elements */
+    int lists;
+};
+
+static void add_neighbours(struct virtual_net *net, const struct http_exchange *exchange)
+{
+    struct crowded_net *crowded = CONTAINER_OF(net, struct crowded_net, net);
+    const struct http_request *request = &exchange->request;
+    assert_false(text_contains(request->url, "/10.") || text_contains(request->body, "\"10."));
+    if (!text_has_suffix(request->url, "/v1/ip/find") ||
+        !text_equal(request->body, "{\"projectid\":\"p\"}"))
+        return;
+    struct buffer *reply = (struct buffer *)&exchange->reply;
+    const char *own = buffer_finish(reply, net->ctx.arena), *first_end = strchr(own, '}');
+    const char *rest = first_end != NULL ? first_end + 1 : own + 1;
+    buffer_append(reply, own, (size_t)(rest - own));
+    buffer_add(reply, first_end != NULL ? "," : "");
+    buffer_add(reply, crowded->neighbours);
+    buffer_add(reply, rest);
+    crowded->lists++;
+}
+
 static void a_project_of_100000_addresses_loses_only_ours(void **state)
 {
     (void)state;
     SCOPED_ARENA(arena);
-    SCOPED_BUFFER(project);
+    SCOPED_BUFFER(neighbours);
     struct mock *mock = mock_with_own_address(arena);
-    struct strings ours = {0};
+    MUST(
+        mock_merge_text(mock,
+                        text_format(arena, "{\"ips\":[" IP_FORMAT "," IP_FORMAT "]}", "203.0.113.2",
+                                    "internet", "a", "203.0.113.3", "internet", "a"),
+                        &err));
     for (int i = 1; i <= LARGE_PROJECT; i++) {
         const char *address = text_format(arena, "10.%d.%d.%d", i >> 16, (i >> 8) & 255, i & 255);
-        const bool is_ours = i % (LARGE_PROJECT / 4) == 0;
-        if (is_ours)
-            VECTOR_PUSH(arena, ours, address);
-        buffer_format(&project, "%s" IP_FORMAT, i == 1 ? "{\"ips\":[" : ",", address, "wide",
-                      is_ours ? "a" : "ab");
+        buffer_format(&neighbours, "%s" IP_FORMAT, i == 1 ? "" : ",", address, "wide", "ab");
     }
-    buffer_add(&project, "]}");
-    MUST(mock_merge_text(mock, buffer_text(&project), &err));
-    struct virtual_net net;
-    virtual_net_init(&net, arena, mock, time_or_zero("2030-01-01T00:00:00Z"));
+    struct crowded_net crowded = {.neighbours = buffer_text(&neighbours)};
+    virtual_net_init(&crowded.net, arena, mock, time_or_zero("2030-01-01T00:00:00Z"));
+    crowded.net.on_end = add_neighbours;
 
-    assert_string_equal(release_at(&net.ctx, VIRTUAL_ENDPOINT), "");
-    FOR_EACH (address, ours)
-        assert_null(mock_get(mock, arena, MOCK_IP, *address));
-    assert_null(mock_get(mock, arena, MOCK_IP, OWN_ADDRESS));
-    assert_int_equal(mock_count(mock, MOCK_IP), LARGE_PROJECT - ours.count);
-    assert_int_equal(mock_read_stats(mock).writes, ours.count + 1);
+    assert_string_equal(release_at(&crowded.net.ctx, VIRTUAL_ENDPOINT), "");
+    assert_true(crowded.lists > 0);
+    assert_int_equal(mock_count(mock, MOCK_IP), 0);
+    assert_int_equal(mock_read_stats(mock).writes, 3);
 }
 
 /* Our address is listed first, so a reader that acted on part of a reply would free it. */
