@@ -105,8 +105,9 @@ struct provider_type {
                     enum milestone milestone, struct blockers blockers, struct error *err);
 
     /* Fails if another controller may be acting on the source objects: with ERROR_CONFLICT and
-     * "pod namespace/name" in the message if one was seen. May be NULL. */
-    bool (*check_no_rival)(struct provider *provider, const struct context *ctx, struct error *err);
+     * its "namespace/name" in `pod` if one was seen. May be NULL. */
+    bool (*check_no_rival)(struct provider *provider, const struct context *ctx, const char **pod,
+                           struct error *err);
     /* Adds what holds the cluster's deletion up before or after our part, and a sentence for each
      * thing that it could not read. It may read more than the controller has the right to. */
     void (*diagnose)(struct provider *provider, const struct context *ctx,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "actuator/rules/tags.h"
+#include "base/map.h"
 #include "metalclient/api.h"
 
 #define IPV4_BITS 32
@@ -40,18 +41,14 @@ const char *claimant_state(const struct entry *entry)
     return entry->is_gone ? "Deleted" : standing_is_live(entry->standing) ? "Live" : "Deleting";
 }
 
-struct resolved {
-    const struct entry *entry;
-    struct cluster cluster;
-};
-
 struct search {
     struct site *site;
     struct arena *arena;
     struct roster roster;
+    struct map by_id;
     struct query query;
     struct {
-        VECTOR_OF(struct resolved);
+        VECTOR_OF(struct cluster);
     } clusters;
     struct lookup found;
 };
@@ -67,14 +64,13 @@ static void resolve_clusters(struct search *search)
     FOR_EACH (entry, search->roster) {
         if (entry->provider == NULL)
             continue;
-        struct provider *provider = entry->provider;
-        struct resolved cluster = {.entry = entry};
+        struct cluster cluster;
         struct error err;
-        if (!provider_resolve(provider, search->site->ctx, entry->key, &cluster.cluster, &err)) {
+        if (!provider_resolve(entry->provider, search->site->ctx, entry->key, &cluster, &err)) {
             if (err.kind != ERROR_NOT_FOUND)
                 note_unread(search, entry->key, err.message);
         } else if (search->query.kind != QUERY_PROJECT ||
-                   text_equal(cluster.cluster.target.project_id, search->query.text)) {
+                   text_equal(cluster.target.project_id, search->query.text)) {
             VECTOR_PUSH(search->arena, search->clusters, cluster);
         }
     }
@@ -82,25 +78,22 @@ static void resolve_clusters(struct search *search)
 
 /* A cluster that is here wins over the records of earlier ones, and a newer record over an older.
  */
-static const struct entry *entry_with_id(struct roster roster, const char *id)
+static void index_ids(struct search *search)
 {
-    const struct entry *newest = NULL;
-    FOR_EACH (entry, roster) {
-        if (!strings_contain(entry->ids, id))
-            continue;
-        if (!entry->is_gone)
-            return entry;
-        if (newest == NULL || entry->since > newest->since)
-            newest = entry;
-    }
-    return newest;
+    FOR_EACH (entry, search->roster)
+        FOR_EACH (id, entry->ids) {
+            const struct entry *known = map_get(&search->by_id, *id);
+            if (known == NULL ||
+                (known->is_gone && (!entry->is_gone || entry->since > known->since)))
+                map_put(&search->by_id, *id, entry);
+        }
 }
 
 static void add_claimant(struct search *search, struct match *match, const char *id, const char *by)
 {
     if (text_is_empty(id))
         return;
-    const struct entry *entry = entry_with_id(search->roster, id);
+    const struct entry *entry = map_get(&search->by_id, id);
     FOR_EACH (known, match->claimants)
         if (text_equal(known->id, id))
             return;
@@ -162,7 +155,7 @@ static void add_network(struct search *search, const char *endpoint,
     struct match match = {.endpoint = endpoint, .network = network};
     add_claimant(search, &match, metal_network_label(network, CLUSTER_ID_KEY), "label");
     FOR_EACH (cluster, search->clusters) {
-        const struct target *target = &cluster->cluster.target;
+        const struct target *target = &cluster->target;
         if (!text_equal(target->project_id, network->project_id) ||
             !text_equal(target->partition_id, network->partition_id))
             continue;
@@ -267,7 +260,7 @@ static bool ask_endpoint(struct search *search, const char *endpoint, struct err
     struct strings tried = {0};
     error_set(err, ERROR_INVALID, "no cluster's credentials for it can be read");
     FOR_EACH (cluster, search->clusters) {
-        const struct metal_access *access = &cluster->cluster.access;
+        const struct metal_access *access = &cluster->access;
         const char *credential = text_or(access->hmac_key, access->token);
         if (!text_equal(access->endpoint, endpoint) || !has_credentials(access) ||
             strings_contain(tried, credential))
@@ -281,10 +274,28 @@ static bool ask_endpoint(struct search *search, const char *endpoint, struct err
     return false;
 }
 
+static void find_mentions(struct search *search, const struct entry *entry)
+{
+    const struct query query = search->query;
+    FOR_EACH (resource, entry->record->state.ledger.resources) {
+        bool is_meant = text_equal(resource->id, query.text) ||
+                        (query.kind == QUERY_PREFIX &&
+                         strings_contain(entry->record->target.node_cidrs, query.text));
+        FOR_EACH (match, search->found.matches)
+            is_meant |= match->network != NULL && text_equal(match->network->id, resource->id);
+        if (is_meant && resource->kind == (query.kind == QUERY_ADDRESS ? ITEM_IP : ITEM_NETWORK))
+            VECTOR_PUSH(search->arena, search->found.mentions, (struct mention){entry, resource});
+    }
+}
+
 struct lookup lookup_run(struct site *site, struct roster roster, struct query query)
 {
-    struct search search = {
-        .site = site, .arena = site->ctx->arena, .roster = roster, .query = query};
+    struct search search = {.site = site,
+                            .arena = site->ctx->arena,
+                            .roster = roster,
+                            .query = query,
+                            .found.query = query};
+    index_ids(&search);
     const struct metal_access own = site->actuator.own_access;
     const bool has_own = !text_is_empty(own.endpoint);
     if (!has_own || query.kind != QUERY_ADDRESS)
@@ -294,7 +305,7 @@ struct lookup lookup_run(struct site *site, struct roster roster, struct query q
     strings_add(search.arena, &endpoints, own.endpoint);
     FOR_EACH (cluster, search.clusters)
         if (!has_own)
-            strings_add(search.arena, &endpoints, cluster->cluster.access.endpoint);
+            strings_add(search.arena, &endpoints, cluster->access.endpoint);
     search.found.is_complete = endpoints.count > 0;
     if (endpoints.count == 0)
         note_unread(&search, "metal-api",
@@ -306,5 +317,29 @@ struct lookup lookup_run(struct site *site, struct roster roster, struct query q
         search.found.is_complete = false;
         note_unread(&search, *endpoint, err.message);
     }
+    FOR_EACH (entry, roster)
+        if (entry->record != NULL && query.kind != QUERY_PROJECT)
+            find_mentions(&search, entry);
+    map_done(&search.by_id);
     return search.found;
+}
+
+const struct metal_machine *match_machine(const struct match *match, const char *id)
+{
+    FOR_EACH (machine, match->machines)
+        if (text_equal(machine->id, id))
+            return machine;
+    return NULL;
+}
+
+bool lookup_check_found(const struct lookup *lookup, struct error *err)
+{
+    if (lookup->matches.count > 0)
+        return true;
+    if (!lookup->is_complete)
+        return FAIL(err, ERROR_UNREACHABLE, "cannot tell whether metal-api has %s",
+                    lookup->query.text);
+    return lookup->mentions.count > 0 ||
+           FAIL(err, ERROR_NOT_FOUND, "neither metal-api nor a record knows %s",
+                lookup->query.text);
 }

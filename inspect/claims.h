@@ -40,10 +40,20 @@ struct match {
     bool machines_are_unread;
 };
 
+/* What one teardown's record says about the resource. */
+struct mention {
+    const struct entry *entry;
+    const struct resource_entry *resource;
+};
+
 struct lookup {
+    struct query query;
     struct {
         VECTOR_OF(struct match);
     } matches;
+    struct {
+        VECTOR_OF(struct mention);
+    } mentions; /* not for QUERY_PROJECT */
     struct {
         VECTOR_OF(struct metal_access);
     } answered;       /* for QUERY_PROJECT: one for each endpoint */
@@ -53,3 +63,9 @@ struct lookup {
 /* Asks the operator's own endpoint if there is one, else those of the clusters here. What cannot be
  * read goes to the site's `unread`. */
 struct lookup lookup_run(struct site *site, struct roster roster, struct query query);
+/* NULL if it has left the address's network, or could not be read. */
+const struct metal_machine *match_machine(const struct match *match, const char *id);
+/* Fails unless metal-api has it, or is known not to while a record does. */
+MUST_CHECK bool lookup_check_found(const struct lookup *lookup, struct error *err);
+/* The public form of `whois`. */
+json *lookup_encode(const struct site *site, const struct lookup *lookup);

@@ -31,7 +31,7 @@ static bool check_no_rival(const struct site *site, struct error *err)
 {
     FOR_EACH (provider, site->actuator.providers)
         if ((*provider)->type->check_no_rival != NULL &&
-            !(*provider)->type->check_no_rival(*provider, site->ctx, err))
+            !(*provider)->type->check_no_rival(*provider, site->ctx, &(const char *){NULL}, err))
             return FAIL(err, ERROR_REFUSED, "another controller may be acting: %s", err->message);
     return true;
 }

@@ -84,19 +84,22 @@ static bool read_output_format(const char *name, enum output_format *format, str
     return true;
 }
 
-/* Adds a near miss to an error about an unknown flag. */
-static bool suggest_flag(struct arena *arena, struct flags flags, struct error *err)
+/* Adds a near miss to the error, if the first argument that does not parse is an unknown flag. */
+static bool suggest_flag(struct arena *arena, struct flags flags, struct strings arguments,
+                         struct error *err)
 {
-    static const char prefix[] = "unknown flag --";
-    if (!text_has_prefix(err->message, prefix))
-        return false;
-    struct strings names = {0};
+    struct strings names = {0}, words;
     FOR_EACH (flag, flags)
         strings_add(arena, &names, flag->name);
-    const char *near = suggest_name(arena, err->message + strlen(prefix), names);
-    if (near != NULL)
-        error_set(err, ERROR_INVALID, "%s; did you mean --%s?", err->message, near);
-    return false;
+    do
+        arguments.count--;
+    while (!flags_parse(arena, flags, arguments, &words, &(struct error){0}));
+    const char *bad = arguments.items[arguments.count];
+    const char *name =
+        text_has_prefix(bad, "--") ? text_slice(arena, bad + 2, strcspn(bad + 2, "=")) : "";
+    const char *near = text_is_empty(name) ? NULL : suggest_name(arena, name, names);
+    return near != NULL && !text_equal(near, name) &&
+           FAIL(err, ERROR_INVALID, "%s; did you mean --%s?", err->message, near);
 }
 
 static bool check_operands(const struct verb *verb, struct strings operands, struct error *err)
@@ -132,7 +135,7 @@ bool command_line_parse(struct arena *arena, struct strings arguments, struct co
     if (words.count > 0 && !verbs_find(arena, words.items[0], &line->verb, err))
         return false;
     if (!parsed)
-        return suggest_flag(arena, every, err);
+        return suggest_flag(arena, every, arguments, err);
     const struct verb *verb = line->verb;
     if (verb == NULL || line->help || line->version)
         return true;

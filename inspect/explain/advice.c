@@ -1,9 +1,6 @@
 #include "inspect/explain/advice.h"
 
 #include "base/shell.h"
-#include "inspect/claims.h"
-#include "inspect/explain/advice_table.h"
-#include "inspect/explain/step_advice.h"
 
 struct filling {
     struct arena *arena;
@@ -123,29 +120,13 @@ static struct suggestions fill_steps(struct filling filling, const struct advice
     return steps;
 }
 
-static bool is_address(struct arena *arena, const char *id)
-{
-    struct query query;
-    struct error invalid;
-    return query_parse(arena, text_or(id, ""), &query, &invalid) && query.kind == QUERY_ADDRESS;
-}
-
 struct advice advice_for_blocker(struct arena *arena, const struct advice_scope *scope,
                                  const struct blocker *blocker)
 {
-    const struct advice_template *template = advice_template_for_cause(scope->type, blocker->cause);
+    const struct advice_template *template = advice_template_for(arena, scope, blocker);
     const struct filling filling = {.arena = arena, .scope = scope, .blocker = blocker};
-    struct strings rules = {0};
-    if (blocker->cause == CAUSE_MACHINE_ALLOCATED && !text_is_empty(blocker->resource))
-        template = advice_template_for_stranger();
-    if (blocker->cause == CAUSE_STRANDED_ADDRESS && is_address(arena, blocker->resource))
-        template = advice_template_for_vanished_address();
-    if (scope->step != NULL && blocker->cause == CAUSE_MISSING_RIGHT) {
-        const bool in_workload = step_is_in_workload(scope->step);
-        template = advice_template_for_denied_step(in_workload);
-        if (!in_workload)
-            rules = step_missing_rules(arena, scope->step);
-    }
+    const bool is_denied = scope->step != NULL && blocker->cause == CAUSE_MISSING_RIGHT;
+    const struct strings rules = is_denied ? scope->step_rules : (struct strings){0};
     return (struct advice){template->waiting, fill_steps(filling, template), rules};
 }
 

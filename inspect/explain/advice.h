@@ -1,11 +1,6 @@
 /* What an operator can do about each cause. Pure. */
 #pragma once
 
-#include "actuator/provider.h"
-#include "actuator/record/step.h"
-#include "actuator/rules/blocker.h"
-#include "actuator/rules/target.h"
-#include "actuator/rules/verdict.h"
 #include "inspect/site.h"
 
 struct suggestion {
@@ -33,6 +28,7 @@ struct advice_scope {
     const char *machine; /* that the blocker leads to */
     bool machine_is_locked;
     const struct frozen_step *step; /* that the blocker is about, or NULL */
+    struct strings step_rules;
     bool is_live;         /* then nothing destructive is suggested: the cluster may be using it */
     bool id_is_ambiguous; /* likewise: what stands in the way may be another cluster's */
     bool holder_has_machine_tag; /* then metal-api refuses to free it */
@@ -44,3 +40,9 @@ struct advice advice_for_blocker(struct arena *arena, const struct advice_scope 
 /* For what an abandoned teardown left behind. */
 struct suggestions advice_for_leftover(struct arena *arena, const struct advice_scope *scope,
                                        enum item_kind kind, const char *id);
+
+/* The words for those two, not yet filled in. */
+const struct advice_template *advice_template_for(struct arena *arena,
+                                                  const struct advice_scope *scope,
+                                                  const struct blocker *blocker);
+const struct advice_template *advice_template_for_leftover(enum item_kind kind);

@@ -1,4 +1,6 @@
-#include "inspect/explain/advice_table.h"
+/* The words of the advice, apart from the code that fills them in. */
+#include "inspect/claims.h"
+#include "inspect/explain/advice.h"
 
 #define DESCRIBE_ADDRESS \
     LOOK("See what the address is for:", "metalctl network ip describe {holder}")
@@ -135,55 +137,66 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
     [CAUSE_RIVAL_CONTROLLER] = {.waiting = "the other controller must be turned off"},
 };
 
-const struct advice_template *advice_template_for_cause(const struct provider_type *type,
-                                                        enum cause cause)
+static const struct advice_template denied_step = {
+    "the chart grants the rights of steps only through rbac.extraRules", {RETRY, SKIP_STEP}};
+static const struct advice_template denied_in_workload = {
+    "the user of the workload cluster's kubeconfig needs the right, in that cluster",
+    {RETRY, SKIP_STEP}};
+/* A machine that is in the cluster's network without its tag. */
+static const struct advice_template stranger = {
+    "only if its owner is removing it. It may announce the cluster's addresses, so nothing is "
+    "released meanwhile",
+    {LOOK("See whose machine it is, and ask them:", "metalctl machine describe {machine}"),
+     OURS("If it is to stay, leave the network allocated:",
+          "teardown skip {cluster} {resource} --reason {reason}"),
+     OURS("And confirm that it uses none of the cluster's addresses, which are then freed:",
+          "teardown skip {cluster} {machine} --reason {reason}")}};
+/* A stranded address that is known by itself, and not only by its network's count. */
+static const struct advice_template vanished = {
+    "no metal-api call reaches the address; metal-stack's operators must release it in IPAM",
+    {LOOK("First check that nobody has been given it since:", "teardown whois {resource}")}};
+static const struct advice_template left_claimable = {
+    .steps = {
+        LOOK("See whether it is still there, and whose it is now:", "teardown whois {resource}")}};
+static const struct advice_template left_machine = {
+    .steps = {LOOK("See whether it is still allocated, and to whom:",
+                   "metalctl machine describe {resource}")}};
+
+static bool is_address(struct arena *arena, const char *id)
 {
-    if (type != NULL && type->advice[cause].waiting != NULL)
-        return &type->advice[cause];
-    return &by_cause[cause];
+    struct query query;
+    struct error invalid;
+    return query_parse(arena, text_or(id, ""), &query, &invalid) && query.kind == QUERY_ADDRESS;
 }
 
-const struct advice_template *advice_template_for_denied_step(bool in_workload)
+static bool is_in_workload(const struct frozen_step *step)
 {
-    static const struct advice_template management = {
-        "the chart grants the rights of steps only through rbac.extraRules", {RETRY, SKIP_STEP}};
-    static const struct advice_template workload = {
-        "the user of the workload cluster's kubeconfig needs the right, in that cluster",
-        {RETRY, SKIP_STEP}};
-    return in_workload ? &workload : &management;
+    JSON_EACH (member, step->definition)
+        if (text_equal(json_string(member, "in"), "Workload"))
+            return true;
+    return false;
 }
 
-const struct advice_template *advice_template_for_stranger(void)
+const struct advice_template *advice_template_for(struct arena *arena,
+                                                  const struct advice_scope *scope,
+                                                  const struct blocker *blocker)
 {
-    static const struct advice_template stranger = {
-        "only if its owner is removing it. It may announce the cluster's addresses, so nothing is "
-        "released meanwhile",
-        {LOOK("See whose machine it is, and ask them:", "metalctl machine describe {machine}"),
-         OURS("If it is to stay, leave the network allocated:",
-              "teardown skip {cluster} {resource} --reason {reason}"),
-         OURS("And confirm that it uses none of the cluster's addresses, which are then freed:",
-              "teardown skip {cluster} {machine} --reason {reason}")}};
-    return &stranger;
-}
-
-const struct advice_template *advice_template_for_vanished_address(void)
-{
-    static const struct advice_template vanished = {
-        "no metal-api call reaches the address; metal-stack's operators must release it in IPAM",
-        {LOOK("First check that nobody has been given it since:", "teardown whois {resource}")}};
-    return &vanished;
+    const enum cause cause = blocker->cause;
+    if (cause == CAUSE_MACHINE_ALLOCATED && !text_is_empty(blocker->resource))
+        return &stranger;
+    if (cause == CAUSE_STRANDED_ADDRESS && is_address(arena, blocker->resource))
+        return &vanished;
+    if (cause == CAUSE_MISSING_RIGHT && scope->step != NULL)
+        return is_in_workload(scope->step) ? &denied_in_workload : &denied_step;
+    return scope->type != NULL && scope->type->advice[cause].waiting != NULL
+               ? &scope->type->advice[cause]
+               : &by_cause[cause];
 }
 
 const struct advice_template *advice_template_for_leftover(enum item_kind kind)
 {
-    static const struct advice_template claimable = {
-        .steps = {LOOK("See whether it is still there, and whose it is now:",
-                       "teardown whois {resource}")}};
-    static const struct advice_template machine = {
-        .steps = {LOOK("See whether it is still allocated, and to whom:",
-                       "metalctl machine describe {resource}")}};
-    static const struct advice_template other = {0};
+    static const struct advice_template none;
     if (kind == ITEM_IP || kind == ITEM_NETWORK)
-        return &claimable;
-    return kind == ITEM_MACHINE ? &machine : &other;
+        return &left_claimable;
+    return kind == ITEM_MACHINE ? &left_machine : &none;
 }

@@ -204,6 +204,7 @@ struct explanation explanation_make(struct arena *arena, const struct site_optio
         .scope = {.site = site,
                   .type = registry_find(text_or(snapshot->kind, explanation.target->source.kind)),
                   .cluster = snapshot->key,
+                  .step_rules = snapshot->step_rules,
                   .target = explanation.target,
                   .is_live = !snapshot->is_gone && snapshot->standing == STANDING_LIVE,
                   .is_our_turn = !snapshot->is_gone && snapshot->standing == STANDING_DELETING},

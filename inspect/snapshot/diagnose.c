@@ -102,13 +102,13 @@ static void find_absent_controller(const struct inquiry *inquiry)
 static void find_rival(const struct inquiry *inquiry, struct provider *provider)
 {
     struct error err;
+    const char *pod = NULL;
     if (provider->type->check_no_rival == NULL ||
-        provider->type->check_no_rival(provider, inquiry->site->ctx, &err))
+        provider->type->check_no_rival(provider, inquiry->site->ctx, &pod, &err))
         return;
     const char *message = text_copy(inquiry->arena, err.message);
     if (err.kind == ERROR_CONFLICT)
-        add_blocker(inquiry, CAUSE_RIVAL_CONTROLLER,
-                    text_between(inquiry->arena, message, "pod ", " "), message, 0);
+        add_blocker(inquiry, CAUSE_RIVAL_CONTROLLER, pod, message, 0);
     else
         strings_add(inquiry->arena, &inquiry->snapshot->unread, message);
 }

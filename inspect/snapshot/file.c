@@ -64,6 +64,7 @@ json *snapshot_encode(struct arena *arena, const struct snapshot *snapshot)
     json_set_time_micro(document, "since", snapshot->since);
     blockers_encode(snapshot->outside_blockers, json_ensure_array(document, "findings"));
     json_set_strings(document, "unread", snapshot->unread);
+    json_set_strings(document, "stepRules", snapshot->step_rules);
     if (snapshot->record != NULL)
         json_set_copy(document, "record", recorded_encode(arena, snapshot->record));
     if (snapshot->has_survey)
@@ -146,6 +147,7 @@ bool snapshot_decode(struct arena *arena, const json *document, struct snapshot 
         .since = time_at(document, "since"),
         .has_survey = json_at(document, "survey") != NULL,
         .outside_blockers = blockers_decode(arena, json_at(document, "findings")),
+        .step_rules = json_strings(arena, document, "stepRules"),
         .unread = json_strings(arena, document, "unread"),
     };
     if (json_at(document, "record") != NULL) {
@@ -156,6 +158,7 @@ bool snapshot_decode(struct arena *arena, const json *document, struct snapshot 
     if (snapshot->has_survey &&
         !survey_decode(arena, json_at(document, "survey"), &snapshot->survey, err))
         return false;
+    snapshot_find_step_rules(arena, NULL, snapshot);
     return !snapshot->is_gone || snapshot->record != NULL ||
            FAIL(err, ERROR_INVALID, "the cluster is gone, but record is missing");
 }

@@ -1,6 +1,6 @@
 #include "inspect/snapshot/snapshot.h"
 
-#include "inspect/explain/advice_table.h"
+#include "inspect/explain/advice.h"
 
 static void add_unread(struct arena *arena, struct snapshot *snapshot, struct strings sentences)
 {
@@ -15,9 +15,11 @@ static void set_aside_unread(struct arena *arena, struct snapshot *snapshot)
     struct blockers kept = {0};
     FOR_EACH (blocker, snapshot->survey.blockers) {
         if (blocker->cause == CAUSE_NO_OWN_CREDENTIALS)
-            strings_add(arena, &snapshot->unread,
-                        text_format(arena, "%s; %s", blocker->message,
-                                    advice_template_for_cause(NULL, blocker->cause)->waiting));
+            strings_add(
+                arena, &snapshot->unread,
+                text_format(
+                    arena, "%s; %s", blocker->message,
+                    advice_template_for(arena, &(struct advice_scope){0}, blocker)->waiting));
         else if (blocker->cause == CAUSE_MISSING_RIGHT ||
                  blocker->cause == CAUSE_KUBERNETES_ERROR ||
                  snapshot->standing == STANDING_RELEASED)
@@ -81,34 +83,7 @@ struct snapshot *snapshot_take(struct site *site, struct entry entry)
                           .record = entry.record};
     if (!is_gone)
         examine(site, entry, snapshot);
+    snapshot_find_step_rules(arena, site, snapshot);
     add_unread(arena, snapshot, site->unread);
     return snapshot;
-}
-
-static struct plan recorded_plan(struct arena *arena, const struct record_status *state)
-{
-    struct plan plan = {.is_complete = state->ledger.could_look && !state->is_truncated};
-    FOR_EACH (entry, state->ledger.resources)
-        VECTOR_PUSH(
-            arena, plan.items,
-            (struct plan_item){.kind = entry->kind, .id = entry->id, .verdict = entry->verdict});
-    FOR_EACH (step, state->steps)
-        VECTOR_PUSH(arena, plan.items,
-                    (struct plan_item){.kind = ITEM_STEP,
-                                       .id = step->id,
-                                       .verdict = {ACTION_RUN, REASON_POLICY_STEP, step->message}});
-    return plan;
-}
-
-struct plan snapshot_plan(struct arena *arena, const struct snapshot *snapshot)
-{
-    if (snapshot->standing == STANDING_MOVING)
-        return (struct plan){.is_complete = true};
-    if (!snapshot->has_survey)
-        return snapshot->record != NULL && snapshot->standing == STANDING_RELEASED
-                   ? recorded_plan(arena, &snapshot->record->state)
-                   : (struct plan){0};
-    const struct plan plan = survey_plan(arena, &snapshot->survey);
-    blockers_date(plan.blockers, snapshot->survey.state.blockers, 0);
-    return plan;
 }

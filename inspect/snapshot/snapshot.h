@@ -16,6 +16,8 @@ struct snapshot {
     struct survey survey;
     const struct record *record;      /* may be NULL */
     struct blockers outside_blockers; /* what holds it up besides the plan's own blockers */
+    struct strings
+        step_rules; /* what a failing step needs in the chart's rbac.extraRules, as YAML */
     struct strings unread;
 };
 
@@ -25,6 +27,9 @@ struct snapshot *snapshot_take(struct site *site, struct entry entry);
 /* Part of snapshot_take(): adds what can hold up any provider's source object. */
 void snapshot_diagnose(const struct site *site, struct provider *provider,
                        const struct cluster *cluster, struct snapshot *snapshot);
+/* Likewise. `site` is NULL for a file that has none. */
+void snapshot_find_step_rules(struct arena *arena, const struct site *site,
+                              struct snapshot *snapshot);
 /* From `file` if that is given, else of the cluster `name`. Either may be NULL. */
 MUST_CHECK bool snapshot_obtain(const struct context *ctx, const struct site_options *options,
                                 const char *name, const char *file, struct snapshot **snapshot,
@@ -32,6 +37,18 @@ MUST_CHECK bool snapshot_obtain(const struct context *ctx, const struct site_opt
 /* Pure. The survey's plan, with its blockers dated by the record; without a survey, the resources
  * that the record lists. */
 struct plan snapshot_plan(struct arena *arena, const struct snapshot *snapshot);
+/* Whether that plan is what a teardown did, and not what one would do. */
+bool snapshot_is_history(const struct snapshot *snapshot);
+/* Fails if too little could be read for the plan to say anything. */
+MUST_CHECK bool snapshot_check_plan(const struct snapshot *snapshot, const struct plan *plan,
+                                    struct error *err);
+/* The rest of a sentence that starts with the cluster. */
+const char *snapshot_outlook(const struct snapshot *snapshot, const struct plan *plan);
+/* NULL unless the item is a step that is still to run. */
+const struct frozen_step *plan_item_step(const struct plan_item *item, struct frozen_steps steps);
+/* The public form of `plan`. */
+json *snapshot_encode_plan(struct arena *arena, const struct snapshot *snapshot,
+                           const struct plan *plan);
 
 json *snapshot_encode(struct arena *arena, const struct snapshot *snapshot);
 /* Fields that it does not know are passed over, and those of later releases may be absent. */

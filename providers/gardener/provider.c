@@ -86,9 +86,10 @@ static void complete(struct provider *provider, const struct context *ctx, struc
                    CONTAINER_OF(cluster, struct shoot_infrastructure, cluster));
 }
 
-static bool check_no_rival(struct provider *provider, const struct context *ctx, struct error *err)
+static bool check_no_rival(struct provider *provider, const struct context *ctx, const char **pod,
+                           struct error *err)
 {
-    return stock_check_once(ctx, provider->actuator->kube, err);
+    return stock_check_once(ctx, provider->actuator->kube, pod, err);
 }
 
 static void diagnose(struct provider *provider, const struct context *ctx,

@@ -150,7 +150,8 @@ static enum stock_state judge(struct informer *pods, struct error *reason)
                                                                        : STOCK_UNKNOWN;
 }
 
-bool stock_check_once(const struct context *ctx, struct kube_client *client, struct error *err)
+bool stock_check_once(const struct context *ctx, struct kube_client *client, const char **pod,
+                      struct error *err)
 {
     struct informer_handler handler = {.summarize = summarize};
     SCOPED_ARENA(arena);
@@ -158,8 +159,10 @@ bool stock_check_once(const struct context *ctx, struct kube_client *client, str
     if (!informer_list_once(pods, ctx, err) && err->kind == ERROR_CANCELLED)
         return false;
     const enum stock_state state = judge(pods, err);
-    if (state == STOCK_ACTIVE)
+    if (state == STOCK_ACTIVE) {
         err->kind = ERROR_CONFLICT;
+        *pod = text_copy(ctx->arena, informer_all(pods, arena).items[0]->key);
+    }
     return state == STOCK_OFF;
 }
 

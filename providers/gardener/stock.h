@@ -11,7 +11,7 @@ bool stock_pod_is_active(const json *pod);
 
 /* The guard's answer from one list, for a short-lived program. */
 MUST_CHECK bool stock_check_once(const struct context *ctx, struct kube_client *client,
-                                 struct error *err);
+                                 const char **pod, struct error *err);
 
 struct stock_listener {
     /* Writes may go on again. Called on any thread. */

@@ -130,13 +130,15 @@ static void one_list_gives_the_same_answer(struct world *world)
 {
     add_pod(world, "admission", "gardener-extension-admission-metal", "");
     add_pod(world, "switched", STOCK_NAME, "infrastructure");
-    MUST(stock_check_once(&world->ctx, world->admin, &err));
+    const char *rival = NULL;
+    MUST(stock_check_once(&world->ctx, world->admin, &rival, &err));
 
     const struct kube_ref pod = add_pod(world, "stock", STOCK_NAME, "");
 
     struct error refusal = {0};
-    assert_false(stock_check_once(&world->ctx, world->admin, &refusal));
+    assert_false(stock_check_once(&world->ctx, world->admin, &rival, &refusal));
     assert_int_equal(refusal.kind, ERROR_CONFLICT);
+    assert_string_equal(rival, STOCK_NAMESPACE "/stock");
     assert_contains(refusal.message, STOCK_NAMESPACE "/stock");
     delete_object(world, pod);
 }

@@ -1,139 +1,18 @@
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/file.h"
-#include "base/format/yaml.h"
 #include "cmd/kubectl-teardown/verbs.h"
 #include "cmd/kubectl-teardown/view/output.h"
-#include "kubeclient/object.h"
-#include "policy/policy.h"
-
-struct review {
-    struct arena *arena;
-    const char *file; /* as it is shown */
-    const char *text;
-    size_t policies, problems;
-};
-
-/* What is missing has no line, so the nearest thing around it lends its own. */
-static int line_of(struct arena *arena, const json *object, const char *path)
-{
-    for (size_t length = strlen(path); length > 0; length--) {
-        if (strchr(".[", path[length]) == NULL)
-            continue;
-        const char *prefix = text_slice(arena, path, length);
-        if (json_path_is_valid(prefix) && json_at(object, prefix) != NULL)
-            return yaml_line(json_at(object, prefix));
-    }
-    return yaml_line(object);
-}
-
-/* Only in a literal block are a string's lines those of the file. */
-static bool opens_literal_block(const char *text, int line)
-{
-    for (; line > 1 && strchr(text, '\n') != NULL; line--)
-        text = strchr(text, '\n') + 1;
-    text += strcspn(text, ":\n");
-    return *text == ':' && text[1 + strspn(text + 1, " ")] == '|';
-}
-
-static const char *locate(const struct review *review, const json *object,
-                          struct policy_problem problem)
-{
-    long line = line_of(review->arena, object, problem.path);
-    if (text_has_prefix(problem.message, PROBLEM_LINE_PREFIX) &&
-        opens_literal_block(review->text, (int)line))
-        line += strtol(problem.message + strlen(PROBLEM_LINE_PREFIX), NULL, 10);
-    return text_format(review->arena, "%s:%ld: %s%s%s", review->file, line, problem.path,
-                       text_is_empty(problem.path) ? "" : ": ", problem.message);
-}
-
-static void report(struct review *review, const json *object, struct policy_problem problem)
-{
-    print_line(stdout, COLOUR_BAD, "%s", locate(review, object, problem));
-    review->problems++;
-}
-
-static bool has_problem_at(struct policy_problems problems, const char *path)
-{
-    FOR_EACH (problem, problems)
-        if (text_equal(problem->path, path))
-            return true;
-    return false;
-}
-
-static void review_policy(struct review *review, const json *policy)
-{
-    const size_t before = review->problems;
-    review->policies++;
-    if (!text_equal(json_string(policy, "apiVersion"), teardown_policies.api_version))
-        report(review, policy,
-               (struct policy_problem){"apiVersion", text_format(review->arena, "must be %s",
-                                                                 teardown_policies.api_version)});
-    const struct policy_problems problems = policy_check(review->arena, policy, false);
-    FOR_EACH (problem, problems)
-        report(review, policy, *problem);
-
-    const struct policy_problems when_shared = policy_check(review->arena, policy, true);
-    FOR_EACH (problem, when_shared)
-        if (!has_problem_at(problems, problem->path))
-            print_warnings(STRINGS(locate(review, policy, *problem)));
-    if (review->problems == before)
-        print_line(stdout, COLOUR_GOOD, "%s:%d: policy %s is valid", review->file,
-                   yaml_line(policy),
-                   text_or(kube_name(policy), json_string(policy, "metadata.generateName")));
-}
-
-/* Other kinds may share the file, but a misspelled policy must not pass for one of them. */
-static void review_object(struct review *review, const json *object)
-{
-    const char *kind = json_string(object, "kind");
-    const bool has_steps =
-        json_at(object, "spec.preDelete") != NULL || json_at(object, "spec.postDelete") != NULL;
-    if (text_equal(kind, teardown_policies.kind))
-        review_policy(review, object);
-    else if (text_is_empty(kind))
-        report(review, object, (struct policy_problem){"", "not a Kubernetes object: no kind"});
-    else if (has_steps || strcasecmp(kind, teardown_policies.kind) == 0)
-        report(review, object, (struct policy_problem){"kind", "must be TeardownPolicy"});
-}
-
-static bool review_file(struct review *review, const char *path, struct error *err)
-{
-    const bool is_input = text_equal(path, "-");
-    struct yaml_source source = {.file = is_input ? "<stdin>" : path, .scalars = YAML_TYPED};
-    struct yaml_documents documents = {0};
-    review->file = source.file;
-    if (!file_read(review->arena, is_input ? "/dev/stdin" : path, YAML_MAX_BYTES, &source.text,
-                   err) ||
-        !yaml_parse_all(review->arena, source, &documents, err))
-        return false;
-    review->text = source.text;
-    FOR_EACH (document, documents) {
-        const json *items = json_member(*document, "items");
-        if (!json_is_array(items)) {
-            review_object(review, *document);
-            continue;
-        }
-        JSON_EACH (item, items)
-            review_object(review, item);
-    }
-    return true;
-}
+#include "inspect/review.h"
 
 static enum exit_status run(const struct invocation *invocation, struct error *err)
 {
-    struct review review = {.arena = invocation->ctx.arena};
-    if (!review_file(&review, invocation->operands.items[0], err))
-        return EXIT_ERROR;
-    if (review.problems > 0)
-        error_set(err, ERROR_INVALID, "%s has %zu problem%s", review.file, review.problems,
-                  review.problems == 1 ? "" : "s");
-    else if (review.policies == 0)
-        error_set(err, ERROR_INVALID, "%s holds no TeardownPolicy", review.file);
-    else
-        return EXIT_FINE;
-    return EXIT_ERROR;
+    struct review review;
+    const bool passed = review_policies(invocation->ctx.arena, invocation->operand, &review, err);
+    FOR_EACH (remark, review.remarks)
+        if (remark->kind == REMARK_WARNING)
+            print_warnings(STRINGS(remark->text));
+        else
+            print_line(stdout, remark->kind == REMARK_VALID ? COLOUR_GOOD : COLOUR_BAD, "%s",
+                       remark->text);
+    return passed ? EXIT_FINE : EXIT_ERROR;
 }
 
 const struct verb verb_check = {

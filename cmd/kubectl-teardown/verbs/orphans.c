@@ -1,87 +1,10 @@
+#include "inspect/orphans.h"
 #include "cmd/kubectl-teardown/verbs.h"
 #include "cmd/kubectl-teardown/view/output.h"
 #include "cmd/kubectl-teardown/view/plan.h"
-#include "inspect/claims.h"
-#include "inspect/garden.h"
 #include "intervene/orphan.h"
 
-struct holding {
-    enum item_kind kind;
-    const char *id;
-    millis created; /* 0 if unknown */
-};
-
-/* All that one cluster id claims. */
-struct group {
-    const struct claimant *claimant;
-    const char *garden; /* NULL without --garden-kubeconfig */
-    millis oldest;
-    size_t ips;
-    struct {
-        VECTOR_OF(struct holding);
-    } holdings;
-};
-
-struct groups {
-    VECTOR_OF(struct group);
-};
-
-static struct group *group_of(struct arena *arena, struct groups *groups,
-                              const struct claimant *claimant)
-{
-    FOR_EACH (group, *groups)
-        if (text_equal(group->claimant->id, claimant->id))
-            return group;
-    VECTOR_PUSH(arena, *groups, (struct group){.claimant = claimant});
-    return &groups->items[groups->count - 1];
-}
-
-static struct groups group_by_id(struct arena *arena, const struct lookup *lookup)
-{
-    struct groups groups = {0};
-    FOR_EACH (match, lookup->matches) {
-        const struct holding holding =
-            match->ip != NULL
-                ? (struct holding){ITEM_IP, match->ip->address, match->ip->created}
-                : (struct holding){ITEM_NETWORK, match->network->id, match->network->created};
-        FOR_EACH (claimant, match->claimants) {
-            struct group *group = group_of(arena, &groups, claimant);
-            VECTOR_PUSH(arena, group->holdings, holding);
-            group->ips += holding.kind == ITEM_IP;
-            if (holding.created != 0 && (group->oldest == 0 || holding.created < group->oldest))
-                group->oldest = holding.created;
-        }
-    }
-    return groups;
-}
-
-static json *encode(const struct site *site, const char *project, struct groups groups)
-{
-    struct arena *arena = site->ctx->arena;
-    json *document = json_new_object(arena);
-    json_set_string(document, "projectID", project);
-    json *clusters = json_ensure_array(document, "clusters");
-    FOR_EACH (group, groups) {
-        const struct entry *entry = group->claimant->entry;
-        json *cluster = json_append_object(clusters);
-        json_set_string(cluster, "clusterID", group->claimant->id);
-        json_set_nonempty(cluster, "cluster", entry != NULL ? entry->key : "");
-        json_set_string(cluster, "verdict", claimant_state(entry));
-        json_set_nonempty(cluster, "garden", text_or(group->garden, ""));
-        json_set_time(cluster, "created", group->oldest);
-        json *resources = json_ensure_array(cluster, "resources");
-        FOR_EACH (holding, group->holdings) {
-            json *resource = json_append_object(resources);
-            json_set_string(resource, "kind", item_kind_name(holding->kind));
-            json_set_string(resource, "id", holding->id);
-            json_set_time(resource, "created", holding->created);
-        }
-    }
-    json_set_strings(document, "warnings", site->unread);
-    return document;
-}
-
-static void add_row(const struct context *ctx, struct table *table, const struct group *group,
+static void add_row(const struct context *ctx, struct table *table, const struct claim_group *group,
                     const char *first, const char *second, millis created)
 {
     const struct entry *entry = group->claimant->entry;
@@ -94,7 +17,7 @@ static void add_row(const struct context *ctx, struct table *table, const struct
     table_add(table, entry == NULL || entry->is_gone ? COLOUR_WARNING : COLOUR_NONE, cells);
 }
 
-static void print_groups(const struct invocation *invocation, struct groups groups)
+static void print_groups(const struct invocation *invocation, struct claim_groups groups)
 {
     const struct context *ctx = &invocation->ctx;
     const bool is_wide = invocation->output == OUTPUT_WIDE;
@@ -106,12 +29,12 @@ static void print_groups(const struct invocation *invocation, struct groups grou
     FOR_EACH (group, groups) {
         has_unknown |= group->claimant->entry == NULL;
         if (is_wide)
-            FOR_EACH (holding, group->holdings)
-                add_row(ctx, table, group, item_kind_name(holding->kind), holding->id,
-                        holding->created);
+            FOR_EACH (claimed, group->resources)
+                add_row(ctx, table, group, item_kind_name(claimed->kind), claimed->id,
+                        claimed->created);
         else
             add_row(ctx, table, group, text_format(ctx->arena, "%zu", group->ips),
-                    text_format(ctx->arena, "%zu", group->holdings.count - group->ips),
+                    text_format(ctx->arena, "%zu", group->resources.count - group->ips),
                     group->oldest);
     }
     if (groups.count > 0)
@@ -139,11 +62,10 @@ static enum exit_status list_orphans(const struct invocation *invocation, struct
     /* After metal-api, so that a shoot created in between is not called absent. */
     struct garden garden;
     const bool is_checked = garden_list(site, roster, &garden, err);
-    const struct groups groups = group_by_id(invocation->ctx.arena, &lookup);
-    FOR_EACH (group, groups)
-        if (invocation->site.garden_kubeconfig != NULL)
-            group->garden = garden_answer_name(garden_ask(&garden, group->claimant->id));
-    if (!print_structured(invocation->output, encode(site, invocation->project, groups)))
+    const struct claim_groups groups =
+        orphans_group(invocation->ctx.arena, &lookup,
+                      invocation->site.garden_kubeconfig != NULL ? &garden : NULL);
+    if (!print_structured(invocation->output, orphans_encode(site, invocation->project, groups)))
         print_groups(invocation, groups);
     return is_checked ? EXIT_FINE : EXIT_ERROR;
 }

@@ -2,13 +2,6 @@
 #include "cmd/kubectl-teardown/verbs.h"
 #include "inspect/snapshot/snapshot.h"
 
-/* Whether the plan is what a teardown did, and not what one would do. */
-static bool is_history(const struct snapshot *snapshot)
-{
-    return !snapshot->has_survey && snapshot->record != NULL &&
-           snapshot->standing == STANDING_RELEASED;
-}
-
 static void print_history(struct arena *arena, const struct snapshot *snapshot)
 {
     const struct record_status *state = &snapshot->record->state;
@@ -33,27 +26,6 @@ static void print_history(struct arena *arena, const struct snapshot *snapshot)
                state->is_truncated ? ", and too long to list everything" : "");
 }
 
-static const char *answer(const struct snapshot *snapshot, const struct plan *plan)
-{
-    const bool blocked = plan->blockers.count > 0;
-    switch (snapshot->standing) {
-    case STANDING_MOVING:
-        return "is moving elsewhere, so nothing of it is released";
-    case STANDING_RELEASED:
-        return plan->items.count > 0
-                   ? "no longer has our finalizer, so the controller does none of this"
-                   : "no longer has our finalizer, and nothing is left to do";
-    case STANDING_DELETING:
-        return blocked ? "is being deleted, and its teardown is blocked"
-                       : "is being deleted, and nothing blocks this plan";
-    default:
-        if (!plan->is_complete)
-            return "would not delete cleanly as things are, and the plan is incomplete";
-        return blocked ? "would not delete cleanly, even once its machines are gone"
-                       : "would delete cleanly once its machines are gone";
-    }
-}
-
 static void print_outlook(const struct snapshot *snapshot, const struct plan *plan)
 {
     const bool blocked = plan->blockers.count > 0;
@@ -61,33 +33,10 @@ static void print_outlook(const struct snapshot *snapshot, const struct plan *pl
     if (plan->items.count > 0 || blocked)
         putchar('\n');
     print_line(stdout, blocked ? COLOUR_BAD : COLOUR_GOOD, "%s %s.", snapshot->key,
-               answer(snapshot, plan));
+               snapshot_outlook(snapshot, plan));
     FOR_EACH (outside_blocker, snapshot->outside_blockers)
         if (outside_blocker->cause != CAUSE_MIGRATING)
             print_line(stdout, COLOUR_WARNING, "Outside this plan: %s", outside_blocker->message);
-}
-
-static json *encode(struct arena *arena, const struct snapshot *snapshot, const struct plan *plan)
-{
-    const bool history = is_history(snapshot);
-    json *object =
-        plan_encode(arena, history ? &snapshot->record->target : &snapshot->survey.target, plan,
-                    snapshot->survey.state.steps);
-    json_set_string(object, "standing",
-                    snapshot->is_gone ? "Deleted" : standing_name(snapshot->standing));
-    json_set_bool(object, "complete", plan->is_complete);
-    if (!history)
-        return object;
-    json *item = json_ensure_array(object, "items")->child;
-    FOR_EACH (entry, snapshot->record->state.ledger.resources) {
-        json_set_string(item, "outcome", outcome_name(entry->outcome));
-        item = item->next;
-    }
-    FOR_EACH (step, snapshot->record->state.steps) {
-        json_set_string(item, "outcome", step_state_name(step->state));
-        item = item->next;
-    }
-    return object;
 }
 
 static enum exit_status run(const struct invocation *invocation, struct error *err)
@@ -100,15 +49,10 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
                                                                                   : EXIT_ERROR;
     print_warnings(snapshot->unread);
     const struct plan plan = snapshot_plan(arena, snapshot);
-    const bool history = is_history(snapshot);
-    if (!history && !plan.is_complete && plan.blockers.count == 0) {
-        error_set(err, ERROR_NOT_FOUND, "cannot plan for %s: %s", snapshot->key,
-                  snapshot->has_survey ? "metal-api could not be asked"
-                                       : "its source object is gone or unreadable");
+    if (!snapshot_check_plan(snapshot, &plan, err))
         return EXIT_ERROR;
-    }
-    if (!print_structured(invocation->output, encode(arena, snapshot, &plan))) {
-        if (history)
+    if (!print_structured(invocation->output, snapshot_encode_plan(arena, snapshot, &plan))) {
+        if (snapshot_is_history(snapshot))
             print_history(arena, snapshot);
         else
             print_outlook(snapshot, &plan);

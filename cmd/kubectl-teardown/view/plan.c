@@ -1,6 +1,6 @@
 #include "cmd/kubectl-teardown/view/plan.h"
 
-#include "actuator/record/record.h"
+#include "inspect/snapshot/snapshot.h"
 
 static enum colour colour_of(enum action action)
 {
@@ -9,18 +9,11 @@ static enum colour colour_of(enum action action)
     return action == ACTION_KEEP ? COLOUR_DIM : COLOUR_NONE;
 }
 
-/* NULL unless the item is a step that is still to run. */
-static const struct frozen_step *step_to_run(const struct plan_item *item,
-                                             struct frozen_steps steps)
-{
-    return item->verdict.action == ACTION_RUN ? frozen_steps_find(steps, item->id) : NULL;
-}
-
 /* A cell has room for one line of a preview. */
 static const char *cell_of(struct arena *arena, const struct plan_item *item,
                            struct frozen_steps steps)
 {
-    const struct frozen_step *step = step_to_run(item, steps);
+    const struct frozen_step *step = plan_item_step(item, steps);
     return step != NULL && step->preview.lines.count > 1
                ? text_format(arena, "%s: see below", step_phase_key(step->phase))
                : item->verdict.message;
@@ -29,7 +22,7 @@ static const char *cell_of(struct arena *arena, const struct plan_item *item,
 static void print_previews(const struct plan *plan, struct frozen_steps steps, FILE *out)
 {
     FOR_EACH (item, plan->items) {
-        const struct frozen_step *step = step_to_run(item, steps);
+        const struct frozen_step *step = plan_item_step(item, steps);
         if (step == NULL || step->preview.lines.count <= 1)
             continue;
         fputc('\n', out);
@@ -57,26 +50,4 @@ void plan_print(const struct plan *plan, struct frozen_steps steps, FILE *out)
     print_line(out, COLOUR_BOLD, "Blocked by:");
     FOR_EACH (blocker, plan->blockers)
         print_line(out, COLOUR_BAD, "  %s: %s", cause_name(blocker->cause), blocker->message);
-}
-
-json *plan_encode(struct arena *arena, const struct target *target, const struct plan *plan,
-                  struct frozen_steps steps)
-{
-    json *object = json_new_object(arena);
-    json_set_string(object, "clusterID", text_or(target->cluster_id, ""));
-    json_set_string(object, "projectID", text_or(target->project_id, ""));
-    json *items = json_ensure_array(object, "items");
-    FOR_EACH (item, plan->items) {
-        json *entry = json_append_object(items);
-        json_set_string(entry, "kind", item_kind_name(item->kind));
-        json_set_string(entry, "id", item->id);
-        json_set_string(entry, "action", action_name(item->verdict.action));
-        json_set_string(entry, "reason", reason_name(item->verdict.reason));
-        json_set_string(entry, "message", item->verdict.message);
-        const struct frozen_step *step = step_to_run(item, steps);
-        if (step != NULL)
-            json_set_strings(entry, "preview", step->preview.lines);
-    }
-    blockers_encode(plan->blockers, json_ensure_array(object, "blockers"));
-    return object;
 }

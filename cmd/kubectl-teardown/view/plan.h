@@ -7,6 +7,3 @@
 
 /* The table of items, what each of the plan's `steps` would act on, then the blockers. */
 void plan_print(const struct plan *plan, struct frozen_steps steps, FILE *out);
-/* The public form: {"clusterID", "projectID", "items", "blockers"}. */
-json *plan_encode(struct arena *arena, const struct target *target, const struct plan *plan,
-                  struct frozen_steps steps);
