@@ -39,7 +39,7 @@ void fuzz(struct arena *arena, const char *text, size_t length)
     const enum output_format output = (enum output_format)(length % (OUTPUT_YAML + 1));
     replay(arena, text, output);
 
-    /* Few mutations pass the strict reader, so what it understood is saved and replayed too. */
+    /* What the reader understood is saved and replayed too. */
     struct snapshot dossier = {0};
     struct error err = {0};
     if (!snapshot_decode(arena, document_or_null(arena, text), &dossier, &err) &&

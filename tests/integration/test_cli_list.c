@@ -1,9 +1,14 @@
 /* `list` shows what is being deleted, and why it is not gone yet. */
 #include <string.h>
 
+#include "base/file.h"
+#include "tests/support/capi.h"
 #include "tests/support/harness.h"
 #include "tests/support/plugin.h"
 
+#define GARDENER_CRDS                                                 \
+    "-f", "tests/crds/extensions.gardener.cloud_clusters.yaml", "-f", \
+        "tests/crds/extensions.gardener.cloud_infrastructures.yaml"
 #define DEPENDENCIES "ERR_RETRYABLE_INFRA_DEPENDENCIES"
 
 static const json *list(struct world *world, const char *flags)
@@ -116,6 +121,91 @@ static void without_the_crd_the_cause_comes_from_the_infrastructure(struct world
     assert_contains(json_string(row, "message"), "machine-17");
 }
 
+static const char *kubeconfig_for(struct world *world, const char *user)
+{
+    return write_scratch_file(
+        world,
+        TEXT(world,
+             "{current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}],\n"
+             " clusters: [{name: c, cluster: {server: '%s', certificate-authority: '%s'}}],\n"
+             " users: [{name: u, user: %s}]}",
+             kube_client_server(world->admin), cluster_file(world, "ca.crt"), user));
+}
+
+/* Of a user who may read the objects of Cluster API and ours, and nothing else. */
+static const char *capi_reader_token(struct world *world)
+{
+    apply_objects(
+        world,
+        "{apiVersion: v1, kind: ServiceAccount, metadata: {name: reader, namespace: "
+        "default}}\n---\n"
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reader},\n"
+        " rules: [{apiGroups: [cluster.x-k8s.io, infrastructure.cluster.x-k8s.io,\n"
+        "                      metal-teardown.dev], resources: ['*'], verbs: [get, list]}]}\n---\n"
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding,\n"
+        " metadata: {name: reader},\n"
+        " roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reader},\n"
+        " subjects: [{kind: ServiceAccount, name: reader, namespace: default}]}");
+    EVENTUALLY(run_kubectl(world, STRINGS("get", "metalstackclusters",
+                                          "--as=system:serviceaccount:default:reader"))
+                   .status == 0);
+    return text_trim(
+        world->arena,
+        run_kubectl(world, STRINGS("create", "token", "reader", "--namespace=default")).output);
+}
+
+static void a_non_admin_gets_their_clusters_where_gardener_is_not_installed(struct world *world)
+{
+    const struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "infra");
+    const char *kubeconfig =
+        kubeconfig_for(world, TEXT(world, "{token: '%s'}", capi_reader_token(world)));
+    assert_status(run_kubectl(world, STRINGS("delete", GARDENER_CRDS)), 0);
+    EVENTUALLY(
+        run_kubectl(world, STRINGS("get", "--raw", "/apis/extensions.gardener.cloud/v1alpha1"))
+            .status != 0);
+
+    const struct outcome listed =
+        RUN_PLUGIN(world, STRINGS("list", "--all"), .kubeconfig = kubeconfig);
+    const struct outcome plan =
+        RUN_PLUGIN(world, STRINGS("plan", "infra"), .kubeconfig = kubeconfig,
+                   .environment = STRINGS(TEXT(world, "METAL_API_URL=%s", world->metal_url),
+                                          "METAL_API_HMAC=" MOCK_ADMIN_KEY));
+
+    assert_status(run_kubectl(world, STRINGS("create", GARDENER_CRDS)), 0);
+    EVENTUALLY(
+        run_kubectl(world, STRINGS("get", "infrastructures,clusters.extensions.gardener.cloud"))
+            .status == 0);
+    assert_contains(listed.output, "team/infra");
+    assert_string_equal(listed.errors, "");
+    assert_status(plan, 0);
+    assert_contains(plan.output, cluster->address);
+}
+
+static void a_watch_runs_the_credential_plugin_once(struct world *world)
+{
+    const char *runs = write_scratch_file(world, "");
+    const char *script = write_scratch_file(
+        world,
+        TEXT(world,
+             "echo ran >>'%s'; echo '{\"apiVersion\": \"client.authentication.k8s.io/v1beta1\",\n"
+             "\"kind\": \"ExecCredential\", \"status\": {\"token\": \"%s\"}}'",
+             runs, capi_reader_token(world)));
+    const char *user = TEXT(
+        world,
+        "{exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: sh, args: ['%s']}}",
+        script);
+    struct process *watch = START_PLUGIN(world, STRINGS("list", "--all", "--watch"),
+                                         .kubeconfig = kubeconfig_for(world, user));
+    EVENTUALLY(text_contains(process_output(watch), "CLUSTER"));
+
+    NEW_CAPI_CLUSTER(world, "infra");
+    EVENTUALLY(text_contains(process_output(watch), "team/infra"));
+
+    const char *lines = NULL;
+    MUST(file_read(world->arena, runs, 4096, &lines, &err));
+    assert_string_equal(lines, "ran\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -124,6 +214,8 @@ int main(void)
         WORLD_TEST(a_deletion_that_nobody_works_on_says_so),
         WORLD_TEST(a_watch_prints_each_change_once),
         WORLD_TEST(without_the_crd_the_cause_comes_from_the_infrastructure),
+        WORLD_TEST(a_non_admin_gets_their_clusters_where_gardener_is_not_installed),
+        WORLD_TEST(a_watch_runs_the_credential_plugin_once),
     };
     return RUN_WORLD_TESTS(tests);
 }

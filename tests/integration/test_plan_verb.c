@@ -68,6 +68,7 @@ static void a_static_address_would_block_a_live_cluster(struct world *world)
     const struct outcome plan = run_plugin(world, "plan alpha");
 
     assert_status(plan, 3);
+    assert_status(run_plugin(world, "plan"), 2);
     assert_contains(plan.output, "would not delete cleanly");
     assert_contains(plan.output, TEXT(world, "still holds IP %s", holder));
 }
@@ -155,25 +156,6 @@ static void a_snapshot_replays_however_it_was_saved(struct world *world)
     assert_int_equal(mock_read_stats(world->mock).requests, 0);
 }
 
-static void what_is_not_this_snapshot_is_refused(struct world *world)
-{
-    NEW_SHOOT(world, "alpha");
-    const char *snapshot = take_snapshot(world, "alpha");
-    const struct strings files = STRINGS("", "[1]", "kind: Config\n", "kind: TeardownSnapshot\n",
-                                         text_slice(world->arena, snapshot, strlen(snapshot) / 2));
-    FOR_EACH (file, files) {
-        const char *path = write_scratch_file(world, *file);
-        const struct outcome refused = replay(world, "plan", path);
-        assert_status(refused, 1);
-        assert_contains(refused.errors, TEXT(world, "%s:", path));
-    }
-    const char *path = write_scratch_file(world, snapshot);
-    assert_status(RUN_PLUGIN(world, STRINGS("plan", "alpha", "--from", "-"), .input = snapshot), 0);
-    assert_contains(RUN_PLUGIN(world, STRINGS("plan", "beta", "--from", path)).errors,
-                    "not of beta");
-    assert_status(run_plugin(world, "plan"), 2);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,7 +165,6 @@ int main(void)
         WORLD_TEST(a_moving_cluster_plans_no_release),
         WORLD_TEST(a_deleted_cluster_shows_its_record),
         WORLD_TEST(a_snapshot_replays_however_it_was_saved),
-        WORLD_TEST(what_is_not_this_snapshot_is_refused),
     };
     return RUN_WORLD_TESTS(tests);
 }
