@@ -64,18 +64,21 @@ struct roster roster_join(struct arena *arena, struct roster clusters, struct re
     /* The records of one key form a chain, in their order. */
     struct link {
         struct link *next;
+        const struct record *record;
         bool is_taken;
     } *links = arena_alloc(arena, records.count + 1, sizeof(struct link));
     CLEANUP(map_done) struct map by_key = {0};
-    for (size_t i = records.count; i-- > 0;)
+    for (size_t i = records.count; i-- > 0;) {
+        links[i].record = &records.items[i];
         links[i].next = map_put(&by_key, target_key(arena, &records.items[i].target), &links[i]);
+    }
 
     struct roster roster = {0};
     FOR_EACH (cluster, clusters) {
         struct entry entry = *cluster;
         entry.key = entry_key(arena, cluster);
         for (struct link *link = map_get(&by_key, entry.key); link != NULL; link = link->next) {
-            const struct record *record = &records.items[link - links];
+            const struct record *record = link->record;
             if (is_record_of(record, cluster) &&
                 (entry.record == NULL || record->created > entry.record->created))
                 entry.record = record;
@@ -94,10 +97,10 @@ struct roster roster_join(struct arena *arena, struct roster clusters, struct re
 /* All that a cluster answers to, or that its record does. */
 static struct strings names_of(struct arena *arena, const struct entry *entry, bool by_record)
 {
-    const struct provider_type *type = registry_find(entry_kind(entry));
     struct strings names = {0};
     if (by_record ? entry->record == NULL : entry->provider == NULL)
         return names;
+    const struct provider_type *type = registry_find(entry_kind(entry));
     strings_add(arena, &names, entry->key);
     if (type != NULL && type->namespace_prefix != NULL)
         strings_add(arena, &names, entry->namespace);
