@@ -63,15 +63,12 @@ check_include() {
         complain "$1:$2: name $3 from the repository's root"
         return
     fi
-    [[ $PENDING != *"$1 $3"* ]] || return 0
     edges+="${1%.*} ${3%.*}"$'\n'
     find_row "$3"
     [[ $home == "$own_home" ]] || reaches "$own_row" "$3" "$row" ||
         complain "$1:$2: $own_home/ may not include $3"
 }
 
-# Includes that are still to be cut.
-PENDING=$(cat "$(dirname "$0")/layers-pending.txt")
 edges=
 for file; do
     [[ $file != tests/* ]] || continue

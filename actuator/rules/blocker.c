@@ -120,7 +120,8 @@ struct blocker blocker_from_metal_error(struct arena *arena, const char *resourc
     return blocker_from_error(arena, metal_cause(err->kind), resource, err);
 }
 
-bool denies_a_right(const char *message)
+/* Whether a message holds the API server's words for what RBAC does not allow. */
+static bool denies_a_right(const char *message)
 {
     return text_contains(message, " is forbidden: ") &&
            (text_contains(message, "\" cannot ") ||

@@ -102,8 +102,6 @@ struct blocker blocker_from_metal_error(struct arena *arena, const char *resourc
                                         const struct error *err);
 struct blocker blocker_from_kube_error(struct arena *arena, const char *resource,
                                        const struct error *err);
-/* Whether a message holds the API server's words for what RBAC does not allow. */
-bool denies_a_right(const char *message);
 
 bool blockers_have(struct blockers blockers, enum cause cause);
 /* Gives each of `current` the `since` of its match in `earlier`, or else `now` if it has none. */

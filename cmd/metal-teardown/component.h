@@ -1,14 +1,10 @@
-/* One part of the controller, as the manager runs it. The main thread makes every call but
- * has_synced(). */
+/* A part of the controller that is no provider, as the main thread runs it. */
 #pragma once
 
 #include "actuator/provider.h"
 #include "cmd/metal-teardown/options.h"
 
 struct component {
-    /* Starts filling the caches, on a standby too. Without caches, this and the next are NULL. */
-    void (*watch)(struct component *component, const struct context *ctx);
-    bool (*has_synced)(struct component *component, struct error *err);
     /* Once this process leads. The context has the workers' gate. */
     void (*work)(struct component *component, const struct context *ctx);
     /* Joins whatever writes, after the context was cancelled. work() may never have run. */
@@ -24,10 +20,7 @@ struct wiring {
     struct write_gate *lease; /* asks only whether we lead; NULL without an election */
 };
 
-/* Also adds the provider to the actuator. The others come after all providers. */
-MUST_CHECK bool provider_component_new(const struct wiring *wiring,
-                                       const struct provider_type *type,
-                                       struct component **component, struct error *err);
+/* These come after all providers. */
 MUST_CHECK bool collector_component_new(const struct wiring *wiring, struct component **component,
                                         struct error *err);
 struct component *records_component_new(const struct wiring *wiring);

@@ -22,8 +22,8 @@ struct manager {
 static bool is_ready(struct readiness *readiness, struct error *err)
 {
     const struct manager *manager = CONTAINER_OF(readiness, struct manager, readiness);
-    FOR_EACH (component, manager->components)
-        if ((*component)->has_synced != NULL && !(*component)->has_synced(*component, err))
+    FOR_EACH (provider, manager->actuator.providers)
+        if (!(*provider)->type->has_synced(*provider, err))
             return false;
     return true;
 }
@@ -57,6 +57,28 @@ static bool set_up_actuator(struct arena *arena, const struct options *options,
            kube_client_open(arena, access, &actuator->kube, err);
 }
 
+static bool add_provider(const struct wiring *wiring, const struct provider_type *type,
+                         struct error *err)
+{
+    struct actuator *actuator = wiring->actuator;
+    const struct provider_options options = {.workers = (int)wiring->options->workers,
+                                             .namespace = wiring->namespace,
+                                             .ignore_operation_annotation =
+                                                 wiring->options->ignore_operation_annotation,
+                                             .lease = wiring->lease};
+    if (type->needs_own_access &&
+        !metal_access_from_environment(wiring->arena, &actuator->own_access, err))
+        return false;
+    if (type->needs_own_access && text_is_empty(actuator->own_access.endpoint))
+        return FAIL(
+            err, ERROR_INVALID,
+            "it needs METAL_API_URL with METAL_API_HMAC or METAL_API_TOKEN in the environment");
+    const struct context ctx = {.arena = wiring->arena, .clock = &system_clock};
+    struct provider *provider = type->create(wiring->arena, actuator, &options);
+    VECTOR_PUSH(wiring->arena, actuator->providers, provider);
+    return type->prepare == NULL || type->prepare(provider, &ctx, err);
+}
+
 /* Losing the lease triggers `stop`. */
 static bool wire(struct manager *manager, struct arena *arena, const struct options *options,
                  struct cancellation *stop, struct error *err)
@@ -81,13 +103,10 @@ static bool wire(struct manager *manager, struct arena *arena, const struct opti
     }
     const struct provider_types types = registry_all();
     struct component *component = NULL;
-    FOR_EACH (type, types) {
-        if (!strings_contain(options->controllers, (*type)->name))
-            continue;
-        if (!provider_component_new(&wiring, *type, &component, err))
+    FOR_EACH (type, types)
+        if (strings_contain(options->controllers, (*type)->name) &&
+            !add_provider(&wiring, *type, err))
             return WRAP(err, "controller %s", (*type)->name);
-        VECTOR_PUSH(arena, manager->components, component);
-    }
     if (strings_contain(options->controllers, COLLECTOR)) {
         if (!collector_component_new(&wiring, &component, err))
             return WRAP(err, "controller " COLLECTOR);
@@ -112,15 +131,19 @@ static bool run(struct manager *manager, const struct context *parent, struct er
 {
     struct context ctx = *parent;
     ctx.gate = worker_gate_interface(&manager->gate);
-    FOR_EACH (component, manager->components)
-        if ((*component)->watch != NULL)
-            (*component)->watch(*component, &ctx);
-    if (await_turn(manager, &ctx))
+    FOR_EACH (provider, manager->actuator.providers)
+        (*provider)->type->watch(*provider, &ctx);
+    if (await_turn(manager, &ctx)) {
+        FOR_EACH (provider, manager->actuator.providers)
+            (*provider)->type->work(*provider, &ctx);
         FOR_EACH (component, manager->components)
             (*component)->work(*component, &ctx);
+    }
     while (context_sleep(&ctx, HOURS(1)))
         continue;
     LOG_INFO("stopping");
+    FOR_EACH (provider, manager->actuator.providers)
+        (*provider)->type->stop(*provider);
     FOR_EACH (component, manager->components)
         (*component)->stop(*component);
     return manager->gate.leader == NULL || leader_resign(manager->gate.leader, &ctx, err);

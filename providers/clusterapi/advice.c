@@ -1,4 +1,4 @@
-#include "providers/clusterapi/advice.h"
+#include "providers/clusterapi/internal.h"
 
 #define FIND_CREDENTIALS                                                           \
     LOOK("See which Secret the controller takes its key from, and mend it there:", \

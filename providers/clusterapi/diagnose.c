@@ -1,4 +1,4 @@
-#include "providers/clusterapi/diagnose.h"
+#include "providers/clusterapi/internal.h"
 
 #include "kubeclient/list.h"
 #include "providers/clusterapi/hold/rules.h"

@@ -4,9 +4,8 @@
 
 #include "actuator/report.h"
 #include "base/net/ip_address.h"
-#include "providers/clusterapi/advice.h"
-#include "providers/clusterapi/diagnose.h"
 #include "providers/clusterapi/hold/hold.h"
+#include "providers/clusterapi/internal.h"
 #include "providers/clusterapi/resolve.h"
 #include "providers/workers.h"
 

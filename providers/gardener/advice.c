@@ -1,4 +1,4 @@
-#include "providers/gardener/advice.h"
+#include "providers/gardener/internal.h"
 
 #define DESCRIBE_SECRET                                                            \
     LOOK("See the Secret, which gardenlet copies from the garden; mend it there:", \

@@ -1,6 +1,8 @@
 #include "providers/gardener/decide.h"
 
-bool gardener_is_migrating(const struct infrastructure *infrastructure, const struct shoot *shoot)
+/* Whether the object's deletion is part of a move to another seed. */
+static bool gardener_is_migrating(const struct infrastructure *infrastructure,
+                                  const struct shoot *shoot)
 {
     /* A shoot that is deleted just after its seed changed still migrates first. */
     return infrastructure->request == REQUEST_MIGRATE ||

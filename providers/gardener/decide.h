@@ -19,8 +19,6 @@ struct reconcile_policy {
     millis started;
 };
 
-/* Whether the object's deletion is part of a move to another seed. */
-bool gardener_is_migrating(const struct infrastructure *infrastructure, const struct shoot *shoot);
 enum standing gardener_standing(const struct infrastructure *infrastructure,
                                 const struct shoot *shoot);
 enum decision gardener_decide(const struct infrastructure *infrastructure,

@@ -1,4 +1,4 @@
-#include "providers/gardener/diagnose.h"
+#include "providers/gardener/internal.h"
 
 #include "providers/gardener/objects.h"
 #include "providers/gardener/resolve.h"

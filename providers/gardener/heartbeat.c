@@ -1,9 +1,10 @@
-#include "providers/gardener/heartbeat.h"
+#include "providers/gardener/internal.h"
 
 #include "base/log.h"
 #include "controller/leader_lease.h"
 #include "controller/thread.h"
 
+#define HEARTBEAT_LEASE "gardener-extension-heartbeat"
 #define EXTENSION_NAME "metal-teardown"
 #define INTERVAL SECONDS(30)
 #define RETRY_INTERVAL SECONDS(5)

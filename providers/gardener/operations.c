@@ -1,4 +1,4 @@
-#include "providers/gardener/operations.h"
+#include "providers/gardener/internal.h"
 
 #include "actuator/report.h"
 #include "base/log.h"

@@ -1,10 +1,7 @@
 #include "providers/gardener/provider.h"
 
-#include "providers/gardener/advice.h"
 #include "providers/gardener/cache.h"
-#include "providers/gardener/diagnose.h"
-#include "providers/gardener/heartbeat.h"
-#include "providers/gardener/operations.h"
+#include "providers/gardener/internal.h"
 #include "providers/gardener/stock.h"
 #include "providers/workers.h"
 

@@ -1,7 +1,7 @@
 #include "providers/gardener/status.h"
 
 /* Every code here but the retryable one fails the shoot until a person retries it. */
-const char *gardener_error_code(enum cause cause)
+static const char *gardener_error_code(enum cause cause)
 {
     switch (cause) {
     case CAUSE_MACHINE_ALLOCATED:

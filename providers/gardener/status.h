@@ -22,6 +22,3 @@ MUST_CHECK bool operation_blocked(const struct context *ctx, struct kube_client 
 MUST_CHECK bool operation_set_network(const struct context *ctx, struct kube_client *kube,
                                       struct cluster *cluster, const char *node_cidr,
                                       struct error *err);
-
-/* Gardener's error code for a cause, or NULL. */
-const char *gardener_error_code(enum cause cause);

@@ -1,6 +1,5 @@
 /* Leader election and the heartbeat, between real processes. */
 #include "controller/leader.h"
-#include "providers/gardener/heartbeat.h"
 #include "tests/support/harness.h"
 
 #define SHORT_LEASE                                          \

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "controller/leader_lease.h"
-#include "providers/gardener/heartbeat.h"
 #include "providers/gardener/stock.h"
 #include "tests/support/harness.h"
 

@@ -8,6 +8,7 @@
 #include "tests/support/metal.h"
 #include "tests/support/objects.h"
 
+#define HEARTBEAT_LEASE "gardener-extension-heartbeat"
 #define STOCK_FINALIZER "extensions.gardener.cloud/infrastructure"
 
 struct shoot_options {

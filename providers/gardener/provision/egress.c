@@ -1,4 +1,4 @@
-#include "providers/gardener/provision/egress.h"
+#include "providers/gardener/provision/internal.h"
 
 #include "actuator/rules/tags.h"
 #include "base/log.h"

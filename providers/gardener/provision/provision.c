@@ -1,8 +1,7 @@
 #include "providers/gardener/provision/provision.h"
 
-#include "providers/gardener/provision/egress.h"
+#include "providers/gardener/provision/internal.h"
 #include "providers/gardener/provision/maintenance.h"
-#include "providers/gardener/provision/node_network.h"
 #include "providers/gardener/status.h"
 
 static struct blockers one_blocker(struct arena *arena, struct blocker blocker)

@@ -1,4 +1,4 @@
-#include "providers/gardener/provision/provisioning.h"
+#include "providers/gardener/provision/internal.h"
 
 #include "base/log.h"
 
