@@ -22,10 +22,26 @@ static const char *header(const struct http_request *request, const char *prefix
     return NULL;
 }
 
+static void ask_kube(struct virtual_net *net, struct http_exchange *exchange)
+{
+    exchange->sent = http_may_send(exchange);
+    if (exchange->sent && net->answer_kube != NULL)
+        net->answer_kube(net, exchange);
+    else if (exchange->sent)
+        fake_kube_answer(net->kube, exchange, net->now);
+    exchange->finished = true;
+    exchange->ended = net->now;
+    exchange->transport = NULL;
+}
+
 static void start(struct transport *transport, struct http_exchange *exchange)
 {
     struct virtual_net *net = CONTAINER_OF(transport, struct virtual_net, transport);
     const struct http_request *request = &exchange->request;
+    if (text_has_prefix(request->url, FAKE_KUBE_SERVER)) {
+        ask_kube(net, exchange);
+        return;
+    }
     if (net->before_request != NULL)
         net->before_request(net, request);
     if (!http_may_send(exchange)) {

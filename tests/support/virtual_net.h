@@ -5,6 +5,7 @@
 
 #include "base/net/http.h"
 #include "tests/mock/mock.h"
+#include "tests/support/fake_kube.h"
 
 #define VIRTUAL_ENDPOINT "http://metal.invalid"
 
@@ -12,7 +13,11 @@ struct virtual_net {
     struct context ctx; /* with this transport and clock */
     struct mock *mock;
     millis now;
-    /* Lets a test act just before a request leaves. May be NULL. */
+    /* Answers the requests to FAKE_KUBE_SERVER, in no time. May be NULL. */
+    struct fake_kube *kube;
+    /* Stands in for fake_kube_answer(), to watch or disturb it. May be NULL. */
+    void (*answer_kube)(struct virtual_net *net, struct http_exchange *exchange);
+    /* Lets a test act just before a request to the mock leaves. May be NULL. */
     void (*before_request)(struct virtual_net *net, const struct http_request *request);
     /* The request has passed every check, and reaches the mock next. May be NULL. */
     void (*on_sent)(struct virtual_net *net, const struct http_exchange *exchange);

@@ -1,0 +1,319 @@
+/* Single passes of the collector and the janitor, on a fake store. */
+#include "base/metrics.h"
+#include "collector/doubt.h"
+#include "collector/janitor.h"
+#include "collector/leftovers/leftovers.h"
+#include "tests/support/driver_bench.h"
+#include "tests/support/leftovers.h"
+
+#define WINDOW HOURS(1)
+#define TTL HOURS(24)
+
+static struct leftovers leftovers;
+
+static int set_up(void **state)
+{
+    driver_set_up(state);
+    doubts_declare();
+    leftovers = (struct leftovers){
+        .actuator = &fake.actuator, .window = WINDOW, .interval = MINUTES(1), .most_writes = 100};
+    return 0;
+}
+
+static void collect(void)
+{
+    SCOPED_CONTEXT(ctx, &net.ctx);
+    leftovers_pass(&leftovers, &ctx);
+    net.now += leftovers.interval;
+}
+
+static bool tidy(void)
+{
+    SCOPED_CONTEXT(ctx, &net.ctx);
+    struct error err;
+    return janitor_pass(&fake.actuator, &ctx, TTL, &err);
+}
+
+static struct record record_in(enum teardown_phase phase, const char *id)
+{
+    return (struct record){.target = target_with_id(id),
+                           .state = {.phase = phase, .ended_at = net.now}};
+}
+
+static void store(struct record record)
+{
+    fake_kube_create(&kube, &teardown_records, record_encode(arena, &record.target, &record.state),
+                     net.now);
+}
+
+static void abandon(const char *id, const char *address)
+{
+    store(record_in(PHASE_ABANDONED, id));
+    add_address(address, id);
+}
+
+static long doubts(const char *reason)
+{
+    SCOPED_BUFFER(metrics);
+    metrics_render(&metrics);
+    return doubts_in(buffer_text(&metrics), reason);
+}
+
+static void assert_pass_doubts(const char *reason)
+{
+    const long before = doubts(reason);
+    collect();
+    assert_int_equal(doubts(reason), before + 1);
+    assert_int_equal(metal_write_count(), 0);
+}
+
+static void assert_is_no_evidence(struct record record, const char *reason)
+{
+    store(record);
+    add_address(FIRST, "a");
+    assert_pass_doubts(reason);
+    assert_int_equal(mock_read_stats(mock).requests, 0);
+    fake_kube_delete(&kube, record_ref("a"), net.now);
+}
+
+static void refuse_free(const char *address)
+{
+    FAULT(.path = text_format(arena, FREES "%s", address), .status = 500);
+}
+
+TEST(a_record_turns_done_after_a_look_that_finds_nothing)
+{
+    abandon("a", FIRST);
+    add_address(SECOND, "elsewhere");
+    collect();
+    assert_true(!exists(MOCK_IP, FIRST) && exists(MOCK_IP, SECOND));
+    assert_string_equal(phase_of("a"), "Abandoned");
+    collect();
+    assert_string_equal(phase_of("a"), "Done");
+}
+
+TEST(a_done_record_is_looked_after_only_within_the_window)
+{
+    store(record_in(PHASE_DONE, "a"));
+    add_address(FIRST, "a");
+    collect();
+    collect();
+    assert_false(exists(MOCK_IP, FIRST));
+    assert_string_equal(phase_of("a"), "Done");
+
+    net.now += WINDOW;
+    add_address(SECOND, "a");
+    collect();
+    assert_true(exists(MOCK_IP, SECOND));
+}
+
+TEST(an_open_record_is_left_to_its_teardown)
+{
+    store(record_in(PHASE_RELEASING, "a"));
+    add_address(FIRST, "a");
+    collect();
+    assert_int_equal(kube.writes + mock_read_stats(mock).requests, 0);
+}
+
+TEST(a_doubtful_record_is_no_evidence)
+{
+    struct record record = record_in(PHASE_ABANDONED, "a");
+    record.state.cluster_may_live = true;
+    assert_is_no_evidence(record, "ClusterMayLive");
+
+    record = record_in(PHASE_ABANDONED, "a");
+    record.target.endpoint = "http://other.invalid";
+    assert_is_no_evidence(record, "OtherEndpoint");
+
+    record = record_in(PHASE_ABANDONED, "a");
+    record.target.id_is_reusable = true;
+    record.state.ended_at = 0;
+    assert_is_no_evidence(record, "IncompleteRecord");
+}
+
+TEST(a_record_of_an_unknown_kind_is_no_evidence)
+{
+    struct record record = record_in(PHASE_ABANDONED, "a");
+    record.target.source.kind = "Stranger";
+    assert_is_no_evidence(record, "UnknownKind");
+}
+
+TEST(without_credentials_it_asks_nothing)
+{
+    fake.actuator.own_access = (struct metal_access){0};
+    assert_is_no_evidence(record_in(PHASE_ABANDONED, "a"), "NoCredentials");
+}
+
+TEST(a_live_id_or_an_unsynced_cache_means_no_write)
+{
+    abandon("a", FIRST);
+    fake.is_unsynced = true;
+    assert_pass_doubts("CacheNotSynced");
+    fake.is_unsynced = false;
+    add_cluster("a");
+    assert_pass_doubts("ClusterMayLive");
+}
+
+TEST(what_cannot_be_read_means_no_write)
+{
+    abandon("a", FIRST);
+    kube.fault = (struct fake_kube_fault){.url_part = "/teardowns", .status = 500};
+    assert_pass_doubts("ListFailed");
+    kube.fault.status = 0;
+    FAULT(.path = "/v1/machine", .status = 500);
+    assert_pass_doubts("MetalUnreadable");
+    assert_string_equal(phase_of("a"), "Abandoned");
+}
+
+TEST(keep_marks_and_the_skips_of_any_record_hold)
+{
+    put_ip(FIRST, "internet", "ephemeral", "'" OURS "','metal-teardown.dev/keep'");
+    put_ip(SECOND, "internet", "ephemeral", "'" OURS "'");
+    put_ip(THIRD, "internet", "ephemeral", "'" OURS "','" THEIRS "'");
+    struct record record = record_in(PHASE_ABANDONED, "a");
+    VECTOR_PUSH(arena, record.target.skips, (struct skip){SECOND, "in use"});
+    VECTOR_PUSH(arena, record.target.skips, (struct skip){THIRD, "in use"});
+    store(record);
+    store(record_in(PHASE_ABANDONED, "b"));
+    collect();
+    collect();
+    assert_string_equal(tags_of(FIRST), "metal-teardown.dev/keep");
+    assert_int_equal(metal_write_count(), 1);
+    assert_string_equal(phase_of("a"), "Abandoned");
+}
+
+static void add_address_created(const char *address, millis created)
+{
+    add_address(address, "a");
+    merge(text_format(arena, "{'ips':[{'ipaddress':'%s','created':'%s'}]}", address,
+                      time_format(arena, created)));
+}
+
+TEST(a_reusable_id_takes_only_what_is_older_than_the_records_end)
+{
+    struct record record = record_in(PHASE_ABANDONED, "a");
+    record.target.id_is_reusable = true;
+    store(record);
+    add_address_created(FIRST, net.now - SECONDS(5));
+    add_address_created(SECOND, net.now + SECONDS(5));
+    collect();
+    collect();
+    assert_true(!exists(MOCK_IP, FIRST) && exists(MOCK_IP, SECOND));
+    assert_string_equal(phase_of("a"), "Done");
+}
+
+TEST(a_pass_keeps_to_its_cap_and_lists_a_project_once)
+{
+    leftovers.most_writes = 2;
+    abandon("a", FIRST);
+    abandon("b", SECOND);
+    abandon("c", THIRD);
+    collect();
+    assert_int_equal(metal_write_count(), 2);
+    assert_int_equal(requests_to("/v1/ip/find"), 1);
+    collect();
+    assert_int_equal(mock_count(mock, MOCK_IP), 0);
+}
+
+TEST(a_pass_goes_on_past_failures_and_records_them)
+{
+    struct record unreadable = record_in(PHASE_ABANDONED, "unreadable");
+    unreadable.target.project_id = "a-project";
+    store(unreadable);
+    FAULT(.body_contains = "a-project", .status = 500);
+    abandon("a", FIRST);
+    add_address(SECOND, "a");
+    abandon("b", THIRD);
+    refuse_free(FIRST);
+    collect();
+    assert_false(exists(MOCK_IP, SECOND) || exists(MOCK_IP, THIRD));
+    assert_contains(json_print(arena, json_at(record_of("a"), "status.blockers")), FIRST);
+}
+
+TEST(writes_that_always_fail_do_not_use_up_every_cap)
+{
+    leftovers.most_writes = 1;
+    abandon("a", FIRST);
+    abandon("b", SECOND);
+    refuse_free(FIRST);
+    refuse_free(SECOND);
+    add_address(THIRD, "a");
+    add_address("203.0.113.4", "b");
+    for (int i = 0; i < 4; i++)
+        collect();
+    assert_int_equal(mock_count(mock, MOCK_IP), 2);
+}
+
+TEST(an_address_taken_by_a_machine_as_it_went_is_not_missed)
+{
+    leftovers.window = 0;
+    store(record_in(PHASE_ABANDONED, "a"));
+    add_machine_of("a");
+    collect();
+    mock_remove(mock, MOCK_MACHINE, "m");
+    collect();
+    add_address(FIRST, "a");
+    collect();
+    assert_false(exists(MOCK_IP, FIRST));
+}
+
+TEST(a_dry_run_looks_and_writes_nothing)
+{
+    fake.actuator.dry_run = true;
+    abandon("a", FIRST);
+    collect();
+    assert_true(mock_read_stats(mock).requests > 0);
+    assert_int_equal(kube.writes + metal_write_count(), 0);
+}
+
+TEST(done_records_expire_and_abandoned_ones_stay)
+{
+    store(record_in(PHASE_DONE, "a"));
+    store(record_in(PHASE_ABANDONED, "b"));
+    net.now += TTL;
+    assert_true(tidy());
+    assert_non_null(record_of("a"));
+    net.now += SECONDS(1);
+    assert_true(tidy());
+    assert_null(record_of("a"));
+    assert_non_null(record_of("b"));
+}
+
+TEST(the_janitor_closes_only_stripped_records_and_goes_on_past_a_failure)
+{
+    add_cluster("a");
+    store(record_in(PHASE_RELEASING, "a"));
+    store(record_in(PHASE_RELEASING, "b"));
+    store(record_in(PHASE_RELEASING, "c"));
+    kube.fault = (struct fake_kube_fault){.url_part = "/fakes/fakes/b", .status = 500};
+    assert_false(tidy());
+    assert_string_equal(phase_of("a"), "Releasing");
+    assert_string_equal(phase_of("b"), "Releasing");
+    assert_string_equal(phase_of("c"), "Abandoned");
+}
+
+#define COLLECTOR_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, release_tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        COLLECTOR_CASE(a_record_turns_done_after_a_look_that_finds_nothing),
+        COLLECTOR_CASE(a_done_record_is_looked_after_only_within_the_window),
+        COLLECTOR_CASE(an_open_record_is_left_to_its_teardown),
+        COLLECTOR_CASE(a_doubtful_record_is_no_evidence),
+        COLLECTOR_CASE(a_record_of_an_unknown_kind_is_no_evidence),
+        COLLECTOR_CASE(without_credentials_it_asks_nothing),
+        COLLECTOR_CASE(a_live_id_or_an_unsynced_cache_means_no_write),
+        COLLECTOR_CASE(what_cannot_be_read_means_no_write),
+        COLLECTOR_CASE(keep_marks_and_the_skips_of_any_record_hold),
+        COLLECTOR_CASE(a_reusable_id_takes_only_what_is_older_than_the_records_end),
+        COLLECTOR_CASE(a_pass_keeps_to_its_cap_and_lists_a_project_once),
+        COLLECTOR_CASE(a_pass_goes_on_past_failures_and_records_them),
+        COLLECTOR_CASE(writes_that_always_fail_do_not_use_up_every_cap),
+        COLLECTOR_CASE(an_address_taken_by_a_machine_as_it_went_is_not_missed),
+        COLLECTOR_CASE(a_dry_run_looks_and_writes_nothing),
+        COLLECTOR_CASE(done_records_expire_and_abandoned_ones_stay),
+        COLLECTOR_CASE(the_janitor_closes_only_stripped_records_and_goes_on_past_a_failure),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,318 @@
+/* teardown_reconcile() and the phases behind it, on a fake store. */
+#include "actuator/reconcile.h"
+#include "kubeclient/object.h"
+#include "tests/support/driver_bench.h"
+
+#define STRIP "{'metadata':{'finalizers':null}}"
+#define FORCE "{'metadata':{'annotations':{'" ABANDON_ANNOTATION "':'it is lost'}}}"
+
+static const struct kube_resource deployments = {"apps/v1", "Deployment", "deployments", true};
+static millis again_after;
+
+static bool reconcile(void)
+{
+    SCOPED_CONTEXT(ctx, &net.ctx);
+    struct error err;
+    fake.milestones.count = 0;
+    return teardown_reconcile(&fake.provider, &ctx, FAKE_NAMESPACE "/a", &again_after, &err);
+}
+
+static void change(const char *patch)
+{
+    fake_provider_patch(&fake, "a", patch);
+}
+
+static void add_awaited_cluster(void)
+{
+    add_cluster("a");
+    add_address(FIRST, "a");
+    change("{'status':{'clusterDeleted':true}}");
+}
+
+static void add_deleted_cluster(void)
+{
+    add_awaited_cluster();
+    fake_kube_delete(&kube, FAKE_REF("a"), net.now);
+}
+
+static void add_blocked_cluster(void)
+{
+    add_deleted_cluster();
+    add_machine_of("a");
+    assert_false(reconcile());
+}
+
+static bool is_held(void)
+{
+    return kube_has_finalizer(fake_kube_get(&kube, FAKE_REF("a")), FAKE_FINALIZER);
+}
+
+static const char *milestones(void)
+{
+    return strings_join(arena, fake.milestones, " ");
+}
+
+static const char *first_cause(void)
+{
+    return text_or(json_string(record_of("a"), "status.blockers[0].cause"), "none");
+}
+
+static void refuse(enum http_method method, const char *url_part)
+{
+    kube.fault = (struct fake_kube_fault){.method = method, .url_part = url_part, .status = 500};
+}
+
+static void add_scale_down(json *policy, const char *phase, const char *name)
+{
+    json *step = json_append_object(json_ensure_array(json_ensure_object(policy, "spec"), phase));
+    json_set_string(step, "name", name);
+    json_set_string(step, "scaleDown.kind", "Deployment");
+    json_set_string(step, "scaleDown.namespace", "${teardown.namespace}");
+    json_set_string(step, "scaleDown.name", name);
+    json *deployment = json_new_object(arena);
+    json_set_string(deployment, "metadata.namespace", FAKE_NAMESPACE);
+    json_set_string(deployment, "metadata.name", name);
+    json_set_integer(deployment, "spec.replicas", 0);
+    json_set_integer(deployment, "status.replicas", 1);
+    fake_kube_create(&kube, &deployments, deployment, net.now);
+}
+
+/* Each step waits until its Deployment has gone. */
+static void add_steps(void)
+{
+    json *policy = json_new_object(arena);
+    json_set_string(policy, "metadata.name", "steps");
+    json_ensure_object(policy, "spec.selector");
+    add_scale_down(policy, "preDelete", "before");
+    add_scale_down(policy, "postDelete", "after");
+    fake_kube_create(&kube, &teardown_policies, policy, net.now);
+}
+
+static void end_step(const char *name)
+{
+    fake_kube_delete(&kube, KUBE_REF(&deployments, FAKE_NAMESPACE, name), net.now);
+}
+
+TEST(a_live_cluster_is_only_read)
+{
+    add_cluster("a");
+    add_address(FIRST, "a");
+    assert_true(reconcile());
+    assert_int_equal(kube.writes + mock_read_stats(mock).requests, 0);
+}
+
+TEST(the_phases_come_in_order_and_a_last_look_follows_them)
+{
+    add_steps();
+    add_deleted_cluster();
+    assert_true(reconcile());
+    assert_string_equal(phase_of("a"), "PreDelete");
+    assert_string_equal(milestones(), "begun waiting");
+    assert_true(exists(MOCK_IP, FIRST) && again_after > 0);
+
+    end_step("before");
+    assert_true(reconcile());
+    assert_string_equal(phase_of("a"), "PostDelete");
+    assert_true(!exists(MOCK_IP, FIRST) && is_held());
+
+    add_address(SECOND, "a");
+    end_step("after");
+    assert_true(reconcile());
+    assert_string_equal(phase_of("a"), "Done");
+    assert_string_equal(milestones(), "begun ended");
+    assert_false(exists(MOCK_IP, SECOND) || is_held());
+}
+
+TEST(before_our_turn_only_the_pre_delete_steps_run)
+{
+    add_steps();
+    add_awaited_cluster();
+    end_step("before");
+    assert_true(reconcile());
+    assert_string_equal(json_string(record_of("a"), "status.steps[0].state"), "Succeeded");
+    assert_string_equal(phase_of("a"), "PreDelete");
+    assert_string_equal(milestones(), "");
+    assert_true(exists(MOCK_IP, FIRST) && is_held());
+}
+
+TEST(a_blocked_teardown_says_why_everywhere)
+{
+    add_blocked_cluster();
+    assert_string_equal(first_cause(), cause_name(CAUSE_MACHINE_ALLOCATED));
+    assert_string_equal(milestones(), "begun blocked");
+    assert_true(strings_contain(kube.events, "Blocked") && is_held());
+    assert_int_equal(again_after, fake.actuator.requeue_after);
+}
+
+TEST(an_end_that_is_not_stored_keeps_the_finalizer)
+{
+    add_blocked_cluster();
+    mock_remove(mock, MOCK_MACHINE, "m");
+    mock_remove(mock, MOCK_IP, FIRST);
+    refuse(HTTP_PATCH, "/teardowns/");
+    assert_false(reconcile());
+    assert_true(is_held());
+}
+
+TEST(a_stored_done_does_not_let_go)
+{
+    add_deleted_cluster();
+    refuse(HTTP_PATCH, "/fakes/a");
+    assert_false(reconcile());
+    assert_string_equal(phase_of("a"), "Done");
+
+    kube.fault.status = 0;
+    add_machine_of("a");
+    assert_false(reconcile());
+    assert_string_equal(phase_of("a"), "Releasing");
+    assert_true(is_held());
+}
+
+TEST(a_stored_abandoned_reopens)
+{
+    add_blocked_cluster();
+    json *patch = json_new_object(arena);
+    json_set_string(patch, "status.phase", "Abandoned");
+    json_set_string(patch, "status.endedAt", time_format(arena, net.now));
+    fake_kube_patch(&kube, record_ref("a"), patch);
+
+    assert_false(reconcile());
+    assert_string_equal(phase_of("a"), "Releasing");
+    assert_null(json_at(record_of("a"), "status.endedAt"));
+    assert_true(is_held());
+}
+
+TEST(a_hold_is_recorded_and_releases_nothing)
+{
+    add_deleted_cluster();
+    change("{'status':{'failed':true}}");
+    assert_true(reconcile());
+    assert_string_equal(first_cause(), cause_name(CAUSE_SHOOT_FAILED));
+    assert_string_equal(milestones(), "");
+    assert_true(strings_contain(kube.events, "Blocked") && exists(MOCK_IP, FIRST) && is_held());
+}
+
+TEST(a_paused_cluster_gets_no_record)
+{
+    add_deleted_cluster();
+    change("{'status':{'paused':true}}");
+    assert_true(reconcile());
+    assert_null(record_of("a"));
+    assert_true(exists(MOCK_IP, FIRST) && is_held());
+}
+
+TEST(a_move_lets_go_and_voids_the_record)
+{
+    add_blocked_cluster();
+    mock_remove(mock, MOCK_MACHINE, "m");
+    change("{'status':{'moving':true}}");
+    refuse(HTTP_DELETE, "/teardowns/");
+    assert_false(reconcile());
+    assert_true(is_held());
+
+    kube.fault.status = 0;
+    assert_true(reconcile());
+    assert_string_equal(milestones(), "moved");
+    assert_null(record_of("a"));
+    assert_true(exists(MOCK_IP, FIRST) && !is_held());
+}
+
+TEST(a_forced_teardown_lets_go_and_says_what_is_left)
+{
+    add_blocked_cluster();
+    change(FORCE);
+    assert_true(reconcile());
+    assert_string_equal(phase_of("a"), "Abandoned");
+    assert_string_equal(json_string(record_of("a"), "status.message"), "it is lost");
+    assert_contains(json_print(arena, json_at(record_of("a"), "status.resources")), FIRST);
+    assert_true(strings_contain(kube.events, "LeftBehind") && exists(MOCK_IP, FIRST) && !is_held());
+}
+
+TEST(a_dry_run_looks_and_writes_nothing)
+{
+    fake.actuator.dry_run = true;
+    add_deleted_cluster();
+    assert_true(reconcile());
+    assert_true(mock_read_stats(mock).requests > 0);
+    change("{'status':{'failed':true}}");
+    assert_true(reconcile());
+    change("{'status':{'moving':true}}");
+    assert_true(reconcile());
+    assert_null(record_of("a"));
+    assert_int_equal(kube.writes - kube.events.count + metal_write_count(), 0);
+}
+
+TEST(a_lone_provider_hold_is_a_wait_and_no_failure)
+{
+    add_deleted_cluster();
+    add_node_network();
+    change("{'status':{'providerHold':'its controller has not let go'}}");
+    assert_true(reconcile());
+    assert_string_equal(first_cause(), cause_name(CAUSE_PROVIDER_HOLD));
+    assert_string_equal(milestones(), "begun waiting");
+    assert_int_equal(again_after, fake.actuator.requeue_after);
+    assert_true(exists(MOCK_NETWORK, "n") && !strings_contain(kube.events, "Blocked"));
+
+    change("{'status':{'providerHold':null}}");
+    assert_true(reconcile());
+    assert_false(exists(MOCK_NETWORK, "n") || is_held());
+}
+
+TEST(a_stripped_finalizer_abandons_the_record)
+{
+    add_blocked_cluster();
+    change(STRIP);
+    assert_true(reconcile());
+    assert_string_equal(phase_of("a"), "Abandoned");
+    assert_false(json_is_true(record_of("a"), "status.clusterMayLive"));
+}
+
+TEST(a_finalizer_stripped_before_our_turn_may_have_been_a_move)
+{
+    add_awaited_cluster();
+    assert_true(reconcile());
+    change(STRIP);
+    fake_kube_delete(&kube, FAKE_REF("a"), net.now);
+    assert_true(reconcile());
+    assert_string_equal(phase_of("a"), "Abandoned");
+    assert_true(json_is_true(record_of("a"), "status.clusterMayLive"));
+}
+
+TEST(a_lost_record_does_not_make_an_unlabelled_network_ours)
+{
+    add_deleted_cluster();
+    merge("{'networks':[{'id':'own','projectid':'p','partitionid':'here','prefixes':"
+          "['10.1.0.0/22'],'labels':{'" CLUSTER_ID_KEY "':'a'}},"
+          "{'id':'other','projectid':'p','partitionid':'here','prefixes':['10.0.0.0/22']}]}");
+    FAULT(.path = FREES, .status = 403, .count = 1);
+    assert_false(reconcile());
+    assert_false(exists(MOCK_NETWORK, "own"));
+
+    fake_kube_delete(&kube, record_ref("a"), net.now);
+    net.now += MINUTES(1);
+    assert_true(reconcile());
+    assert_true(exists(MOCK_NETWORK, "other"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        DRIVER_CASE(a_live_cluster_is_only_read),
+        DRIVER_CASE(the_phases_come_in_order_and_a_last_look_follows_them),
+        DRIVER_CASE(before_our_turn_only_the_pre_delete_steps_run),
+        DRIVER_CASE(a_blocked_teardown_says_why_everywhere),
+        DRIVER_CASE(an_end_that_is_not_stored_keeps_the_finalizer),
+        DRIVER_CASE(a_stored_done_does_not_let_go),
+        DRIVER_CASE(a_stored_abandoned_reopens),
+        DRIVER_CASE(a_hold_is_recorded_and_releases_nothing),
+        DRIVER_CASE(a_paused_cluster_gets_no_record),
+        DRIVER_CASE(a_move_lets_go_and_voids_the_record),
+        DRIVER_CASE(a_forced_teardown_lets_go_and_says_what_is_left),
+        DRIVER_CASE(a_dry_run_looks_and_writes_nothing),
+        DRIVER_CASE(a_lone_provider_hold_is_a_wait_and_no_failure),
+        DRIVER_CASE(a_stripped_finalizer_abandons_the_record),
+        DRIVER_CASE(a_finalizer_stripped_before_our_turn_may_have_been_a_move),
+        DRIVER_CASE(a_lost_record_does_not_make_an_unlabelled_network_ours),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
