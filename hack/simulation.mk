@@ -1,5 +1,6 @@
-# `make soak [SEEDS=n] [SEED=n]` runs the simulation at length; `make sabotage` tests its checks.
-SEEDS ?= 10000
+# `make soak [SEEDS=n] [SEED=n] [JOBS=n]` runs the simulation at length, on all cores.
+# `make sabotage` tests its checks.
+SEEDS ?= 100000
 SIMULATION := $(OUT)/tests/unit/test_simulation
 SIMULATION_PARTS := $(OUT)/obj/tests/unit/test_simulation.o $(SUPPORT_LIBRARY) $(MOCK_LIBRARY) \
 	$(LIBRARY)
@@ -11,7 +12,7 @@ simulation:
 	@$(MAKE) $(SUBMAKE_FLAGS) $(SIMULATION)
 
 soak: simulation
-	@SIM_SEEDS='$(SEEDS)' SIM_SEED='$(SEED)' $(SIMULATION)
+	@SIM_JOBS='$(JOBS)' SIM_SEEDS='$(SEEDS)' SIM_SEED='$(SEED)' $(SIMULATION)
 
 sabotage: simulation
 	@hack/sabotage.sh $(SIMULATION) $(CC) $(ALL_CFLAGS) -O0 -w $(ALL_LDFLAGS) \

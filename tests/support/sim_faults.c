@@ -1,19 +1,14 @@
 /* What goes wrong with requests, and when the neighbours strike. */
+#include "tests/support/fake_kube.h"
 #include "tests/support/sim_model.h"
 
 #define LONGEST_OUTAGE SECONDS(12)
-
-static void count(struct sim *sim, enum sim_count fault)
-{
-    sim->totals->of[fault]++;
-    SIM_NOTE(sim, "    %s", sim_count_name(fault));
-}
 
 static void inject(struct sim *sim, enum sim_count kind, struct mock_fault fault)
 {
     fault.count = 1;
     mock_add_fault(sim->mock, &fault);
-    count(sim, kind);
+    sim_count(sim, kind);
 }
 
 static void refuse(struct sim *sim, int status)
@@ -115,7 +110,7 @@ void sim_faults_before_request(struct sim *sim, const struct sim_request *reques
 {
     const bool pauses = request->writes && sim_chance(sim, sim->faults.percent);
     if (pauses) {
-        count(sim, SIM_PAUSES);
+        sim_count(sim, SIM_PAUSES);
         sim->now += 500 + sim_below(sim, (int)SIM_TIMEOUT);
     }
     if (sim_chance(sim, sim->faults.neighbour_percent * (pauses ? 8 : 1)))
@@ -143,6 +138,18 @@ void sim_faults_on_end(struct sim *sim, const struct sim_request *request)
         sim->now - request->exchange->started > SIM_WINDOW &&
         sim_chance(sim, 3 * sim->faults.neighbour_percent))
         let_neighbour_act(sim, request);
+}
+
+/* A failure matters most between the stored end and the removal of the finalizer. */
+void sim_faults_before_kube(struct sim *sim, const struct http_request *request)
+{
+    const bool writes = request->method != HTTP_GET;
+    const int weight = writes && !text_contains(request->url, "/teardowns") ? 4 : 1;
+    sim->kube->fault = (struct fake_kube_fault){0};
+    if (!sim_chance(sim, writes ? weight * sim->faults.percent : sim->faults.percent / 3))
+        return;
+    sim->kube->fault = (struct fake_kube_fault){request->method, "", 500, writes && sim_chance(sim, 40)};
+    sim_count(sim, SIM_KUBE_FAULTS);
 }
 
 void sim_faults_begin(struct sim *sim)

@@ -45,6 +45,7 @@ void sim_see_sent(struct sim *sim, const struct sim_request *request)
     if (request->writes)
         sim_audit(sim, false);
     sim_frees_see_sent(sim, request);
+    sim_lives_see_sent(sim, request);
     if (request->access == NULL) {
         if (request->writes)
             SIM_FAIL(sim, "a write to something unknown: %s", request->exchange->request.url);
@@ -129,6 +130,7 @@ static void audit_ip(struct sim *sim, struct sim_ip *ip)
                    ip->address);
     else if (may_free(sim, writer, ip))
         judge_harm(sim, &ip->access, SIM_WINDOW_ADDRESSES, "left without an owner", ip->address);
+    ip->restored_claims |= tags & ~ip->tags & SIM_ANY_CLAIM;
     ip->tags = tags;
     ip->is_static = is_static;
     sim->totals->of[SIM_UNTAGGED]++;
@@ -179,13 +181,25 @@ void sim_see_attempt_end(struct sim *sim, int cluster)
         forget_access(&sim->networks[i].access, cluster);
 }
 
-static void check_ip_remains(struct sim *sim, int cluster, const struct sim_ip *ip)
+static bool is_claimed(int cluster, const struct sim_ip *ip)
 {
-    const struct sim_cluster *owner = &sim->clusters[cluster];
+    return ip->exists && !ip->other_project && (ip->tags & SIM_CLAIMS_OF(cluster)) != 0;
+}
+
+static bool was_restored(int cluster, const struct sim_ip *ip)
+{
+    return (ip->restored_claims & SIM_CLAIMS_OF(cluster)) != 0;
+}
+
+static void check_ip_remains(struct sim *sim, int cluster, const struct sim_ip *ip,
+                             enum sim_remains allowed)
+{
     const bool unreadable = ip->network != NULL && ip->network->half_freed;
-    if (ip->exists && !ip->other_project &&
-        ((ip->tags & SIM_CLAIMS_OF(cluster)) != 0 || (!unreadable && may_free(sim, cluster, ip))))
-        SIM_FAIL(sim, "%s left %s behind", owner->id, ip->address);
+    const unsigned skippers = allowed == SIM_UNCOLLECTABLE ? ~0U : 1U << cluster;
+    if (was_restored(cluster, ip) || (allowed != SIM_NOTHING && (ip->skipped_by & skippers) != 0))
+        return;
+    if (is_claimed(cluster, ip) || (ip->exists && !unreadable && may_free(sim, cluster, ip)))
+        SIM_FAIL(sim, "%s left %s behind", sim->clusters[cluster].id, ip->address);
 }
 
 static bool is_stuck(const struct sim *sim, const struct sim_network *network)
@@ -196,22 +210,42 @@ static bool is_stuck(const struct sim *sim, const struct sim_network *network)
     return network->half_freed;
 }
 
-void sim_check_remains(struct sim *sim, int cluster, bool blocked)
+void sim_check_remains(struct sim *sim, int cluster, enum sim_remains allowed)
 {
-    const char *name = sim->clusters[cluster].id;
-    bool has_cause = false;
     for (int i = 0; i < SIM_ADDRESSES; i++)
-        check_ip_remains(sim, cluster, &sim->ips[i]);
+        check_ip_remains(sim, cluster, &sim->ips[i], allowed);
+    for (const struct sim_network *net = sim->networks; net < sim->networks + SIM_NETWORKS; net++)
+        if (net->exists && may_release(sim, cluster, net) &&
+            (allowed < SIM_STUCK || !is_stuck(sim, net)))
+            SIM_FAIL(sim, "%s left %s behind", sim->clusters[cluster].id, net->id);
+}
+
+void sim_check_blocked(struct sim *sim, int cluster)
+{
     for (int i = 0; i < SIM_NETWORKS; i++) {
         const struct sim_network *network = &sim->networks[i];
         /* Nobody can read whose a half-freed network is. */
-        has_cause |= network->half_freed && i % SIM_DYING == cluster;
-        if (!network->exists || !may_release(sim, cluster, network))
-            continue;
-        has_cause = true;
-        if (!blocked || !is_stuck(sim, network))
-            SIM_FAIL(sim, "%s left %s behind", name, network->id);
+        if ((network->half_freed && i % SIM_DYING == cluster) ||
+            (network->exists && may_release(sim, cluster, network)))
+            return;
     }
-    if (blocked && !has_cause)
-        SIM_FAIL(sim, "%s is blocked, and nothing stands in its way", name);
+    SIM_FAIL(sim, "%s is blocked, and nothing stands in its way", sim->clusters[cluster].id);
+}
+
+static void check_is_named(struct sim *sim, const struct sim_cluster *owner, const char *id)
+{
+    JSON_EACH (entry, json_at(owner->last_record, "status.resources"))
+        if (text_equal(json_string(entry, "id"), id))
+            return;
+    SIM_FAIL(sim, "%s left %s behind and did not say so", owner->id, id);
+}
+
+void sim_check_remains_are_named(struct sim *sim, int cluster)
+{
+    for (const struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++)
+        if (is_claimed(cluster, ip) && !was_restored(cluster, ip))
+            check_is_named(sim, &sim->clusters[cluster], ip->address);
+    for (const struct sim_network *net = sim->networks; net < sim->networks + SIM_NETWORKS; net++)
+        if (net->exists && !net->half_freed && may_release(sim, cluster, net))
+            check_is_named(sim, &sim->clusters[cluster], net->id);
 }

@@ -75,10 +75,10 @@ void sim_see_stranding(struct sim *sim, const struct sim_ip *ip)
     sim->totals->of[SIM_STRANDED_IN_OUTAGE]++;
 }
 
-static bool record_says(const struct sim_cluster *cluster, const struct sim_ip *ip,
+static bool record_says(const json *record, const struct sim_ip *ip,
                         const char *outcome)
 {
-    JSON_EACH (entry, json_at(cluster->record, "status.resources"))
+    JSON_EACH (entry, json_at(record, "status.resources"))
         if (text_equal(json_string(entry, "id"), ip->address) &&
             text_equal(json_string(entry, "outcome"), outcome))
             return true;
@@ -103,9 +103,9 @@ void sim_see_record(struct sim *sim, int cluster)
         ip->frees[cluster].unrecorded = ip->frees[cluster].in_flight;
 }
 
-static bool was_announced(const struct sim_cluster *cluster, const struct sim_ip *ip)
+static bool was_announced(const json *record, const struct sim_ip *ip)
 {
-    JSON_EACH (entry, json_at(cluster->record, "status.resources"))
+    JSON_EACH (entry, json_at(record, "status.resources"))
         if (text_equal(json_string(entry, "id"), ip->address) && json_is_true(entry, "announced"))
             return true;
     return false;
@@ -118,7 +118,7 @@ void sim_see_memory_lost(struct sim *sim, int cluster)
         struct sim_frees *frees = &ip->frees[cluster];
         sim->totals->of[SIM_STRANDED_IN_CRASH] += frees->unrecorded && ip->stranded;
         *frees = (struct sim_frees){.in_doubt = frees->in_doubt || frees->unrecorded ||
-                                                was_announced(&sim->clusters[cluster], ip)};
+                                                was_announced(sim->clusters[cluster].last_record, ip)};
     }
 }
 
@@ -127,10 +127,43 @@ void sim_see_restart(struct sim *sim)
     sim->free_ban = sim->request_ban = (struct sim_ban){0};
 }
 
-void sim_check_reports(struct sim *sim, int cluster)
+static bool is_unsettled(const json *record, const struct sim_ip *ip)
 {
-    const struct sim_cluster *owner = &sim->clusters[cluster];
-    for (const struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++)
-        if (ip->stranded && ip->freed_by == cluster && !record_says(owner, ip, "PossiblyStranded"))
-            SIM_FAIL(sim, "%s stranded %s and did not say so", owner->id, ip->address);
+    return was_announced(record, ip) || record_says(record, ip, "Unconfirmed");
+}
+
+/* After a crash, the last of several addresses that have vanished stands for those that it names.
+ */
+static bool is_reported(const json *record, const struct sim_ip *ip)
+{
+    SCOPED_ARENA(arena);
+    JSON_EACH (entry, json_at(record, "status.resources")) {
+        const char *words = text_replace(arena, json_string(entry, "message"), ",", " ");
+        if (text_equal(json_string(entry, "outcome"), "PossiblyStranded") &&
+            (text_equal(json_string(entry, "id"), ip->address) ||
+             strings_contain(text_split(arena, words, ' '), ip->address)))
+            return true;
+    }
+    return false;
+}
+
+void sim_see_record_lost(struct sim *sim, int cluster)
+{
+    const json *record = sim->clusters[cluster].last_record;
+    for (struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++)
+        if (is_unsettled(record, ip) || is_reported(record, ip))
+            ip->doubt_lost_by |= 1U << cluster;
+}
+
+void sim_check_reports(struct sim *sim, int cluster, const json *record, bool is_settled)
+{
+    for (struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++) {
+        if (!ip->stranded || ip->freed_by != cluster || ip->report_is_lost ||
+            is_reported(record, ip) || (!is_settled && is_unsettled(record, ip)))
+            continue;
+        if ((ip->doubt_lost_by & 1U << cluster) == 0)
+            SIM_FAIL(sim, "%s stranded %s and did not say so", sim->clusters[cluster].id, ip->address);
+        ip->report_is_lost = true;
+        sim->totals->of[SIM_LOST_REPORTS]++;
+    }
 }

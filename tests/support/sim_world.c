@@ -23,8 +23,13 @@ bool sim_chance(struct sim *sim, int percent)
 void sim_note(struct sim *sim, const char *event)
 {
     if (sim->failure == NULL)
-        VECTOR_PUSH(sim->arena, sim->events,
-                    text_format(sim->arena, "%8lld %s", (long long)(sim->now - sim->began), event));
+        fprintf(sim->log, "%8lld %s\n", (long long)(sim->now - sim->began), event);
+}
+
+void sim_count(struct sim *sim, enum sim_count count)
+{
+    sim->totals->of[count]++;
+    SIM_NOTE(sim, "    %s", sim_count_name(count));
 }
 
 void sim_fail(struct sim *sim, const char *cause)
