@@ -12,7 +12,8 @@ shift 2
 arguments=("$@")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export SIM_SEED='' SIM_SEEDS=''
+# A run ends at its first failure, so only a rule that is missed takes all the seeds.
+export SIM_SEED='' SIM_SEEDS=1000 SIM_JOBS=''
 missed=0
 
 # sabotage RULE FILE TEXT REPLACEMENT
@@ -35,7 +36,7 @@ sabotage() {
     fi
 }
 
-if ! "$simulation" >"$work/log" 2>&1; then
+if ! SIM_JOBS=$(nproc) "$simulation" >"$work/log" 2>&1; then
     cat "$work/log" >&2
     echo "the simulation fails even with nothing broken" >&2
     exit 1
@@ -69,6 +70,23 @@ sabotage "a crash hides no stranding" actuator/release/stranding.c '!failed && !
 sabotage "a 403 leaves no doubt" metalclient/refusal.c 'status == 403 || status == 429' 'status == 429'
 sabotage "a 429 is honoured" metalclient/endpoints.c 'now < endpoint->rests_until' false
 sabotage "SIGTERM lets a sent write finish" metalclient/client.c 'now + WRITE_GRACE' now
+
+driver=actuator/reconcile.c
+sabotage "a stored phase does not let go" actuator/teardown.c 'reopen(&attempt.state);' \
+    'if (phase_has_ended(attempt.state.phase)) return set_outcome(&attempt), attempt;'
+sabotage "only an end lets go" $driver 'attempt.outcome == ATTEMPT_ENDED' true
+sabotage "a move releases nothing" $driver 'let_go(drive, err)' 'advance(drive, err)'
+sabotage "a move voids the record" actuator/record/records.c \
+    'text_equal(record->target.source.uid, source->uid)' false
+sabotage "a hold releases nothing" $driver 'hold(drive);' 'advance(drive, err);'
+sabotage "an unseen move proves nothing" $driver '!record->state.turn_came;' 'false;'
+sabotage "a stripped record is closed" collector/janitor.c 'provider == NULL ||' 'true ||'
+sabotage "an unsynced cache is not trusted" actuator/provider.c 'users, err))' 'users, err) * 0)'
+sabotage "a lost record keeps the network's owner" actuator/record/store.c '!keeps_a_network' true
+collector=collector/leftovers/leftovers.c
+sabotage "the collector heeds clusterMayLive" $collector 'record->state.cluster_may_live' false
+sabotage "the collector heeds a live id" $collector 'entry->standing != STANDING_RELEASED' false
+sabotage "the collector heeds every skip" $collector 'note_skips(pass, &record);' ''
 
 if ((missed > 0)); then
     echo "the simulation missed $missed broken rule(s)" >&2

@@ -11,8 +11,10 @@ simulation:
 	@hack/deps.sh build
 	@$(MAKE) $(SUBMAKE_FLAGS) $(SIMULATION)
 
+# A third of a seed's time goes to malloc, which a deeper cache of freed blocks shortens.
 soak: simulation
-	@SIM_JOBS='$(JOBS)' SIM_SEEDS='$(SEEDS)' SIM_SEED='$(SEED)' $(SIMULATION)
+	@GLIBC_TUNABLES=glibc.malloc.tcache_count=4000 \
+		SIM_JOBS='$(JOBS)' SIM_SEEDS='$(SEEDS)' SIM_SEED='$(SEED)' $(SIMULATION)
 
 sabotage: simulation
 	@hack/sabotage.sh $(SIMULATION) $(CC) $(ALL_CFLAGS) -O0 -w $(ALL_LDFLAGS) \

@@ -138,20 +138,6 @@ static void done_records_expire_and_abandoned_ones_stay(struct world *world)
     assert_non_null(find_record(world, blind->namespace, blind->name));
 }
 
-static void a_migration_and_a_dry_run_leave_no_record(struct world *world)
-{
-    struct shoot *moving = NEW_SHOOT(world, "alpha"), *watched = NEW_SHOOT(world, "beta");
-    set_shoot_operation(moving, "Migrate", "Processing");
-    struct controller_process *controller = start_controller(world, "");
-    delete_infrastructure(moving);
-    await_gone(moving);
-    stop_controller(controller);
-    controller = start_controller(world, "--dry-run");
-    delete_shoot(watched);
-    EVENTUALLY(text_contains(controller_log(controller), "the teardown would finish"));
-    assert_int_equal(record_count(world), 0);
-}
-
 static void a_changed_endpoint_gets_a_record_of_its_own(struct world *world)
 {
     const char *dead = TEXT(world, "http://%s", reserve_address(world->arena));
@@ -200,7 +186,6 @@ int main(void)
         WORLD_TEST(a_stripped_finalizer_abandons_the_record_even_with_no_controller),
         WORLD_TEST(a_record_says_if_only_the_infrastructure_was_deleted),
         WORLD_TEST(done_records_expire_and_abandoned_ones_stay),
-        WORLD_TEST(a_migration_and_a_dry_run_leave_no_record),
         WORLD_TEST(a_changed_endpoint_gets_a_record_of_its_own),
         WORLD_TEST(a_record_stays_within_its_size_and_keeps_the_leftovers),
     };

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kubeclient/internal.h"
 #include "kubeclient/object.h"
-#include "kubeclient/request.h"
 #include "kubeclient/selector.h"
 #include "tests/support/check.h"
 
@@ -23,10 +23,11 @@ struct answer {
 
 void fake_kube_init(struct fake_kube *kube, struct arena *arena)
 {
-    static const char config[] = "current-context: c\n"
- "contexts: [{name: c, context: {cluster: c, user: c}}]\n"
- "users: [{name: c, user: {token: fake}}]\n"
- "clusters: [{name: c, cluster: {server: '" FAKE_KUBE_SERVER "'}}]\n";
+    static const char config[] =
+        "current-context: c\n"
+        "contexts: [{name: c, context: {cluster: c, user: c}}]\n"
+        "users: [{name: c, user: {token: fake}}]\n"
+        "clusters: [{name: c, cluster: {server: '" FAKE_KUBE_SERVER "'}}]\n";
     *kube = (struct fake_kube){.arena = arena};
     MUST(kube_client_open_data(arena, "the fake", config, &kube->client, &err));
 }
@@ -179,7 +180,8 @@ static struct answer list(const struct fake_kube *kube, struct arena *arena, str
     const struct selector selector = selector_in(arena, address.query);
     json *page = json_new_object(arena);
     json_set_string(page, "kind", "List");
-    json_set_string(page, "metadata.resourceVersion", text_format(arena, "%" PRId64, kube->version));
+    json_set_string(page, "metadata.resourceVersion",
+                    text_format(arena, "%" PRId64, kube->version));
     json *items = json_ensure_array(page, "items");
     FOR_EACH (object, kube->objects)
         if (object->value != NULL && text_equal(object->collection, address.collection) &&

@@ -195,11 +195,11 @@ void fake_provider_sync(struct fake_provider *fake)
         const json *object = fake_kube_get(fake->kube, FAKE_REF(*name));
         if (object == NULL)
             continue;
-        struct entry entry = {
-            .namespace = FAKE_NAMESPACE,
-            .name = *name,
-            .standing = standing_of(object),
-            .provider_hold = text_copy(arena, json_string(object, "status.providerHold"))};
+        struct entry entry = {.namespace = FAKE_NAMESPACE,
+                              .name = *name,
+                              .standing = standing_of(object),
+                              .provider_hold =
+                                  text_copy(arena, json_string(object, "status.providerHold"))};
         strings_add(arena, &entry.ids, text_copy(arena, json_string(object, "spec.clusterID")));
         VECTOR_PUSH(arena, fake->cache, entry);
     }

@@ -1,5 +1,5 @@
-/* A seeded simulation of teardowns under faults, against the mock and a fake store on a virtual clock. A seed
- * always gives the same run. One thread uses it. */
+/* A seeded simulation of teardowns under faults, against the mock and a fake store on a virtual
+ * clock. A seed always gives the same run. One thread uses it. */
 #pragma once
 
 #include <stdio.h>
@@ -65,7 +65,8 @@ struct sim_totals {
     size_t of[SIM_COUNTS];
 };
 
-/* Adds to `totals`. If a check fails, writes the seed and the cause to `report` and returns false. */
+/* Adds to `totals`. If a check fails, writes the seed and the cause to `report` and returns false.
+ */
 MUST_CHECK bool sim_run(uint64_t seed, struct sim_totals *totals, FILE *report);
 /* Runs the seed again, and writes all that happens in it. */
 void sim_replay(uint64_t seed, FILE *log);

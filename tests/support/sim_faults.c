@@ -148,7 +148,8 @@ void sim_faults_before_kube(struct sim *sim, const struct http_request *request)
     sim->kube->fault = (struct fake_kube_fault){0};
     if (!sim_chance(sim, writes ? weight * sim->faults.percent : sim->faults.percent / 3))
         return;
-    sim->kube->fault = (struct fake_kube_fault){request->method, "", 500, writes && sim_chance(sim, 40)};
+    sim->kube->fault =
+        (struct fake_kube_fault){request->method, "", 500, writes && sim_chance(sim, 40)};
     sim_count(sim, SIM_KUBE_FAULTS);
 }
 

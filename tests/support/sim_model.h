@@ -163,7 +163,7 @@ struct sim {
     struct sim_pool internet;
     struct sim_faults faults;
     struct sim_ban free_ban, request_ban;
-    FILE *log; /* NULL unless this is a replay */
+    FILE *log;           /* NULL unless this is a replay */
     const char *failure; /* the first */
 };
 
@@ -171,7 +171,8 @@ struct sim {
 int sim_below(struct sim *sim, int limit);
 bool sim_chance(struct sim *sim, int percent);
 void sim_note(struct sim *sim, const char *event);
-#define SIM_NOTE(sim, ...) ((sim)->log != NULL ? sim_note((sim), text_format((sim)->arena, __VA_ARGS__)) : (void)0)
+#define SIM_NOTE(sim, ...) \
+    ((sim)->log != NULL ? sim_note((sim), text_format((sim)->arena, __VA_ARGS__)) : (void)0)
 /* Counts and notes it. */
 void sim_count(struct sim *sim, enum sim_count count);
 void sim_fail(struct sim *sim, const char *cause);
@@ -186,7 +187,8 @@ struct sim_request sim_request_of(struct sim *sim, int cluster, const struct htt
 
 /* sim_lives.c */
 void sim_lives_begin(struct sim *sim);
-/* While nothing runs: a cluster is deleted, held, forced or moved, and the cache may fall behind. */
+/* While nothing runs: a cluster is deleted, held, forced or moved, and the cache may fall behind.
+ */
 void sim_lives_go_on(struct sim *sim);
 /* At any time: someone strips a finalizer or deletes a record. */
 void sim_lives_meddle(struct sim *sim);
@@ -212,9 +214,9 @@ void sim_audit(struct sim *sim, bool everything);
 void sim_see_attempt_end(struct sim *sim, int cluster);
 enum sim_remains {
     SIM_NOTHING,
-    SIM_SKIPPED, /* addresses that were skipped for this cluster */
-    SIM_STUCK,   /* those, and a network that cannot go */
-    SIM_UNCOLLECTABLE, /* those, and addresses that were skipped for any cluster */
+    SIM_SKIPPED,       /* addresses that were skipped for this cluster */
+    SIM_STUCK,         /* those, and a network that cannot go */
+    SIM_UNCOLLECTABLE, /* those, what any cluster skipped, and what is unclaimed in that network */
 };
 /* No more of the cluster's remains than `allowed`. */
 void sim_check_remains(struct sim *sim, int cluster, enum sim_remains allowed);

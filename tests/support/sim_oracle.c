@@ -191,12 +191,25 @@ static bool was_restored(int cluster, const struct sim_ip *ip)
     return (ip->restored_claims & SIM_CLAIMS_OF(cluster)) != 0;
 }
 
+/* By something that the cluster cannot take out of it. */
+static bool is_occupied(const struct sim *sim, int cluster, const struct sim_network *network)
+{
+    for (const struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++)
+        if (ip->network == network && (ip->stranded || (ip->exists && !may_free(sim, cluster, ip))))
+            return true;
+    return false;
+}
+
 static void check_ip_remains(struct sim *sim, int cluster, const struct sim_ip *ip,
                              enum sim_remains allowed)
 {
     const bool unreadable = ip->network != NULL && ip->network->half_freed;
     const unsigned skippers = allowed == SIM_UNCOLLECTABLE ? ~0U : 1U << cluster;
     if (was_restored(cluster, ip) || (allowed != SIM_NOTHING && (ip->skipped_by & skippers) != 0))
+        return;
+    /* The collector leaves unclaimed addresses to whoever still uses the network. */
+    if (allowed == SIM_UNCOLLECTABLE && !is_claimed(cluster, ip) && ip->network != NULL &&
+        is_occupied(sim, cluster, ip->network))
         return;
     if (is_claimed(cluster, ip) || (ip->exists && !unreadable && may_free(sim, cluster, ip)))
         SIM_FAIL(sim, "%s left %s behind", sim->clusters[cluster].id, ip->address);

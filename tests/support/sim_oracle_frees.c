@@ -75,8 +75,7 @@ void sim_see_stranding(struct sim *sim, const struct sim_ip *ip)
     sim->totals->of[SIM_STRANDED_IN_OUTAGE]++;
 }
 
-static bool record_says(const json *record, const struct sim_ip *ip,
-                        const char *outcome)
+static bool record_says(const json *record, const struct sim_ip *ip, const char *outcome)
 {
     JSON_EACH (entry, json_at(record, "status.resources"))
         if (text_equal(json_string(entry, "id"), ip->address) &&
@@ -117,8 +116,9 @@ void sim_see_memory_lost(struct sim *sim, int cluster)
     for (struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++) {
         struct sim_frees *frees = &ip->frees[cluster];
         sim->totals->of[SIM_STRANDED_IN_CRASH] += frees->unrecorded && ip->stranded;
-        *frees = (struct sim_frees){.in_doubt = frees->in_doubt || frees->unrecorded ||
-                                                was_announced(sim->clusters[cluster].last_record, ip)};
+        *frees =
+            (struct sim_frees){.in_doubt = frees->in_doubt || frees->unrecorded ||
+                                           was_announced(sim->clusters[cluster].last_record, ip)};
     }
 }
 
@@ -162,7 +162,8 @@ void sim_check_reports(struct sim *sim, int cluster, const json *record, bool is
             is_reported(record, ip) || (!is_settled && is_unsettled(record, ip)))
             continue;
         if ((ip->doubt_lost_by & 1U << cluster) == 0)
-            SIM_FAIL(sim, "%s stranded %s and did not say so", sim->clusters[cluster].id, ip->address);
+            SIM_FAIL(sim, "%s stranded %s and did not say so", sim->clusters[cluster].id,
+                     ip->address);
         ip->report_is_lost = true;
         sim->totals->of[SIM_LOST_REPORTS]++;
     }

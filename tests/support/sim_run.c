@@ -28,8 +28,8 @@ struct run {
     struct fake_provider provider;
     struct process process;
     int nesting_percent, meddling_permille;
-    bool is_answering;  /* so the product is what changes the store */
-    size_t changes; /* to the store */
+    bool is_answering; /* so the product is what changes the store */
+    size_t changes;    /* to the store */
 };
 
 /* One call of the product. A pass of the collector works for one cluster after another. */
@@ -339,7 +339,8 @@ static void calm(struct run *run)
 }
 
 /* Returns the failure, or NULL. */
-static const char *simulate(struct arena *arena, uint64_t seed, struct sim_totals *totals, FILE *log)
+static const char *simulate(struct arena *arena, uint64_t seed, struct sim_totals *totals,
+                            FILE *log)
 {
     /* Signing would take a large share of the time, and decides nothing here. */
     static const struct metal_access access = {

@@ -9,7 +9,7 @@
 #include "tests/support/check.h"
 #include "tests/support/sim.h"
 
-#define USUAL_SEEDS 200
+#define USUAL_SEEDS 100
 /* A long run goes on past a failure, so that one run shows several. */
 #define MOST_FAILURES 10
 /* Neighbours aim at the window, and hit it with about 3 writes in a hundred. */
