@@ -320,6 +320,23 @@ static bool update_record(struct store *store, const struct context *ctx,
     return kube_merge_patch(ctx, store->kube, store->ref, patch, &store->stored, err);
 }
 
+/* Once the cluster's own network has gone, only this knowledge protects an unlabelled one with its
+ * CIDR. So where there is such a network, it must outlive a record that someone deletes. */
+static bool secure_own_network(const struct store *store, const struct context *ctx,
+                               const struct record_status *state, struct error *err)
+{
+    struct source *source = store->source;
+    bool keeps_a_network = false;
+    FOR_EACH (entry, state->ledger.resources)
+        keeps_a_network |= entry->kind == ITEM_NETWORK && !verdict_leaves_ours(entry->verdict);
+    if (!state->ledger.saw_own_network || !keeps_a_network || phase_has_ended(state->phase) ||
+        text_contains(kube_annotation(source->object, STATE_ANNOTATION), SAW_OWN_NETWORK))
+        return true;
+    return kube_annotate(ctx, store->kube, source->resource, &source->object, STATE_ANNOTATION,
+                         SAW_OWN_NETWORK, err) ||
+           err->kind == ERROR_NOT_FOUND;
+}
+
 bool store_save(struct store *store, const struct context *caller,
                 const struct record_status *state, struct error *err)
 {
@@ -328,7 +345,8 @@ bool store_save(struct store *store, const struct context *caller,
     const json *before = store->stored;
     if (before != NULL) {
         if (update_record(store, &ctx, &target, state, err))
-            return secure_skips(store, &ctx, before, err);
+            return secure_skips(store, &ctx, before, err) &&
+                   secure_own_network(store, &ctx, state, err);
         if (err->kind != ERROR_NOT_FOUND)
             return false;
         store->stored = NULL;
@@ -336,7 +354,8 @@ bool store_save(struct store *store, const struct context *caller,
     if (!store->lacks_crd) {
         if (kube_create(&ctx, store->kube, store->ref, record_encode(ctx.arena, &target, state),
                         &store->stored, err))
-            return secure_skips(store, &ctx, before, err);
+            return secure_skips(store, &ctx, before, err) &&
+                   secure_own_network(store, &ctx, state, err);
         if (err->kind != ERROR_NOT_FOUND)
             return false;
         store->lacks_crd = true;
