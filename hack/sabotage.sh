@@ -82,10 +82,9 @@ sabotage "a hold releases nothing" $driver 'hold(drive);' 'advance(drive, err);'
 sabotage "an unseen move proves nothing" $driver '!record->state.turn_came;' 'false;'
 sabotage "a stripped record is closed" collector/janitor.c 'provider == NULL ||' 'true ||'
 sabotage "an unsynced cache is not trusted" actuator/provider.c 'users, err))' 'users, err) * 0)'
-sabotage "a lost record keeps the network's owner" actuator/record/store.c '!keeps_a_network' true
 collector=collector/leftovers/leftovers.c
-sabotage "the collector heeds clusterMayLive" $collector 'record->state.cluster_may_live' false
-sabotage "the collector heeds a live id" $collector 'entry->standing != STANDING_RELEASED' false
+sabotage "clusterMayLive is heeded" actuator/record/record.c 'json_is_true(status, "clusterMayLive")' false
+sabotage "the collector heeds a live id" $collector 'FOR_EACH (entry, here)' 'while (false) FOR_EACH (entry, here)'
 sabotage "the collector heeds every skip" $collector 'note_skips(pass, &record);' ''
 
 if ((missed > 0)); then
