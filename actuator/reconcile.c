@@ -85,18 +85,19 @@ static bool remove_finalizer(const struct drive *drive, struct error *err)
                                  &source->object, source->finalizer, err);
 }
 
-/* Always fails, with the blockers as the error. */
-static bool fail_blocked(const struct drive *drive, struct blockers blockers, struct error *err)
+bool teardown_fail_blocked(struct provider *provider, const struct context *ctx,
+                           struct cluster *cluster, struct blockers blockers, struct error *err)
 {
+    const struct drive drive = {.provider = provider, .ctx = ctx, .cluster = cluster};
     struct error unpublished;
-    report_blocked(drive->actuator, drive->ctx, drive->cluster, blockers, err);
-    if (err->kind != ERROR_CANCELLED && !publish(drive, MILESTONE_BLOCKED, blockers, &unpublished))
+    report_blocked(provider->actuator, ctx, cluster, blockers, err);
+    if (err->kind != ERROR_CANCELLED && !publish(&drive, MILESTONE_BLOCKED, blockers, &unpublished))
         error_set(err, err->kind, "%s; and writing the status failed: %s", err->message,
                   unpublished.message);
     return false;
 }
 
-/* As fail_blocked(), for the failed Kubernetes request in `err`. */
+/* For the failed Kubernetes request in `err`. */
 static bool fail_request(const struct drive *drive, struct error *err)
 {
     struct blocker blocker = blocker_from_kube_error(drive->ctx->arena, NULL, err);
@@ -104,7 +105,7 @@ static bool fail_request(const struct drive *drive, struct error *err)
     if (drive->cluster->course == COURSE_TEAR_DOWN && blocker.cause != CAUSE_INTERRUPTED &&
         err->kind != ERROR_NOT_FOUND)
         blockers = teardown_hold(drive->actuator, drive->ctx, drive->cluster, blockers);
-    return fail_blocked(drive, blockers, err);
+    return teardown_fail_blocked(drive->provider, drive->ctx, drive->cluster, blockers, err);
 }
 
 static bool tear_down(struct drive *drive, struct error *err)
@@ -120,7 +121,8 @@ static bool tear_down(struct drive *drive, struct error *err)
     if (attempt.outcome == ATTEMPT_ENDED)
         return has_let_go || fail_request(drive, err);
     if (attempt.outcome != ATTEMPT_WAITING)
-        return fail_blocked(drive, attempt.state.blockers, err);
+        return teardown_fail_blocked(drive->provider, drive->ctx, drive->cluster,
+                                     attempt.state.blockers, err);
     drive->again_after = attempt.again_after;
     report_silently(drive->actuator, drive->ctx, drive->cluster, attempt.state.blockers);
     return publish(drive, MILESTONE_WAITING, attempt.state.blockers, err);

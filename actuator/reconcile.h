@@ -20,6 +20,11 @@
 MUST_CHECK bool teardown_reconcile(struct provider *provider, const struct context *ctx,
                                    const char *key, millis *again_after, struct error *err);
 
+/* Reports and publishes the blockers, and always fails with them. Also for a provider's own work.
+ */
+bool teardown_fail_blocked(struct provider *provider, const struct context *ctx,
+                           struct cluster *cluster, struct blockers blockers, struct error *err);
+
 /* Ends an unfinished record as Abandoned if its source object no longer has our finalizer, or
  * discards it if the cluster is moving. */
 MUST_CHECK bool teardown_close_if_stripped(struct provider *provider, const struct context *ctx,

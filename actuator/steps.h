@@ -5,6 +5,8 @@
 #pragma once
 
 #include "actuator/attempt.h"
+#include "actuator/cluster.h"
+#include "actuator/record/status.h"
 
 #define STEP_POLL SECONDS(2)
 
@@ -23,3 +25,12 @@ struct verdict step_verdict(struct arena *arena, const struct target *target,
 /* `known` are blockers that may say why it failed: the record's, or that of its last request. */
 struct blocker step_blocker(struct arena *arena, const struct frozen_step *step,
                             struct blockers known);
+
+/* Fixing a deletion's steps, so that later changes to the policies do not reach it. All definitions
+ * of one record together. Those past it are refused, so that it can be stored. */
+#define FROZEN_STEP_BYTES ((size_t)512 << 10)
+
+/* Only reads. Unless the steps are frozen already, copies those of the policies that apply into
+ * `state`, by policy name. Returns what keeps it from doing so. */
+struct blockers steps_freeze(const struct context *ctx, struct kube_client *kube,
+                             const struct cluster *cluster, struct record_status *state);

@@ -1,4 +1,4 @@
-#include "actuator/steps_freeze.h"
+#include "actuator/steps.h"
 
 #include <string.h>
 

@@ -2,7 +2,6 @@
 
 #include "actuator/rules/ownership.h"
 #include "actuator/steps.h"
-#include "actuator/steps_freeze.h"
 #include "webhooks/webhooks.h"
 
 static void look_for_webhooks(const struct actuator *actuator, const struct context *ctx,

@@ -2,7 +2,6 @@
 
 #include "actuator/rules/ownership.h"
 #include "actuator/steps.h"
-#include "actuator/steps_freeze.h"
 #include "kubeclient/object.h"
 #include "webhooks/webhooks.h"
 

@@ -340,8 +340,3 @@ struct leader *leader_new(struct arena *arena, struct kube_client *client,
     metric_add(&slow_path, LABELS(leader->ref.name), 0);
     return leader;
 }
-
-const char *leader_identity(const struct leader *leader)
-{
-    return leader->identity;
-}

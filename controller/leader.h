@@ -24,7 +24,6 @@ struct leader;
 /* Releasing `arena` stops the renewals, but leaves the lease to expire. */
 struct leader *leader_new(struct arena *arena, struct kube_client *client,
                           struct leader_options options);
-const char *leader_identity(const struct leader *leader);
 
 /* Stands by until it leads, logging what is in the way. False if the context was cancelled. */
 MUST_CHECK bool leader_acquire(struct leader *leader, const struct context *ctx);

@@ -139,8 +139,8 @@ static void add_machines(struct search *search, struct metal_client *client, str
     match->machine_ids = ip_machine_ids(search->arena, match->ip);
     match->machines_are_unread =
         match->machine_ids.count > 0 &&
-        !metal_read_machines(metal_find_network_machines(client, match->ip->network_id),
-                             search->arena, &found, &err);
+        !metal_read_machines(FIND_MACHINES(client, .network = match->ip->network_id), search->arena,
+                             &found, &err);
     if (match->machines_are_unread)
         note_unread(search, "the address's machine", err.message);
     FOR_EACH (machine, found)
@@ -181,8 +181,9 @@ static struct metal_networks find_networks_by_known_ids(struct search *search,
     struct error err;
     FOR_EACH (id, ids) {
         const struct metal_label label = {CLUSTER_ID_KEY, *id};
-        if (!metal_read_networks(metal_find_labelled_networks(client, search->query.text, label),
-                                 search->arena, &networks, &err))
+        if (!metal_read_networks(
+                FIND_NETWORKS(client, .project = search->query.text, .label = label), search->arena,
+                &networks, &err))
             note_unread(search, text_format(search->arena, "the networks of %s", *id), err.message);
     }
     return networks;
@@ -195,12 +196,12 @@ static bool ask_project(struct search *search, struct metal_client *client, cons
     const char *project = search->query.text;
     struct metal_ips ips = {0};
     struct metal_networks networks = {0};
-    if (!metal_read_ips(metal_find_project_ips(client, project), arena, NULL, &ips, err))
+    if (!metal_read_ips(FIND_IPS(client, .project = project), arena, NULL, &ips, err))
         return false;
     FOR_EACH (ip, ips)
         if (text_equal(ip->project_id, project))
             add_address(search, endpoint, ip);
-    if (!metal_read_networks(metal_find_project_networks(client, project), arena, &networks, err)) {
+    if (!metal_read_networks(FIND_NETWORKS(client, .project = project), arena, &networks, err)) {
         if (metal_lost_prefix(arena, err) == NULL)
             return false;
         note_unread(search,
@@ -240,7 +241,7 @@ static bool ask(struct search *search, struct metal_access access, struct error 
         add_network(search, access.endpoint, network);
     } else {
         struct metal_networks networks = {0};
-        if (!metal_read_networks(metal_find_prefix_networks(client, text), arena, &networks, err))
+        if (!metal_read_networks(FIND_NETWORKS(client, .prefix = text), arena, &networks, err))
             return false;
         FOR_EACH (network, networks)
             if (strings_contain(network->prefixes, text))

@@ -1,6 +1,6 @@
 #include "intervene/deletion.h"
 
-#include "actuator/steps_freeze.h"
+#include "actuator/steps.h"
 #include "inspect/roster.h"
 #include "kubeclient/object.h"
 

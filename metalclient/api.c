@@ -5,24 +5,6 @@ static struct arena *arena_of(const struct metal_client *client)
     return metal_client_context(client)->arena;
 }
 
-static struct metal_call *find(struct metal_client *client, enum metal_operation operation,
-                               const json *filter, const char *subject, const char *value)
-{
-    static const char *const paths[METAL_OPERATION_COUNT] = {
-        [METAL_IP_FIND] = "/v1/ip/find",
-        [METAL_NETWORK_FIND] = "/v1/network/find",
-        [METAL_MACHINE_FIND] = "/v1/machine/find",
-    };
-    struct arena *arena = arena_of(client);
-    return metal_start(client, &(struct metal_request){
-                                   .operation = operation,
-                                   .subject = text_format(arena, "finding %s %s", subject, value),
-                                   .method = HTTP_POST,
-                                   .path = paths[operation],
-                                   .body = filter,
-                               });
-}
-
 static json *filter_by(const struct metal_client *client, const char *field, const char *value)
 {
     json *filter = json_new_object(arena_of(client));
@@ -30,60 +12,49 @@ static json *filter_by(const struct metal_client *client, const char *field, con
     return filter;
 }
 
-struct metal_call *metal_find_project_ips(struct metal_client *client, const char *project)
+static const char *describe(struct arena *arena, struct metal_query query)
 {
-    return find(client, METAL_IP_FIND, filter_by(client, "projectid", project), "IPs of project",
-                project);
+    if (query.tag != NULL)
+        return text_format(arena, "tagged %s", query.tag);
+    if (query.label.key != NULL)
+        return text_format(arena, "labelled %s", query.label.value);
+    if (query.prefix != NULL)
+        return text_format(arena, "with prefix %s", query.prefix);
+    return query.network != NULL ? text_format(arena, "in network %s", query.network)
+                                 : text_format(arena, "of project %s", text_or(query.project, "*"));
 }
 
-struct metal_call *metal_find_tagged_ips(struct metal_client *client, const char *project,
-                                         const char *tag)
+struct metal_call *metal_find(struct metal_client *client, enum metal_operation find,
+                              struct metal_query query)
 {
-    json *filter = filter_by(client, "projectid", project);
-    json_set_strings(filter, "tags", STRINGS(tag));
-    return find(client, METAL_IP_FIND, filter, "IPs tagged", tag);
-}
-
-struct metal_call *metal_find_network_ips(struct metal_client *client, const char *network)
-{
-    return find(client, METAL_IP_FIND, filter_by(client, "networkid", network), "IPs in network",
-                network);
-}
-
-struct metal_call *metal_find_project_networks(struct metal_client *client, const char *project)
-{
-    return find(client, METAL_NETWORK_FIND, filter_by(client, "projectid", project),
-                "networks of project", project);
-}
-
-struct metal_call *metal_find_labelled_networks(struct metal_client *client, const char *project,
-                                                struct metal_label label)
-{
-    json *filter = filter_by(client, "projectid", project);
-    json_put_string(json_ensure_object(filter, "labels"), label.key, label.value);
-    return find(client, METAL_NETWORK_FIND, filter, "networks labelled", label.value);
-}
-
-struct metal_call *metal_find_prefix_networks(struct metal_client *client, const char *prefix)
-{
-    json *filter = json_new_object(arena_of(client));
-    json_set_strings(filter, "prefixes", STRINGS(prefix));
-    return find(client, METAL_NETWORK_FIND, filter, "networks with prefix", prefix);
-}
-
-struct metal_call *metal_find_tagged_machines(struct metal_client *client, const char *project,
-                                              const char *tag)
-{
-    json *filter = filter_by(client, "allocation_project", project);
-    json_set_strings(filter, "tags", STRINGS(tag));
-    return find(client, METAL_MACHINE_FIND, filter, "machines tagged", tag);
-}
-
-struct metal_call *metal_find_network_machines(struct metal_client *client, const char *network)
-{
-    json *filter = json_new_object(arena_of(client));
-    json_set_strings(filter, "network_ids", STRINGS(network));
-    return find(client, METAL_MACHINE_FIND, filter, "machines in network", network);
+    static const struct {
+        const char *path, *plural, *project_field;
+    } kinds[METAL_OPERATION_COUNT] = {
+        [METAL_IP_FIND] = {"/v1/ip/find", "IPs", "projectid"},
+        [METAL_NETWORK_FIND] = {"/v1/network/find", "networks", "projectid"},
+        [METAL_MACHINE_FIND] = {"/v1/machine/find", "machines", "allocation_project"},
+    };
+    struct arena *arena = arena_of(client);
+    json *filter = json_new_object(arena);
+    if (query.project != NULL)
+        json_set_string(filter, kinds[find].project_field, query.project);
+    if (query.network != NULL && find == METAL_IP_FIND)
+        json_set_string(filter, "networkid", query.network);
+    else if (query.network != NULL)
+        json_set_strings(filter, "network_ids", STRINGS(query.network));
+    if (query.tag != NULL)
+        json_set_strings(filter, "tags", STRINGS(query.tag));
+    if (query.prefix != NULL)
+        json_set_strings(filter, "prefixes", STRINGS(query.prefix));
+    if (query.label.key != NULL)
+        json_put_string(json_ensure_object(filter, "labels"), query.label.key, query.label.value);
+    const char *subject =
+        text_format(arena, "finding %s %s", kinds[find].plural, describe(arena, query));
+    return metal_start(client, &(struct metal_request){.operation = find,
+                                                       .subject = subject,
+                                                       .method = HTTP_POST,
+                                                       .path = kinds[find].path,
+                                                       .body = filter});
 }
 
 /* Completes `request` for the object `id`. `verb` is NULL for a read. */

@@ -8,21 +8,21 @@
 #include "metalclient/client.h"
 #include "metalclient/metal.h"
 
-/* metal-api would answer an empty filter with everything, so callers check their ids first. */
-struct metal_call *metal_find_project_ips(struct metal_client *client, const char *project);
-struct metal_call *metal_find_tagged_ips(struct metal_client *client, const char *project,
-                                         const char *tag);
-struct metal_call *metal_find_network_ips(struct metal_client *client, const char *network);
-/* Fails as a whole if one of them is half-freed. */
-struct metal_call *metal_find_project_networks(struct metal_client *client, const char *project);
-struct metal_call *metal_find_labelled_networks(struct metal_client *client, const char *project,
-                                                struct metal_label label);
-/* In any project. */
-struct metal_call *metal_find_prefix_networks(struct metal_client *client, const char *prefix);
-/* Machines and firewalls alike. */
-struct metal_call *metal_find_tagged_machines(struct metal_client *client, const char *project,
-                                              const char *tag);
-struct metal_call *metal_find_network_machines(struct metal_client *client, const char *network);
+/* What is set must all hold. With nothing set, metal-api answers with everything. */
+struct metal_query {
+    const char *project, *network, *tag; /* the last two are not for networks */
+    const char *prefix;                  /* only for networks, like the label */
+    struct metal_label label;
+};
+
+/* Machines include firewalls. A find of networks fails as a whole if one of them is half freed. */
+struct metal_call *metal_find(struct metal_client *client, enum metal_operation find,
+                              struct metal_query query);
+#define FIND_IPS(client, ...) metal_find((client), METAL_IP_FIND, (struct metal_query){__VA_ARGS__})
+#define FIND_NETWORKS(client, ...) \
+    metal_find((client), METAL_NETWORK_FIND, (struct metal_query){__VA_ARGS__})
+#define FIND_MACHINES(client, ...) \
+    metal_find((client), METAL_MACHINE_FIND, (struct metal_query){__VA_ARGS__})
 
 struct metal_call *metal_get_ip(struct metal_client *client, const char *address);
 struct metal_call *metal_get_network(struct metal_client *client, const char *id);

@@ -78,7 +78,7 @@ static void find_successor(struct reading *reading, struct inventory_network *en
     struct error err;
     FOR_EACH (prefix, network->prefixes) {
         if (!strings_contain(reading->target->node_cidrs, *prefix) &&
-            !metal_read_networks(metal_find_prefix_networks(reading->sources->metal, *prefix),
+            !metal_read_networks(FIND_NETWORKS(reading->sources->metal, .prefix = *prefix),
                                  reading->ctx->arena, &reading->seen, &err) &&
             metal_lost_prefix(reading->ctx->arena, &err) == NULL)
             note_error(reading->inventory, SOURCE_NETWORKS, &err);
@@ -122,7 +122,7 @@ static void read_holders(const struct reading *reading, const struct metal_netwo
         return;
     struct metal_ips found = {0};
     struct error err;
-    if (!metal_read_ips(metal_find_network_ips(reading->sources->metal, network->id),
+    if (!metal_read_ips(FIND_IPS(reading->sources->metal, .network = network->id),
                         reading->ctx->arena, NULL, &found, &err))
         note_error(inventory, SOURCE_IPS, &err);
     FOR_EACH (ip, found)
@@ -205,18 +205,19 @@ struct inventory *inventory_take(const struct context *ctx, const struct invento
         return inventory;
 
     struct metal_call *ips =
-        sources->project_ips == NULL ? metal_find_project_ips(metal, target->project_id) : NULL;
+        sources->project_ips == NULL ? FIND_IPS(metal, .project = target->project_id) : NULL;
     struct calls machines = {0}, labelled = {0}, by_prefix = {0}, by_network = {0};
     const struct strings tags = target_machine_tags(arena, target), ids = target_ids(arena, target);
     FOR_EACH (tag, tags)
-        VECTOR_PUSH(arena, machines, metal_find_tagged_machines(metal, target->project_id, *tag));
+        VECTOR_PUSH(arena, machines,
+                    FIND_MACHINES(metal, .project = target->project_id, .tag = *tag));
     /* Never by project alone: one broken network of a neighbour would fail that query. */
     FOR_EACH (id, ids)
-        VECTOR_PUSH(arena, labelled,
-                    metal_find_labelled_networks(metal, target->project_id,
-                                                 (struct metal_label){CLUSTER_ID_KEY, *id}));
+        VECTOR_PUSH(
+            arena, labelled,
+            FIND_NETWORKS(metal, .project = target->project_id, .label = {CLUSTER_ID_KEY, *id}));
     FOR_EACH (cidr, target->node_cidrs)
-        VECTOR_PUSH(arena, by_prefix, metal_find_prefix_networks(metal, *cidr));
+        VECTOR_PUSH(arena, by_prefix, FIND_NETWORKS(metal, .prefix = *cidr));
 
     FOR_EACH (call, machines)
         read_machines(&reading, *call);
@@ -228,7 +229,7 @@ struct inventory *inventory_take(const struct context *ctx, const struct invento
         entry->users = read_users(&reading, (struct usable){.network = &entry->network});
         VECTOR_PUSH(arena, by_network,
                     network_machines_matter(target, inventory, entry)
-                        ? metal_find_network_machines(metal, entry->network.id)
+                        ? FIND_MACHINES(metal, .network = entry->network.id)
                         : NULL);
     }
     read_project_ips(&reading, ips);

@@ -37,7 +37,7 @@ static bool check_counts(const struct context *ctx, struct metal_client *metal, 
     struct metal_ips none = {0};
     int64_t before = 0, after = 0;
     if (!read_in_use(ctx, metal, id, &before, err) ||
-        !metal_read_ips(metal_find_network_ips(metal, id), ctx->arena, &count.filter, &none, err) ||
+        !metal_read_ips(FIND_IPS(metal, .network = id), ctx->arena, &count.filter, &none, err) ||
         !read_in_use(ctx, metal, id, &after, err))
         return false;
     *agree = before == count.rows && after == count.rows;

@@ -103,15 +103,3 @@ void http_wait(const struct context *ctx, struct http_exchange *exchange)
             http_abort(exchange, ERROR_CANCELLED, "cancelled");
     }
 }
-
-bool http_send(const struct context *ctx, const struct http_request *request,
-               struct http_exchange **exchange, struct error *err)
-{
-    *exchange = http_start(ctx, request);
-    while (!(*exchange)->finished)
-        http_wait(ctx, *exchange);
-    if ((*exchange)->failure.kind == ERROR_NONE)
-        return true;
-    *err = (*exchange)->failure;
-    return false;
-}

@@ -101,9 +101,6 @@ void http_run(const struct context *ctx, millis timeout);
 void http_wait(const struct context *ctx, struct http_exchange *exchange);
 /* Finishes a running exchange with this failure. */
 void http_abort(struct http_exchange *exchange, enum error_kind kind, const char *reason);
-/* Starts and waits. *exchange is set even on failure. */
-MUST_CHECK bool http_send(const struct context *ctx, const struct http_request *request,
-                          struct http_exchange **exchange, struct error *err);
 
 const char *http_method_name(enum http_method method);
 /* The kind that a status other than 2xx stands for. */

@@ -22,3 +22,14 @@ struct strings output_format_names(void);
 /* Leaves the invocation's context unset. On failure `line->verb` is set if it is known. */
 MUST_CHECK bool command_line_parse(struct arena *arena, struct strings arguments,
                                    struct command_line *line, struct error *err);
+
+/* Help, from the tables of verbs and flags. For the whole program if `verb` is NULL. */
+void help_print(const struct verb *verb);
+
+/* Shell completion. The scripts only relay: every answer comes from the tables of verbs and flags,
+ * in the format that kubectl expects of a plugin. */
+#define COMPLETE_REQUEST "__complete"
+
+/* Prints the candidates for the last of `words`, as "word<TAB>description" lines, and then
+ * ":<directive>". It never fails: what cannot be read is not offered. */
+void completion_answer(const struct context *ctx, struct strings words);

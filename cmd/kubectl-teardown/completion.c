@@ -1,9 +1,8 @@
-#include "cmd/kubectl-teardown/completion.h"
+#include "cmd/kubectl-teardown/command_line.h"
 
 #include <string.h>
 
 #include "base/shell.h"
-#include "cmd/kubectl-teardown/command_line.h"
 #include "cmd/kubectl-teardown/verbs.h"
 #include "cmd/kubectl-teardown/view/output.h"
 #include "inspect/roster.h"

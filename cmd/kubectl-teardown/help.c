@@ -1,8 +1,7 @@
-#include "cmd/kubectl-teardown/help.h"
+#include "cmd/kubectl-teardown/command_line.h"
 
 #include <string.h>
 
-#include "cmd/kubectl-teardown/command_line.h"
 #include "cmd/kubectl-teardown/verbs.h"
 
 #define HELP_WIDTH 80

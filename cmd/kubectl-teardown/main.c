@@ -2,8 +2,6 @@
 #include "base/net/http.h"
 #include "base/signals.h"
 #include "cmd/kubectl-teardown/command_line.h"
-#include "cmd/kubectl-teardown/completion.h"
-#include "cmd/kubectl-teardown/help.h"
 #include "cmd/kubectl-teardown/view/output.h"
 
 static enum exit_status run(const struct context *ctx, struct strings arguments,

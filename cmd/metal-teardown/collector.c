@@ -1,5 +1,5 @@
 /* The collector of metal leftovers and of Kubernetes dependents. */
-#include "cmd/metal-teardown/component.h"
+#include "cmd/metal-teardown/internal.h"
 #include "collector/dependents/dependents.h"
 #include "collector/doubt.h"
 #include "collector/leftovers/leftovers.h"

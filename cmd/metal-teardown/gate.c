@@ -1,4 +1,4 @@
-#include "cmd/metal-teardown/gate.h"
+#include "cmd/metal-teardown/internal.h"
 
 #include "base/log.h"
 

@@ -3,7 +3,7 @@
 #include "base/flags.h"
 #include "base/net/http.h"
 #include "base/signals.h"
-#include "cmd/metal-teardown/manager.h"
+#include "cmd/metal-teardown/internal.h"
 
 enum exit_status {
     EXIT_FINE,

@@ -1,9 +1,7 @@
-#include "cmd/metal-teardown/manager.h"
+#include "cmd/metal-teardown/internal.h"
 
 #include "actuator/report.h"
 #include "base/file.h"
-#include "cmd/metal-teardown/component.h"
-#include "cmd/metal-teardown/gate.h"
 #include "controller/server.h"
 #include "providers/registry.h"
 

@@ -1,6 +1,6 @@
 /* Keeps the status of TeardownPolicies, whatever --controllers says. No deletion depends on it, so
  * it has no say in readiness. */
-#include "cmd/metal-teardown/component.h"
+#include "cmd/metal-teardown/internal.h"
 #include "controller/controller.h"
 #include "controller/informer.h"
 #include "policy/status.h"

@@ -1,5 +1,5 @@
 /* The housekeeping of Teardown records, which runs whatever --controllers says. */
-#include "cmd/metal-teardown/component.h"
+#include "cmd/metal-teardown/internal.h"
 #include "collector/janitor.h"
 #include "controller/ticker.h"
 

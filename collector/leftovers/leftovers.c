@@ -161,7 +161,7 @@ static bool list_project(const struct pass *pass, struct project *project, const
         project->is_listed = true;
         project->has_failed = !actuator_connect(actuator, project->ctx, actuator->own_access,
                                                 &project->metal, &err) ||
-                              !metal_read_ips(metal_find_project_ips(project->metal, id),
+                              !metal_read_ips(FIND_IPS(project->metal, .project = id),
                                               project->ctx->arena, NULL, &project->ips, &err);
         if (project->has_failed)
             doubt_note(DOUBT_METAL_UNREADABLE, id, err.message);

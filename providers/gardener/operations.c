@@ -1,38 +1,22 @@
 #include "providers/gardener/internal.h"
 
-#include "actuator/report.h"
+#include "actuator/reconcile.h"
 #include "base/log.h"
-#include "providers/gardener/provision/migrate.h"
 #include "providers/gardener/provision/provision.h"
 #include "providers/gardener/status.h"
 
 struct work {
-    const struct actuator *actuator;
+    struct provider *provider;
     const struct context *ctx;
     struct shoot_infrastructure *resolved;
     millis *again_after;
 };
 
-/* Always fails, with the blockers as the error. */
-static bool fail_blocked(struct work *work, enum operation_type type, struct blockers blockers,
-                         struct error *err)
-{
-    struct cluster *cluster = &work->resolved->cluster;
-    struct error unreported;
-    report_blocked(work->actuator, work->ctx, cluster, blockers, err);
-    if (err->kind != ERROR_CANCELLED &&
-        !operation_blocked(work->ctx, work->actuator->kube, cluster, type, blockers, &unreported))
-        error_set(err, err->kind, "%s; and writing the status failed: %s", err->message,
-                  unreported.message);
-    return false;
-}
-
-/* As fail_blocked(), for the failed Kubernetes request in `err`. */
-static bool fail_request(struct work *work, enum operation_type type, struct error *err)
+static bool fail_request(struct work *work, struct error *err)
 {
     struct blocker blocker = blocker_from_kube_error(work->ctx->arena, NULL, err);
-    struct blockers blockers = {.items = &blocker, .count = 1};
-    return fail_blocked(work, type, blockers, err);
+    return teardown_fail_blocked(work->provider, work->ctx, &work->resolved->cluster,
+                                 (struct blockers){.items = &blocker, .count = 1}, err);
 }
 
 /* Conditional on the version that we hold, so that a request made meanwhile is not lost. */
@@ -48,15 +32,15 @@ static bool remove_request(struct work *work, struct error *err)
     json_set_string(patch, "metadata.resourceVersion",
                     json_string(cluster->source.object, "metadata.resourceVersion"));
     json_put_string(json_ensure_object(patch, "metadata.annotations"), OPERATION_ANNOTATION, NULL);
-    return kube_merge_patch(work->ctx, work->actuator->kube,
+    return kube_merge_patch(work->ctx, work->provider->actuator->kube,
                             kube_ref_to(cluster->source.resource, cluster->source.object), patch,
                             &cluster->source.object, err);
 }
 
-static bool retry_or_fail(struct work *work, enum operation_type type, struct error *err)
+static bool retry_or_fail(struct work *work, struct error *err)
 {
     if (err->kind != ERROR_CONFLICT)
-        return fail_request(work, type, err);
+        return fail_request(work, err);
     *work->again_after = AT_ONCE;
     return true;
 }
@@ -66,7 +50,7 @@ static bool retry_or_fail(struct work *work, enum operation_type type, struct er
 static bool accept_request(struct work *work, enum operation_type type, struct error *err)
 {
     struct cluster *cluster = &work->resolved->cluster;
-    struct kube_client *kube = work->actuator->kube;
+    struct kube_client *kube = work->provider->actuator->kube;
     const char *asked_at = kube_annotation(cluster->source.object, TIMESTAMP_ANNOTATION);
     if (!kube_add_finalizer(work->ctx, kube, cluster->source.resource, &cluster->source.object,
                             cluster->source.finalizer, err) ||
@@ -80,11 +64,11 @@ static bool accept_request(struct work *work, enum operation_type type, struct e
 
 static bool create_or_reconcile(struct work *work, struct error *err)
 {
-    const struct actuator *actuator = work->actuator;
+    const struct actuator *actuator = work->provider->actuator;
     const enum operation_type type = provision_type(&work->resolved->infrastructure);
     const char *key = target_key(work->ctx->arena, &work->resolved->cluster.target);
     if (!actuator->dry_run && !accept_request(work, type, err))
-        return retry_or_fail(work, type, err);
+        return retry_or_fail(work, err);
     const struct blockers blockers = provision_run(actuator, work->ctx, work->resolved, type);
     if (actuator->dry_run) {
         LOG_INFO(blockers.count > 0 ? "dry run: the operation would fail"
@@ -94,7 +78,8 @@ static bool create_or_reconcile(struct work *work, struct error *err)
         return true;
     }
     if (blockers.count > 0)
-        return fail_blocked(work, type, blockers, err);
+        return teardown_fail_blocked(work->provider, work->ctx, &work->resolved->cluster, blockers,
+                                     err);
     LOG_INFO("provisioned", {"object", key}, {"operation", operation_type_name(type)});
     return operation_succeeded(work->ctx, actuator->kube, &work->resolved->cluster, type, err);
 }
@@ -102,19 +87,19 @@ static bool create_or_reconcile(struct work *work, struct error *err)
 static bool migrate(struct work *work, struct error *err)
 {
     const struct context *ctx = work->ctx;
-    struct kube_client *kube = work->actuator->kube;
+    struct kube_client *kube = work->provider->actuator->kube;
     struct cluster *cluster = &work->resolved->cluster;
     return (operation_processing(ctx, kube, cluster, OPERATION_MIGRATE, err) &&
             migrate_unblock_secrets(ctx, kube, cluster, err) &&
             operation_succeeded(ctx, kube, cluster, OPERATION_MIGRATE, err)) ||
-           fail_request(work, OPERATION_MIGRATE, err);
+           fail_request(work, err);
 }
 
 bool operations_tend(struct provider *provider, const struct context *ctx, struct cluster *cluster,
                      millis *again_after, struct error *err)
 {
-    struct work work = {provider->actuator, ctx,
-                        CONTAINER_OF(cluster, struct shoot_infrastructure, cluster), again_after};
+    struct work work = {provider, ctx, CONTAINER_OF(cluster, struct shoot_infrastructure, cluster),
+                        again_after};
     if (work.resolved->decision == DECIDE_PROVISION)
         return create_or_reconcile(&work, err);
     return work.resolved->decision != DECIDE_MIGRATE || provider->actuator->dry_run ||
@@ -126,8 +111,8 @@ bool operations_publish(struct provider *provider, const struct context *ctx,
                         struct error *err)
 {
     struct kube_client *kube = provider->actuator->kube;
-    struct work work = {provider->actuator, ctx,
-                        CONTAINER_OF(cluster, struct shoot_infrastructure, cluster), NULL};
+    struct work work = {provider, ctx, CONTAINER_OF(cluster, struct shoot_infrastructure, cluster),
+                        NULL};
     const enum decision decision = work.resolved->decision;
     switch (milestone) {
     case MILESTONE_BEGUN: /* on a retry the last error stays in view */
@@ -138,7 +123,10 @@ bool operations_publish(struct provider *provider, const struct context *ctx,
     case MILESTONE_BLOCKED:
         return decision == DECIDE_LET_GO ||
                operation_blocked(ctx, kube, cluster,
-                                 decision == DECIDE_MIGRATE ? OPERATION_MIGRATE : OPERATION_DELETE,
+                                 decision == DECIDE_PROVISION
+                                     ? provision_type(&work.resolved->infrastructure)
+                                 : decision == DECIDE_MIGRATE ? OPERATION_MIGRATE
+                                                              : OPERATION_DELETE,
                                  blockers, err);
     case MILESTONE_ENDED:
         return operation_succeeded(ctx, kube, cluster, OPERATION_DELETE, err);

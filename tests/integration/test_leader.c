@@ -280,7 +280,7 @@ static void a_short_lived_program_writes_only_while_it_holds_an_expired_lease(st
 
     MUST(leader_try_acquire(borrower, &world->ctx, PATIENCE, &err));
     MUST(gate->permits(gate, &write, &err));
-    assert_string_equal(lease_at(world, ELECTION).holder, leader_identity(borrower));
+    assert_contains(lease_at(world, ELECTION).holder, "borrower@");
     MUST(leader_resign(borrower, &world->ctx, &err));
 
     assert_false(gate->permits(gate, &write, &refusal));

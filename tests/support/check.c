@@ -45,3 +45,15 @@ const char *required_env(const char *name)
         FAIL_TEST("%s is not set: run this program through `make test`", name);
     return value;
 }
+
+bool http_send(const struct context *ctx, const struct http_request *request,
+               struct http_exchange **exchange, struct error *err)
+{
+    *exchange = http_start(ctx, request);
+    while (!(*exchange)->finished)
+        http_wait(ctx, *exchange);
+    if ((*exchange)->failure.kind == ERROR_NONE)
+        return true;
+    *err = (*exchange)->failure;
+    return false;
+}

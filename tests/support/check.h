@@ -9,8 +9,7 @@
 
 #include <cmocka.h>
 
-#include "base/clock.h"
-#include "base/text.h"
+#include "base/net/http.h"
 
 /* How long a wait may take before the test fails. Only a failing test waits it out. */
 #define PATIENCE SECONDS(25)
@@ -56,3 +55,7 @@ bool check_pause(millis deadline);
 
 /* A variable that `make test` sets. */
 const char *required_env(const char *name);
+
+/* Starts and waits. *exchange is set even on failure. */
+MUST_CHECK bool http_send(const struct context *ctx, const struct http_request *request,
+                          struct http_exchange **exchange, struct error *err);

@@ -1,5 +1,5 @@
 /* Gardener's effective maintenance window. */
-#include "providers/gardener/provision/maintenance.h"
+#include "providers/gardener/provision/internal.h"
 #include "tests/support/check.h"
 
 static millis at(const char *utc)

@@ -268,7 +268,7 @@ TEST(a_silent_endpoint_gets_one_client_at_a_time_until_it_answers)
     assert_false(metal_client_open(&net.ctx, endpoints, metal_access, &second, &refusal));
     assert_contains(refusal.message, "stopped answering");
     mock_clear_faults(mock);
-    MUST(metal_finish(metal_find_project_ips(probe, "p"), NULL, &err));
+    MUST(metal_finish(FIND_IPS(probe, .project = "p"), NULL, &err));
     MUST(metal_client_open(&net.ctx, endpoints, metal_access, &second, &err));
 }
 

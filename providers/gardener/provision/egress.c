@@ -78,8 +78,8 @@ bool egress_plan(const struct provisioning *provisioning, struct egress_changes 
             VECTOR_PUSH(arena, *changes, (struct egress_change){ip.address, want->network_id});
     }
     struct metal_ips tagged = {0};
-    if (!metal_read_ips(metal_find_tagged_ips(provisioning->metal, project_id, tag), arena, NULL,
-                        &tagged, err))
+    if (!metal_read_ips(FIND_IPS(provisioning->metal, .project = project_id, .tag = tag), arena,
+                        NULL, &tagged, err))
         return false;
     FOR_EACH (ip, tagged)
         if (text_equal(ip->project_id, project_id) && strings_contain(ip->tags, tag) &&

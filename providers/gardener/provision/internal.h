@@ -2,6 +2,7 @@
 #pragma once
 
 #include "actuator/actuator.h"
+#include "kubeclient/rest.h"
 #include "providers/gardener/resolve.h"
 
 /* What the parts of one provisioning share. In a dry run they log what they would write. */
@@ -40,3 +41,12 @@ struct blockers egress_apply(const struct provisioning *provisioning,
  * In a dry run that would allocate, *cidr is left NULL. */
 MUST_CHECK bool node_network_ensure(const struct provisioning *provisioning, const char **cidr,
                                     struct error *err);
+
+/* The trigger that lets the firewall-controller-manager roll a firewall in the shoot's maintenance
+ * window. Pure. `begin` and `end` are as in the shoot: "220000+0100". Like Gardener, it takes 15
+ * minutes off the end, and reads a missing or unusable window as always. */
+bool maintenance_window_contains(const char *begin, const char *end, millis now);
+bool maintenance_is_due(const json *cluster, millis now);
+/* A shoot without a firewall deployment is fine. */
+MUST_CHECK bool maintenance_trigger(const struct context *ctx, struct kube_client *kube,
+                                    const char *namespace, struct error *err);

@@ -1,4 +1,4 @@
-#include "providers/gardener/provision/maintenance.h"
+#include "providers/gardener/provision/internal.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "providers/gardener/provision/migrate.h"
+#include "providers/gardener/provision/provision.h"
 
 #include "base/log.h"
 #include "kubeclient/events.h"

@@ -59,7 +59,7 @@ bool node_network_ensure(const struct provisioning *provisioning, const char **c
     struct metal_networks found = {0};
     const struct metal_label label = {CLUSTER_ID_KEY, target->cluster_id};
     if (!metal_read_networks(
-            metal_find_labelled_networks(provisioning->metal, target->project_id, label),
+            FIND_NETWORKS(provisioning->metal, .project = target->project_id, .label = label),
             provisioning->ctx->arena, &found, err))
         return false;
     const struct metal_network *oldest = NULL;

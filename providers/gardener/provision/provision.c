@@ -1,7 +1,6 @@
 #include "providers/gardener/provision/provision.h"
 
 #include "providers/gardener/provision/internal.h"
-#include "providers/gardener/provision/maintenance.h"
 #include "providers/gardener/status.h"
 
 static struct blockers one_blocker(struct arena *arena, struct blocker blocker)

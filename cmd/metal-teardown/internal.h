@@ -1,9 +1,11 @@
-/* A part of the controller that is no provider, as the main thread runs it. */
+/* The parts of the controller's program. */
 #pragma once
 
 #include "actuator/provider.h"
 #include "cmd/metal-teardown/options.h"
+#include "controller/leader.h"
 
+/* A part of the controller that is no provider, as the main thread runs it. */
 struct component {
     /* Once this process leads. The context has the workers' gate. */
     void (*work)(struct component *component, const struct context *ctx);
@@ -25,3 +27,17 @@ MUST_CHECK bool collector_component_new(const struct wiring *wiring, struct comp
                                         struct error *err);
 struct component *records_component_new(const struct wiring *wiring);
 struct component *policies_component_new(const struct wiring *wiring);
+
+/* The one gate before every write of a worker. Set up before the workers start, then only read. */
+struct worker_gate {
+    struct write_gate gate;
+    const struct actuator *actuator;
+    struct leader *leader; /* NULL without an election */
+};
+
+struct write_gate *worker_gate_interface(struct worker_gate *gate);
+
+/* Wires the controllers together and runs them. Returns once the context is cancelled and every
+ * thread has stopped. Losing the lease cancels it, and is an error. */
+MUST_CHECK bool manager_run(const struct context *ctx, const struct options *options,
+                            struct error *err);
