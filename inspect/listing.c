@@ -187,3 +187,11 @@ json *listed_encode(struct arena *arena, const struct entry *entry)
     json_set_nonempty(object, "message", entry->headline.message);
     return object;
 }
+
+bool listing_check_comparable(struct strings last_unread, struct strings unread, struct error *err)
+{
+    FOR_EACH (warning, unread)
+        if (!strings_contain(last_unread, *warning))
+            return FAIL(err, ERROR_TRANSIENT, "%s", *warning);
+    return true;
+}

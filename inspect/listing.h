@@ -11,6 +11,10 @@ struct roster listing_take(struct site *site);
  * `shows_all`, only those being deleted, each once more as it leaves the list. */
 struct roster listing_changes(struct arena *arena, const struct roster *last, struct roster now,
                               bool shows_all);
+/* Pure. Fails for a look that could not read what the last one could: those clusters would seem to
+ * have gone. */
+MUST_CHECK bool listing_check_comparable(struct strings last_unread, struct strings unread,
+                                         struct error *err);
 /* The standing's name, or "Deleted". */
 const char *listed_state(const struct entry *entry);
 /* The public form. */

@@ -1,6 +1,5 @@
 #include "inspect/review.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -33,11 +32,10 @@ static bool opens_literal_block(const char *text, int line)
 static const char *locate(const struct review *review, const json *object,
                           struct policy_problem problem)
 {
-    long line = line_of(review->arena, object, problem.path);
-    if (text_has_prefix(problem.message, PROBLEM_LINE_PREFIX) &&
-        opens_literal_block(review->text, (int)line))
-        line += strtol(problem.message + strlen(PROBLEM_LINE_PREFIX), NULL, 10);
-    return text_format(review->arena, "%s:%ld: %s%s%s", review->file, line, problem.path,
+    int line = line_of(review->arena, object, problem.path);
+    if (problem.line != 0 && opens_literal_block(review->text, line))
+        line += problem.line;
+    return text_format(review->arena, "%s:%d: %s%s%s", review->file, line, problem.path,
                        text_is_empty(problem.path) ? "" : ": ", problem.message);
 }
 
@@ -62,8 +60,9 @@ static void review_policy(struct review *review, const json *policy)
     review->policies++;
     if (!text_equal(json_string(policy, "apiVersion"), teardown_policies.api_version))
         report(review, policy,
-               (struct policy_problem){"apiVersion", text_format(review->arena, "must be %s",
-                                                                 teardown_policies.api_version)});
+               (struct policy_problem){
+                   "apiVersion",
+                   text_format(review->arena, "must be %s", teardown_policies.api_version), 0});
     const struct policy_problems problems = policy_check(review->arena, policy, false);
     FOR_EACH (problem, problems)
         report(review, policy, *problem);
@@ -92,9 +91,9 @@ static void review_object(struct review *review, const json *object)
     if (text_equal(kind, teardown_policies.kind))
         review_policy(review, object);
     else if (text_is_empty(kind))
-        report(review, object, (struct policy_problem){"", "not a Kubernetes object: no kind"});
+        report(review, object, (struct policy_problem){"", "not a Kubernetes object: no kind", 0});
     else if (has_steps || strcasecmp(kind, teardown_policies.kind) == 0)
-        report(review, object, (struct policy_problem){"kind", "must be TeardownPolicy"});
+        report(review, object, (struct policy_problem){"kind", "must be TeardownPolicy", 0});
 }
 
 bool review_policies(struct arena *arena, const char *path, struct review *review,

@@ -1,32 +1,32 @@
 #include "policy/internal.h"
 
-bool action_check_known(const json *spec, struct strings known, struct error *err)
+bool action_check_known(struct place spec, struct strings known)
 {
-    SCOPED_ARENA(scratch);
-    JSON_EACH (field, spec)
+    JSON_EACH (field, spec.value)
         if (!strings_contain(known, json_name(field)))
-            return FAIL(err, ERROR_INVALID, "%s: unknown field; there are %s",
-                        text_printable(scratch, json_name(field)),
-                        strings_join(scratch, known, ", "));
+            return PLACE_FAIL(place_member(spec, json_name(field)), "unknown field; there are %s",
+                              strings_join(spec.arena, known, ", "));
     return true;
 }
 
-bool action_read_text(struct arena *arena, const json *spec, const struct step_scope *scope,
-                      const char *field, enum json_presence presence, const char **text,
-                      struct error *err)
+bool action_read_text(struct place spec, const struct step_scope *scope, const char *name,
+                      enum json_presence presence, const char **text)
 {
-    const json *value = json_at(spec, field);
-    if (value != NULL && !json_is_string(value))
-        return FAIL(err, ERROR_INVALID, "%s: must be a string", field);
-    if (presence == JSON_REQUIRED && text_is_empty(json_string(value, "")))
-        return FAIL(err, ERROR_INVALID, "%s: is required", field);
-    return scope_expand(arena, scope, json_string(value, ""), text, err) || WRAP(err, "%s", field);
+    const struct place field = place_member(spec, name);
+    struct error err;
+    if (field.value != NULL && !json_is_string(field.value))
+        return PLACE_FAIL(field, "must be a string");
+    if (presence == JSON_REQUIRED && text_is_empty(json_string(field.value, "")))
+        return PLACE_FAIL(field, "is required");
+    return scope_expand(spec.arena, scope, json_string(field.value, ""), text, &err) ||
+           place_blame(field, 0, &err);
 }
 
-bool action_check_tie(const struct step *step, const struct step_scope *scope,
-                      struct strings narrowing, struct error *err)
+bool action_check_tie(struct place spec, const struct step *step, const struct step_scope *scope,
+                      struct strings narrowing)
 {
+    struct error err;
     return step->in_workload || step->for_one_cluster ||
-           scope_check_tie(scope, json_string(step->spec, "namespace"), narrowing, err) ||
-           WRAP(err, "namespace");
+           scope_check_tie(scope, json_string(spec.value, "namespace"), narrowing, &err) ||
+           place_blame(place_member(spec, "namespace"), 0, &err);
 }

@@ -4,17 +4,16 @@
 #include "kubeclient/selector.h"
 #include "policy/step.h"
 
-/* action_fields.c: Reading the plain fields of a scaleDown or a sweep. Each error is ERROR_INVALID
- * and starts with the field's name. Pure. */
+/* action_fields.c: Reading the plain fields of a scaleDown or a sweep. Each is false after it has
+ * reported a problem. Pure. */
 
-MUST_CHECK bool action_check_known(const json *spec, struct strings known, struct error *err);
+MUST_CHECK bool action_check_known(struct place spec, struct strings known);
 /* With its variables replaced. An optional field that is absent reads as "". */
-MUST_CHECK bool action_read_text(struct arena *arena, const json *spec,
-                                 const struct step_scope *scope, const char *field,
-                                 enum json_presence presence, const char **text, struct error *err);
+MUST_CHECK bool action_read_text(struct place spec, const struct step_scope *scope,
+                                 const char *name, enum json_presence presence, const char **text);
 /* Passes for a step that its policy or its place in the workload cluster ties already. */
-MUST_CHECK bool action_check_tie(const struct step *step, const struct step_scope *scope,
-                                 struct strings narrowing, struct error *err);
+MUST_CHECK bool action_check_tie(struct place spec, const struct step *step,
+                                 const struct step_scope *scope, struct strings narrowing);
 
 /* sweep_filter.c: Which objects a sweep means. Pure. */
 
@@ -32,8 +31,10 @@ struct sweep_filter {
     } fields;
 };
 
-/* Refuses a sweep that selects everything or is not tied to one cluster. The error starts with the
- * field's name. */
+/* Refuses a sweep that selects everything or is not tied to one cluster. */
+bool sweep_filter_inspect(struct place spec, const struct step *step,
+                          const struct step_scope *scope, struct sweep_filter *filter);
+/* The same, with the problem as an error. */
 MUST_CHECK bool sweep_filter_read(struct arena *arena, const struct step *step,
                                   const struct step_scope *scope, struct sweep_filter *filter,
                                   struct error *err);

@@ -34,7 +34,16 @@ void place_report(struct place place, const char *format, ...)
     va_end(arguments);
     VECTOR_PUSH(place.arena, *place.problems,
                 (struct policy_problem){text_printable(place.arena, place.path),
-                                        text_printable(place.arena, message)});
+                                        text_printable(place.arena, message), 0});
+}
+
+bool place_blame(struct place place, int line, const struct error *err)
+{
+    if (line == 0)
+        return PLACE_FAIL(place, "%s", err->message);
+    place_report(place, "line %d: %s", line, err->message);
+    place.problems->items[place.problems->count - 1].line = line;
+    return false;
 }
 
 static bool has_type(struct place place, bool has_it, const char *type)

@@ -5,12 +5,10 @@
 
 #include "base/format/json.h"
 
-/* A message about a line within a string starts with this, and then its number. */
-#define PROBLEM_LINE_PREFIX "line "
-
 struct policy_problem {
     const char *path; /* "spec.preDelete[1].sweep" */
     const char *message;
+    int line; /* within the string at `path`, from 1; 0 if it is about the whole */
 };
 
 struct policy_problems {
@@ -28,6 +26,9 @@ struct place {
 struct place place_member(struct place object, const char *name);
 struct place place_element(struct place array, size_t index);
 PRINTF_LIKE(2, 3) void place_report(struct place place, const char *format, ...);
+#define PLACE_FAIL(place, ...) (place_report((place), __VA_ARGS__), false)
+/* Reports the error's message, about one line of the string unless `line` is 0. Always false. */
+bool place_blame(struct place place, int line, const struct error *err);
 
 /* Each is true if the value is there and of that type. Another type is reported. */
 bool place_is_string(struct place place);

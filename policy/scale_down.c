@@ -18,35 +18,36 @@ struct workload {
     int64_t wanted;
 };
 
-static bool read_ref(struct arena *arena, const json *spec, const struct step_scope *scope,
-                     struct kube_ref *ref, struct error *err)
+static bool read_ref(struct place spec, const struct step_scope *scope, struct kube_ref *ref)
 {
     const char *kind;
     *ref = (struct kube_ref){0};
-    if (!action_check_known(spec, STRINGS("in", "kind", "namespace", "name"), err) ||
-        !action_read_text(arena, spec, scope, "kind", JSON_REQUIRED, &kind, err) ||
-        !action_read_text(arena, spec, scope, "namespace", JSON_REQUIRED, &ref->namespace, err) ||
-        !action_read_text(arena, spec, scope, "name", JSON_REQUIRED, &ref->name, err))
+    if (!action_check_known(spec, STRINGS("in", "kind", "namespace", "name")) ||
+        !action_read_text(spec, scope, "kind", JSON_REQUIRED, &kind) ||
+        !action_read_text(spec, scope, "namespace", JSON_REQUIRED, &ref->namespace) ||
+        !action_read_text(spec, scope, "name", JSON_REQUIRED, &ref->name))
         return false;
     for (size_t i = 0; i < COUNT_OF(scalable); i++)
         if (text_equal(kind, scalable[i].kind))
             ref->resource = &scalable[i];
     return ref->resource != NULL ||
-           FAIL(err, ERROR_INVALID, "kind: must be Deployment or StatefulSet");
+           PLACE_FAIL(place_member(spec, "kind"), "must be Deployment or StatefulSet");
 }
 
-static bool check(const struct step *step, const struct step_scope *scope, struct error *err)
+static bool check(struct place spec, const struct step *step, const struct step_scope *scope)
 {
-    SCOPED_ARENA(scratch);
     struct kube_ref ref;
-    return read_ref(scratch, step->spec, scope, &ref, err) &&
-           action_check_tie(step, scope, STRINGS(json_string(step->spec, "name")), err);
+    return read_ref(spec, scope, &ref) &&
+           action_check_tie(spec, step, scope, STRINGS(json_string(spec.value, "name")));
 }
 
 static bool find_workload(const struct step_run *run, struct workload *found, struct error *err)
 {
     struct arena *arena = run->ctx->arena;
-    if (!read_ref(arena, run->step->spec, run->scope, &found->ref, err) ||
+    struct policy_problems problems = {0};
+    const bool is_valid =
+        read_ref((struct place){arena, &problems, "", run->step->spec}, run->scope, &found->ref);
+    if (!problems_are_none(problems, err) || !is_valid ||
         !kube_find(run->ctx, run->kube, found->ref, &found->object, err))
         return false;
     found->title = text_format(arena, "%s %s/%s", found->ref.resource->kind, found->ref.namespace,

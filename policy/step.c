@@ -38,22 +38,6 @@ static void read_timeout(struct place place, struct step *step)
         place_report(place, "must be a duration above zero, such as 30s or 1h30m");
 }
 
-/* An action's error starts with "field: " or "field:line: ", unless it is about the whole. */
-static void report_action_error(struct place action, const char *message)
-{
-    const size_t length = strcspn(message, ": ");
-    if (length == 0 || message[length] != ':') {
-        place_report(action, "%s", message);
-        return;
-    }
-    action.path = text_format(action.arena, "%s.%.*s", action.path, (int)length, message);
-    const char *rest = message + length + 1;
-    if (*rest == ' ')
-        place_report(action, "%s", rest + 1);
-    else
-        place_report(action, PROBLEM_LINE_PREFIX "%s", rest);
-}
-
 /* The CRD takes only strings here, and would drop a null, which widens a match. */
 static void check_string_values(struct place mapping)
 {
@@ -83,9 +67,8 @@ static void read_action(struct place action, const struct step_scope *scope, str
                      MAX_MANIFEST_BYTES >> 10);
 
     /* The action would only say the same again. */
-    struct error err;
-    if (action.problems->count == known && !step->action->check(step, scope, &err))
-        report_action_error(action, err.message);
+    if (action.problems->count == known)
+        step->action->check(action, step, scope);
 }
 
 void step_inspect(struct place definition, enum step_phase phase, bool for_one_cluster,

@@ -55,9 +55,8 @@ struct step_preview {
 
 struct step_action {
     const char *name; /* its key in a step */
-    /* Offline: the fields, the variables and the tie. The error starts with the field's path below
-     * the action. */
-    bool (*check)(const struct step *step, const struct step_scope *scope, struct error *err);
+    /* Offline: the fields, the variables and the tie. Reports the first problem in `spec`. */
+    bool (*check)(struct place spec, const struct step *step, const struct step_scope *scope);
     /* After check() has passed. False is a request that failed: one that may pass is repeated until
      * the deadline, while ERROR_INVALID, ERROR_FORBIDDEN and ERROR_REFUSED fail the step. */
     bool (*run)(const struct step_run *run, struct step_result *result, struct error *err);

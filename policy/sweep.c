@@ -24,11 +24,9 @@ struct remains {
     struct strings named;
 };
 
-static bool check(const struct step *step, const struct step_scope *scope, struct error *err)
+static bool check(struct place spec, const struct step *step, const struct step_scope *scope)
 {
-    SCOPED_ARENA(scratch);
-    struct sweep_filter filter;
-    return sweep_filter_read(scratch, step, scope, &filter, err);
+    return sweep_filter_inspect(spec, step, scope, &(struct sweep_filter){0});
 }
 
 static bool open_sweep(const struct step_run *run, struct sweep *sweep, struct error *err)

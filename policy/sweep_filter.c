@@ -4,33 +4,28 @@
 
 struct reader {
     struct arena *arena;
-    const json *spec;
+    struct place spec;
     const struct step_scope *scope;
     struct strings narrowing; /* as written */
 };
 
-static bool read_text(const struct reader *reader, const char *field, enum json_presence presence,
-                      const char **text, struct error *err)
+static bool read_type(const struct reader *reader, struct sweep_filter *filter)
 {
-    return action_read_text(reader->arena, reader->spec, reader->scope, field, presence, text, err);
-}
-
-static bool read_type(const struct reader *reader, struct sweep_filter *filter, struct error *err)
-{
-    if (!read_text(reader, "apiVersion", JSON_REQUIRED, &filter->api_version, err) ||
-        !read_text(reader, "kind", JSON_REQUIRED, &filter->kind, err))
+    if (!action_read_text(reader->spec, reader->scope, "apiVersion", JSON_REQUIRED,
+                          &filter->api_version) ||
+        !action_read_text(reader->spec, reader->scope, "kind", JSON_REQUIRED, &filter->kind))
         return false;
     const struct strings parts = text_split(reader->arena, filter->api_version, '/');
     return (parts.count <= 2 &&
             text_equal(strings_join(reader->arena, parts, "/"), filter->api_version)) ||
-           FAIL(err, ERROR_INVALID, "apiVersion: must be v1 or group/version");
+           PLACE_FAIL(place_member(reader->spec, "apiVersion"), "must be v1 or group/version");
 }
 
 /* Parsed as written, so that a variable's value cannot add terms. */
 static bool read_labels(struct reader *reader, struct selector *labels, struct error *err)
 {
     struct arena *arena = reader->arena;
-    const json *text = json_at(reader->spec, "labelSelector");
+    const json *text = json_at(reader->spec.value, "labelSelector");
     if (text != NULL && !json_is_string(text))
         return FAIL(err, ERROR_INVALID, "must be a string, such as app=harbor");
     if (!selector_parse(arena, json_string(text, ""), labels, err))
@@ -60,15 +55,16 @@ static bool read_field(struct reader *reader, const json *member, struct field_m
     return scope_expand(reader->arena, reader->scope, written, &field->value, err);
 }
 
-static bool read_fields(struct reader *reader, struct sweep_filter *filter, struct error *err)
+static bool read_fields(struct reader *reader, struct sweep_filter *filter)
 {
-    const json *match = json_at(reader->spec, "match");
-    if (match != NULL && !json_is_object(match))
-        return FAIL(err, ERROR_INVALID, "match: must map paths to values");
-    JSON_EACH (member, match) {
+    const struct place match = place_member(reader->spec, "match");
+    if (match.value != NULL && !json_is_object(match.value))
+        return PLACE_FAIL(match, "must map paths to values");
+    JSON_EACH (member, match.value) {
         struct field_match field;
-        if (!read_field(reader, member, &field, err))
-            return WRAP(err, "match: \"%s\"", text_printable(reader->arena, json_name(member)));
+        struct error err;
+        if (!read_field(reader, member, &field, &err))
+            return PLACE_FAIL(match, "\"%s\": %s", json_name(member), err.message);
         VECTOR_PUSH(reader->arena, filter->fields, field);
     }
     return true;
@@ -83,29 +79,36 @@ static bool singles_out(const struct sweep_filter *filter)
     return !text_is_empty(filter->name) || selector_requires_a_label(filter->labels);
 }
 
+bool sweep_filter_inspect(struct place spec, const struct step *step,
+                          const struct step_scope *scope, struct sweep_filter *filter)
+{
+    struct reader reader = {.arena = spec.arena, .spec = spec, .scope = scope};
+    const struct place labels = place_member(spec, "labelSelector");
+    struct error err;
+    *filter = (struct sweep_filter){0};
+    if (!action_check_known(spec, STRINGS("in", "apiVersion", "kind", "namespace", "name",
+                                          "labelSelector", "match")) ||
+        !read_type(&reader, filter) ||
+        !action_read_text(spec, scope, "namespace", JSON_OPTIONAL, &filter->namespace) ||
+        !action_read_text(spec, scope, "name", JSON_OPTIONAL, &filter->name))
+        return false;
+    if (!read_labels(&reader, &filter->labels, &err))
+        return place_blame(labels, 0, &err);
+    if (!read_fields(&reader, filter))
+        return false;
+    if (!singles_out(filter))
+        return PLACE_FAIL(labels,
+                          "a sweep needs a name, a selector that requires a label, or a match");
+    strings_add(spec.arena, &reader.narrowing, json_string(spec.value, "name"));
+    return action_check_tie(spec, step, scope, reader.narrowing);
+}
+
 bool sweep_filter_read(struct arena *arena, const struct step *step, const struct step_scope *scope,
                        struct sweep_filter *filter, struct error *err)
 {
-    struct reader reader = {.arena = arena, .spec = step->spec, .scope = scope};
-    *filter = (struct sweep_filter){0};
-    if (!action_check_known(
-            step->spec,
-            STRINGS("in", "apiVersion", "kind", "namespace", "name", "labelSelector", "match"),
-            err) ||
-        !read_type(&reader, filter, err) ||
-        !read_text(&reader, "namespace", JSON_OPTIONAL, &filter->namespace, err) ||
-        !read_text(&reader, "name", JSON_OPTIONAL, &filter->name, err))
-        return false;
-    if (!read_labels(&reader, &filter->labels, err))
-        return WRAP(err, "labelSelector");
-    if (!read_fields(&reader, filter, err))
-        return false;
-    if (!singles_out(filter))
-        return FAIL(err, ERROR_INVALID,
-                    "labelSelector: a sweep needs a name, a selector that requires a label, or a "
-                    "match");
-    strings_add(arena, &reader.narrowing, json_string(step->spec, "name"));
-    return action_check_tie(step, scope, reader.narrowing, err);
+    struct policy_problems problems = {0};
+    sweep_filter_inspect((struct place){arena, &problems, "", step->spec}, step, scope, filter);
+    return problems_are_none(problems, err);
 }
 
 static bool is_any_or(const char *wanted, const char *actual)

@@ -4,7 +4,7 @@
 
 #include "inspect/snapshot/snapshot.h"
 #include "kubeclient/discovery.h"
-#include "policy/hooks/internal.h"
+#include "policy/hooks/hook.h"
 
 /* Only the API server knows a kind's plural. Without it, the usual one stands in. */
 static const char *plural_of(struct arena *arena, const struct site *site, const char *api_version,

@@ -4,12 +4,10 @@
 #include "policy/hooks/internal.h"
 #include "policy/hooks/log.h"
 
-static bool check_hooks(const struct step *step, const struct step_scope *scope, struct error *err)
+static bool check_hooks(struct place spec, const struct step *step, const struct step_scope *scope)
 {
-    SCOPED_ARENA(arena);
-    struct hooks hooks;
-    return hooks_read(arena, &(struct step_run){.step = step, .scope = scope, .identity = ""},
-                      &hooks, err);
+    return hooks_inspect(spec, &(struct step_run){.step = step, .scope = scope, .identity = ""},
+                         &(struct hooks){0});
 }
 
 /* A hook whose kind is not installed stays unplaced: an earlier hook may yet install it. */

@@ -1,16 +1,10 @@
 /* Private to policy/hooks/. */
 #pragma once
 
-#include "policy/step.h"
+#include "policy/hooks/hook.h"
 
 /* annotations.c: What the annotations of Helm, Argo CD and its Hanzo fork say about a hook. Pure.
  */
-
-struct hook_rules {
-    int64_t weight;
-    bool runs_alone; /* Helm starts one hook at a time, and Argo CD a whole wave */
-    bool replaces, deleted_on_success, deleted_on_failure;
-};
 
 bool hook_is_for_phase(const json *object, enum step_phase phase);
 MUST_CHECK bool hook_rules_read(const json *object, struct hook_rules *rules, struct error *err);
@@ -23,30 +17,8 @@ const char *hook_marks(struct arena *arena, enum step_phase phase);
 #define HOOK_OWNER_ANNOTATION "metal-teardown.dev/hook-owner"
 #define HOOKS_PER_STEP 50
 
-enum hook_role {
-    HOOK_HELPER, /* only has to exist */
-    HOOK_JOB,
-    HOOK_POD,
-};
-
-struct hook {
-    json *object; /* ready to be created */
-    const char *api_version, *kind;
-    const char *namespace; /* empty if it is cluster-scoped */
-    const char *name;      /* for generateName, one that the step's identity determines */
-    const char *written_namespace, *written_name; /* with their variables */
-    enum hook_role role;
-    struct hook_rules rules;
-    const struct kube_resource *resource; /* set by hook_place() */
-};
-
-struct hooks {
-    VECTOR_OF(struct hook);
-};
-
-/* Uses only the run's step, scope, identity and pod labels. An error starts with the field. */
-MUST_CHECK bool hooks_read(struct arena *arena, const struct step_run *run, struct hooks *hooks,
-                           struct error *err);
+/* As hooks_read(), but it reports the problem in `spec`. */
+bool hooks_inspect(struct place spec, const struct step_run *run, struct hooks *hooks);
 /* Only a server knows whether a custom kind has namespaces, so this checks the tie again. */
 MUST_CHECK bool hook_place(const struct step_run *run, struct hook *hook,
                            const struct kube_resource *resource, struct error *err);

@@ -16,6 +16,7 @@
 
 struct reading {
     struct arena *arena;
+    struct place spec, manifests;
     const struct step_run *run;
     const char *written_namespace, *namespace;
     const json *pod_labels;
@@ -169,35 +170,46 @@ static bool read_hook(const struct reading *reading, const json *written, struct
     return true;
 }
 
-static bool read_object(const struct reading *reading, const json *object, struct hooks *hooks,
-                        struct error *err)
+static bool read_object(const struct reading *reading, const json *object, struct hooks *hooks)
 {
+    struct error err;
     if (!json_is_object(object))
-        return FAIL(err, ERROR_INVALID, "manifests:%d: not a Kubernetes object", yaml_line(object));
-    return !hook_is_for_phase(object, reading->run->step->phase) ||
-           read_hook(reading, object, hooks, err) || WRAP(err, "manifests:%d", yaml_line(object));
+        error_set(&err, ERROR_INVALID, "not a Kubernetes object");
+    else if (!hook_is_for_phase(object, reading->run->step->phase) ||
+             read_hook(reading, object, hooks, &err))
+        return true;
+    return place_blame(reading->manifests, yaml_line(object), &err);
 }
 
-static bool read_manifests(const struct reading *reading, const char *text, struct hooks *hooks,
-                           struct error *err)
+/* The YAML reader gives the line only in its message: "<file>:<line>: <cause>". */
+static bool blame_syntax(struct place manifests, struct error *err)
+{
+    char *cause = NULL;
+    const int line = (int)strtol(err->message + strlen("manifests:"), &cause, 10);
+    error_set(err, ERROR_INVALID, "%s", cause + strspn(cause, ": "));
+    return place_blame(manifests, line, err);
+}
+
+static bool read_manifests(const struct reading *reading, const char *text, struct hooks *hooks)
 {
     struct yaml_documents documents = {0};
+    struct error err;
     if (!yaml_parse_all(reading->arena, (struct yaml_source){"manifests", text, YAML_TYPED},
-                        &documents, err))
-        return false;
+                        &documents, &err))
+        return blame_syntax(reading->manifests, &err);
     FOR_EACH (document, documents) {
-        if (!read_object(reading, *document, hooks, err))
+        if (!read_object(reading, *document, hooks))
             return false;
         if (text_equal(json_string(*document, "kind"), "List"))
             JSON_EACH (item, json_at(*document, "items"))
-                if (!read_object(reading, item, hooks, err))
+                if (!read_object(reading, item, hooks))
                     return false;
         if (hooks->count > HOOKS_PER_STEP)
-            return FAIL(err, ERROR_INVALID, "manifests: more than %d hooks; split the step",
-                        HOOKS_PER_STEP);
+            return PLACE_FAIL(reading->manifests, "more than %d hooks; split the step",
+                              HOOKS_PER_STEP);
     }
-    return hooks->count > 0 || FAIL(err, ERROR_INVALID, "manifests: no object is annotated %s",
-                                    hook_marks(reading->arena, reading->run->step->phase));
+    return hooks->count > 0 || PLACE_FAIL(reading->manifests, "no object is annotated %s",
+                                          hook_marks(reading->arena, reading->run->step->phase));
 }
 
 /* An account that the step creates beside the binding is the one that is meant. */
@@ -247,53 +259,64 @@ static int compare_hooks(const void *left_hook, const void *right_hook)
     return by_name != 0 ? by_name : strcmp(hook_title(arena, left), hook_title(arena, right));
 }
 
-static bool read_pod_labels(struct reading *reading, struct error *err)
+static bool read_pod_labels(struct reading *reading)
 {
-    const json *written;
+    const struct place labels = place_member(reading->spec, "podLabels");
     json *expanded;
-    if (!json_read_object(reading->run->step->spec, "podLabels", JSON_OPTIONAL, &written, err))
-        return false;
-    if (written == NULL)
+    struct error err;
+    if (labels.value == NULL)
         return true;
-    JSON_EACH (label, written)
+    if (!json_is_object(labels.value))
+        return PLACE_FAIL(reading->spec, "podLabels is not an object");
+    JSON_EACH (label, labels.value)
         if (!json_is_string(label))
-            return FAIL(err, ERROR_INVALID, "podLabels: %s is not a string", json_name(label));
-    if (!scope_expand_tree(reading->arena, reading->run->scope, written, &expanded, err))
-        return WRAP(err, "podLabels");
+            return PLACE_FAIL(labels, "%s is not a string", json_name(label));
+    if (!scope_expand_tree(reading->arena, reading->run->scope, labels.value, &expanded, &err))
+        return place_blame(labels, 0, &err);
     reading->pod_labels = expanded;
     return true;
 }
 
-static bool read_fields(struct reading *reading, const char **manifests, struct error *err)
+static bool read_fields(struct reading *reading, const char **manifests)
 {
-    const json *spec = reading->run->step->spec;
-    JSON_EACH (field, spec)
+    const struct place spec = reading->spec;
+    struct error err;
+    JSON_EACH (field, spec.value)
         if (!strings_contain(STRINGS("namespace", "podLabels", "manifests"), json_name(field)))
-            return FAIL(err, ERROR_INVALID, "%s: unknown field", json_name(field));
-    if (!json_read_string(spec, "manifests", JSON_REQUIRED, manifests, err) ||
-        !json_read_string(spec, "namespace", JSON_OPTIONAL, &reading->written_namespace, err) ||
-        !read_pod_labels(reading, err))
-        return false;
+            return PLACE_FAIL(place_member(spec, json_name(field)), "unknown field");
+    if (!json_read_string(spec.value, "manifests", JSON_REQUIRED, manifests, &err) ||
+        !json_read_string(spec.value, "namespace", JSON_OPTIONAL, &reading->written_namespace,
+                          &err))
+        return place_blame(spec, 0, &err);
     reading->written_namespace = text_or(reading->written_namespace, "${teardown.namespace}");
-    return scope_expand(reading->arena, reading->run->scope, reading->written_namespace,
-                        &reading->namespace, err) ||
-           WRAP(err, "namespace");
+    return read_pod_labels(reading) &&
+           (scope_expand(reading->arena, reading->run->scope, reading->written_namespace,
+                         &reading->namespace, &err) ||
+            place_blame(place_member(spec, "namespace"), 0, &err));
 }
 
-bool hooks_read(struct arena *arena, const struct step_run *run, struct hooks *hooks,
-                struct error *err)
+bool hooks_inspect(struct place spec, const struct step_run *run, struct hooks *hooks)
 {
-    struct reading reading = {.arena = arena, .run = run, .pod_labels = run->pod_labels};
+    struct reading reading = {.arena = spec.arena,
+                              .spec = spec,
+                              .manifests = place_member(spec, "manifests"),
+                              .run = run,
+                              .pod_labels = run->pod_labels};
     const char *manifests;
     *hooks = (struct hooks){0};
-    if (!read_fields(&reading, &manifests, err) ||
-        !read_manifests(&reading, manifests, hooks, err)) {
-        err->kind = ERROR_INVALID;
+    if (!read_fields(&reading, &manifests) || !read_manifests(&reading, manifests, hooks))
         return false;
-    }
     FOR_EACH (hook, *hooks)
         default_subjects(&reading, *hooks, hook);
     if (hooks->count > 1)
         qsort(hooks->items, hooks->count, sizeof(struct hook), compare_hooks);
     return true;
+}
+
+bool hooks_read(struct arena *arena, const struct step_run *run, struct hooks *hooks,
+                struct error *err)
+{
+    struct policy_problems problems = {0};
+    hooks_inspect((struct place){arena, &problems, "", run->step->spec}, run, hooks);
+    return problems_are_none(problems, err);
 }

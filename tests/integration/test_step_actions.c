@@ -27,7 +27,9 @@ static struct step_run new_run(struct world *world, const struct step_action *ac
 {
     struct step *step = ARENA_NEW(world->arena, struct step);
     *step = (struct step){.action = action, .spec = parse_yaml(world, TEXT(world, "{%s}", spec))};
-    MUST(action->check(step, &scope, &err));
+    struct policy_problems problems = {0};
+    action->check((struct place){world->arena, &problems, "", step->spec}, step, &scope);
+    MUST(problems_are_none(problems, &err));
     make_home(world);
     return (struct step_run){.ctx = &world->ctx,
                              .kube = world->admin,

@@ -172,12 +172,14 @@ static void mistakes_are_named(void **state)
 {
     (void)state;
     REFUSED("no object is annotated helm.sh/hook: pre", JOB("name: a", "helm.sh/hook: test"));
-    REFUSED("manifests:2: helm.sh/hook-weight", JOB("name: a", PRE ", helm.sh/hook-weight: x"));
+    REFUSED("manifests: line 2: helm.sh/hook-weight",
+            JOB("name: a", PRE ", helm.sh/hook-weight: x"));
     REFUSED("unknown policy \"x\"", JOB("name: a", PRE ", helm.sh/hook-delete-policy: x"));
     REFUSED("unknown variable", JOB("name: '${teardown.nome}'", PRE));
     REFUSED("neither name nor generateName", JOB("labels: {}", PRE));
     REFUSED("twice", JOB("name: a", PRE) JOB("name: a", PRE));
     REFUSED("not a Kubernetes object", "text");
+    REFUSED("manifests: line 2: the key \"a\" is already", "a: 1\na: 2");
     REFUSED("manifests:", "{unclosed");
     REFUSED("podLabel: unknown field", JOB("name: a", PRE), .fields = "podLabel: {}");
 }

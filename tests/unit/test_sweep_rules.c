@@ -21,7 +21,12 @@ static bool accepts(const struct step_action *action, const struct step_scope *s
                     const char *spec, struct error *err)
 {
     SCOPED_ARENA(arena);
-    return action->check(&(struct step){.spec = mapping(arena, spec)}, scope, err);
+    struct policy_problems problems = {0};
+    const struct step step = {.spec = mapping(arena, spec)};
+    const bool passed =
+        action->check((struct place){arena, &problems, "", step.spec}, &step, scope);
+    assert_int_equal(problems.count, passed ? 0 : 1);
+    return problems_are_none(problems, err);
 }
 
 #define REFUSED(scope, spec, part) \

@@ -84,7 +84,6 @@ static void print_changes(const struct invocation *invocation, struct table *tab
         table_flush(table, stdout);
 }
 
-/* After the first look, one that misses clusters is refused: they would seem to have gone. */
 static bool take_look(const struct invocation *invocation, struct kube_client *kube,
                       const struct screen *last, struct screen *look, struct error *err)
 {
@@ -92,9 +91,8 @@ static bool take_look(const struct invocation *invocation, struct kube_client *k
     struct site *site = NULL;
     if (!site_load(&ctx, &invocation->site, kube, &site, err))
         return false;
-    FOR_EACH (unread, site->unread)
-        if (last->arena != NULL && !strings_contain(last->warnings, *unread))
-            return FAIL(err, ERROR_TRANSIENT, "%s", *unread);
+    if (last->arena != NULL && !listing_check_comparable(last->warnings, site->unread, err))
+        return false;
     look->rows = listing_take(site);
     look->warnings = site->unread;
     return !context_is_cancelled(&invocation->ctx) || FAIL(err, ERROR_CANCELLED, "interrupted");
