@@ -113,8 +113,8 @@ struct provider_type {
     void (*diagnose)(struct provider *provider, const struct context *ctx,
                      const struct entry *entry, struct blockers *blockers, struct strings *unread);
 
-    /* As a controller; see struct component. watch() fills the caches, on a standby too. prepare()
-     * comes first, at start-up, with the arena that created it. May be NULL. */
+    /* As a controller, in this order. prepare() gets the arena that created it, and may be NULL.
+     * A standby watches too, and only a leader works. stop() follows the cancellation. */
     bool (*prepare)(struct provider *provider, const struct context *ctx, struct error *err);
     void (*watch)(struct provider *provider, const struct context *ctx);
     bool (*has_synced)(struct provider *provider, struct error *err);

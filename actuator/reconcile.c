@@ -150,7 +150,7 @@ static void hold(struct drive *drive)
     struct error reported;
     /* A cluster that is paused may be arriving or leaving, so it gets no record. */
     if (!standing_is_live(cluster->standing) && !blockers_have(blockers, CAUSE_PAUSED) &&
-        !drive->actuator->dry_run) {
+        !drive->provider->type->can_pause && !drive->actuator->dry_run) {
         provider_complete(drive->provider, ctx, cluster);
         blockers = teardown_hold(drive->actuator, ctx, cluster, blockers);
         if (blockers.count > cluster->holds.count)
@@ -169,7 +169,9 @@ static bool let_go(struct drive *drive, struct error *err)
     LOG_INFO(drive->provider->type->move_notice, {"object", drive->key});
     if (drive->actuator->dry_run)
         return true;
-    if (remove_finalizer(drive, err) && publish(drive, MILESTONE_MOVED, (struct blockers){0}, err))
+    if (!remove_finalizer(drive, err))
+        return fail_request(drive, err);
+    if (publish(drive, MILESTONE_MOVED, (struct blockers){0}, err))
         return true;
     if (err->kind != ERROR_CONFLICT)
         return fail_request(drive, err);

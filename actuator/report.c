@@ -1,6 +1,5 @@
 #include "actuator/report.h"
 
-#include "actuator/release/release.h"
 #include "actuator/survey.h"
 #include "base/log.h"
 #include "base/metrics.h"

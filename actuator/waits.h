@@ -3,8 +3,6 @@
 
 #include "actuator/rules/blocker.h"
 
-struct waits;
-
 /* One to a process. */
 struct waits *waits_new(struct arena *arena);
 /* Replaces what the object with this key waits for; no blockers means that it waits no more. */

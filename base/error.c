@@ -36,7 +36,7 @@ void error_set(struct error *err, enum error_kind kind, const char *format, ...)
     vsnprintf(message, sizeof(message), format, arguments);
     va_end(arguments);
     err->kind = kind;
-    err->http_status = 0;
+    err->http_status = err->line = 0;
     store_message(err, message);
 }
 

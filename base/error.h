@@ -28,6 +28,7 @@ enum error_kind {
 struct error {
     enum error_kind kind;
     int http_status; /* 0 unless a server answered */
+    int line;        /* of the input that it is about; 0 if none */
     char message[1024];
 };
 

@@ -154,13 +154,8 @@ struct controller *controller_new(struct arena *arena, const char *name, int wor
 
 void controller_enqueue(struct controller *controller, const char *key)
 {
-    controller_enqueue_after(controller, key, 0);
-}
-
-void controller_enqueue_after(struct controller *controller, const char *key, millis delay)
-{
     pthread_mutex_lock(&controller->lock);
-    bool added = queue_add(&controller->queue, key, now() + (delay > 0 ? delay : 0));
+    bool added = queue_add(&controller->queue, key, now());
     if (added)
         pthread_cond_broadcast(&controller->changed);
     pthread_mutex_unlock(&controller->lock);

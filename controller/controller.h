@@ -20,8 +20,6 @@ struct controller;
 struct controller *controller_new(struct arena *arena, const char *name, int workers,
                                   struct reconciler *reconciler);
 void controller_enqueue(struct controller *controller, const char *key);
-/* The earliest due time of a key wins, and running it uses that due time up. */
-void controller_enqueue_after(struct controller *controller, const char *key, millis delay);
 /* Each worker derives its context from `ctx`. */
 void controller_start(struct controller *controller, const struct context *ctx);
 /* Joins the workers. Cancel their context first, so that running calls return. Accepts NULL. */

@@ -1,4 +1,4 @@
-#include "providers/digest.h"
+#include "providers/internal.h"
 
 #include "actuator/record/store.h"
 

@@ -1,4 +1,4 @@
-#include "providers/workers.h"
+#include "providers/internal.h"
 
 #include "actuator/reconcile.h"
 

@@ -25,7 +25,8 @@ bool is_keep_mark(const char *tag)
     return text_has_prefix(tag, KEEP_PREFIX);
 }
 
-bool tag_read_claim(const char *tag, struct claim *claim)
+/* False if the tag is not a claim. A claim with no value names nobody, but is still a claim. */
+static bool tag_read_claim(const char *tag, struct claim *claim)
 {
     if (!has_key(tag, CLUSTER_ID_KEY) && !text_has_prefix(tag, CLUSTER_ID_KEY "/"))
         return false;

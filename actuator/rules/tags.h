@@ -21,9 +21,6 @@ struct claim {
     size_t length;
 };
 
-/* False if the tag is not a claim. A claim with no value names nobody, but is still a claim. */
-bool tag_read_claim(const char *tag, struct claim *claim);
-
 struct ip_marks {
     bool ours, foreign; /* has a claim of ours; of another cluster */
     struct claim first_foreign;

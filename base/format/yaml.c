@@ -42,7 +42,9 @@ static int event_line(const struct reader *reader)
 
 static bool refuse(const struct reader *reader, int line, const char *cause)
 {
-    return FAIL(reader->err, ERROR_INVALID, "%s:%d: %s", reader->source.file, line, cause);
+    error_set(reader->err, ERROR_INVALID, "%s", cause);
+    reader->err->line = line;
+    return reader->source.file != NULL && WRAP(reader->err, "%s:%d", reader->source.file, line);
 }
 
 static bool refuse_syntax(const struct reader *reader)
@@ -332,11 +334,10 @@ bool yaml_parse_all(struct arena *arena, struct yaml_source source,
                     struct yaml_documents *documents, struct error *err)
 {
     SCOPED_ARENA(scratch);
-    source.file = text_or(source.file, "input");
     source.text = text_or(source.text, "");
     size_t length = strnlen(source.text, YAML_MAX_BYTES + 1);
     if (length > YAML_MAX_BYTES)
-        return FAIL(err, ERROR_INVALID, "%s: longer than %zu MiB", source.file,
+        return FAIL(err, ERROR_INVALID, "%s: longer than %zu MiB", text_or(source.file, "input"),
                     YAML_MAX_BYTES >> 20);
 
     struct reader reader = {.source = source, .arena = arena, .scratch = scratch, .err = err};

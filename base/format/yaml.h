@@ -17,7 +17,7 @@ enum yaml_scalars {
 };
 
 struct yaml_source {
-    const char *file; /* for messages only */
+    const char *file; /* starts a message, with the line; if NULL, only err->line has that */
     const char *text;
     enum yaml_scalars scalars;
 };

@@ -7,13 +7,10 @@
 #include "providers/registry.h"
 
 struct collector {
-    struct component component;
     struct ticker_job job;
     struct leftovers leftovers;
-    struct controller *ticker;
     struct ticker_job dependents_job;
     struct dependents dependents;
-    struct controller *dependents_ticker;
 };
 
 static bool pass(struct ticker_job *job, const struct context *ctx, struct error *err)
@@ -31,20 +28,7 @@ static bool pass_over_dependents(struct ticker_job *job, const struct context *c
     return true;
 }
 
-static void work(struct component *component, const struct context *ctx)
-{
-    controller_start(CONTAINER_OF(component, struct collector, component)->ticker, ctx);
-    controller_start(CONTAINER_OF(component, struct collector, component)->dependents_ticker, ctx);
-}
-
-static void stop(struct component *component)
-{
-    controller_stop(CONTAINER_OF(component, struct collector, component)->ticker);
-    controller_stop(CONTAINER_OF(component, struct collector, component)->dependents_ticker);
-}
-
-bool collector_component_new(const struct wiring *wiring, struct component **component,
-                             struct error *err)
+bool collector_wire(struct wiring *wiring, struct error *err)
 {
     struct arena *arena = wiring->arena;
     const struct options *options = wiring->options;
@@ -58,7 +42,6 @@ bool collector_component_new(const struct wiring *wiring, struct component **com
         without_webhooks &= !(*provider)->type->has_webhooks;
     struct collector *collector = ARENA_NEW(arena, struct collector);
     *collector = (struct collector){
-        .component = {.work = work, .stop = stop},
         .job = {pass},
         .dependents_job = {pass_over_dependents},
         .dependents = {.kube = wiring->actuator->kube,
@@ -71,9 +54,10 @@ bool collector_component_new(const struct wiring *wiring, struct component **com
                       .interval = options->collect_interval,
                       .most_writes = (size_t)options->collect_max_writes},
     };
-    collector->ticker = ticker_new(arena, "leftovers", options->collect_interval, &collector->job);
-    collector->dependents_ticker =
-        ticker_new(arena, "dependents", options->collect_interval, &collector->dependents_job);
-    *component = &collector->component;
+    VECTOR_PUSH(arena, wiring->tickers,
+                ticker_new(arena, "leftovers", options->collect_interval, &collector->job));
+    VECTOR_PUSH(
+        arena, wiring->tickers,
+        ticker_new(arena, "dependents", options->collect_interval, &collector->dependents_job));
     return true;
 }

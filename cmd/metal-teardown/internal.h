@@ -5,14 +5,6 @@
 #include "cmd/metal-teardown/options.h"
 #include "controller/leader.h"
 
-/* A part of the controller that is no provider, as the main thread runs it. */
-struct component {
-    /* Once this process leads. The context has the workers' gate. */
-    void (*work)(struct component *component, const struct context *ctx);
-    /* Joins whatever writes, after the context was cancelled. work() may never have run. */
-    void (*stop)(struct component *component);
-};
-
 /* What a constructor may use and add to. No thread runs yet. */
 struct wiring {
     struct arena *arena;
@@ -20,13 +12,18 @@ struct wiring {
     const char *namespace; /* our own */
     struct actuator *actuator;
     struct write_gate *lease; /* asks only whether we lead; NULL without an election */
+    struct {
+        VECTOR_OF(struct controller *);
+    } tickers; /* they run once this process leads */
 };
 
 /* These come after all providers. */
-MUST_CHECK bool collector_component_new(const struct wiring *wiring, struct component **component,
-                                        struct error *err);
-struct component *records_component_new(const struct wiring *wiring);
-struct component *policies_component_new(const struct wiring *wiring);
+MUST_CHECK bool collector_wire(struct wiring *wiring, struct error *err);
+void records_wire(struct wiring *wiring);
+struct policy_checker *policy_checker_new(const struct wiring *wiring);
+void policy_checker_start(const struct policy_checker *checker, const struct context *ctx);
+/* After the context was cancelled. It may never have started. */
+void policy_checker_stop(const struct policy_checker *checker);
 
 /* The one gate before every write of a worker. Set up before the workers start, then only read. */
 struct worker_gate {

@@ -2,6 +2,7 @@
 
 #include "actuator/report.h"
 #include "base/file.h"
+#include "controller/controller.h"
 #include "controller/server.h"
 #include "providers/registry.h"
 
@@ -11,9 +12,8 @@ struct manager {
     struct readiness readiness;
     struct actuator actuator;
     struct worker_gate gate;
-    struct {
-        VECTOR_OF(struct component *);
-    } components;
+    struct wiring wiring;
+    struct policy_checker *policies;
 };
 
 /* A standby is ready too, or a rolling update would never end. */
@@ -100,18 +100,15 @@ static bool wire(struct manager *manager, struct arena *arena, const struct opti
         wiring.lease = leader_gate(manager->gate.leader);
     }
     const struct provider_types types = registry_all();
-    struct component *component = NULL;
     FOR_EACH (type, types)
         if (strings_contain(options->controllers, (*type)->name) &&
             !add_provider(&wiring, *type, err))
             return WRAP(err, "controller %s", (*type)->name);
-    if (strings_contain(options->controllers, COLLECTOR)) {
-        if (!collector_component_new(&wiring, &component, err))
-            return WRAP(err, "controller " COLLECTOR);
-        VECTOR_PUSH(arena, manager->components, component);
-    }
-    VECTOR_PUSH(arena, manager->components, records_component_new(&wiring));
-    VECTOR_PUSH(arena, manager->components, policies_component_new(&wiring));
+    if (strings_contain(options->controllers, COLLECTOR) && !collector_wire(&wiring, err))
+        return WRAP(err, "controller " COLLECTOR);
+    records_wire(&wiring);
+    manager->policies = policy_checker_new(&wiring);
+    manager->wiring = wiring;
     return true;
 }
 
@@ -134,16 +131,18 @@ static bool run(struct manager *manager, const struct context *parent, struct er
     if (await_turn(manager, &ctx)) {
         FOR_EACH (provider, manager->actuator.providers)
             (*provider)->type->work(*provider, &ctx);
-        FOR_EACH (component, manager->components)
-            (*component)->work(*component, &ctx);
+        FOR_EACH (ticker, manager->wiring.tickers)
+            controller_start(*ticker, &ctx);
+        policy_checker_start(manager->policies, &ctx);
     }
     while (context_sleep(&ctx, HOURS(1)))
         continue;
     LOG_INFO("stopping");
     FOR_EACH (provider, manager->actuator.providers)
         (*provider)->type->stop(*provider);
-    FOR_EACH (component, manager->components)
-        (*component)->stop(*component);
+    FOR_EACH (ticker, manager->wiring.tickers)
+        controller_stop(*ticker);
+    policy_checker_stop(manager->policies);
     return manager->gate.leader == NULL || leader_resign(manager->gate.leader, &ctx, err);
 }
 

@@ -6,7 +6,6 @@
 #include "policy/status.h"
 
 struct policy_checker {
-    struct component component;
     struct informer_handler handler;
     struct reconciler reconciler;
     struct wiring wiring;
@@ -40,10 +39,8 @@ static bool reconcile(struct reconciler *reconciler, const struct context *ctx, 
                                 err);
 }
 
-static void work(struct component *component, const struct context *ctx)
+void policy_checker_start(const struct policy_checker *checker, const struct context *ctx)
 {
-    const struct policy_checker *checker =
-        CONTAINER_OF(component, struct policy_checker, component);
     if (checker->wiring.options->dry_run)
         return;
     /* Policies can be prepared while the stock controller still runs: only the lease counts. */
@@ -53,22 +50,19 @@ static void work(struct component *component, const struct context *ctx)
     controller_start(checker->controller, &leading);
 }
 
-static void stop(struct component *component)
+void policy_checker_stop(const struct policy_checker *checker)
 {
-    const struct policy_checker *checker =
-        CONTAINER_OF(component, struct policy_checker, component);
     informer_stop(checker->informer);
     controller_stop(checker->controller);
 }
 
-struct component *policies_component_new(const struct wiring *wiring)
+struct policy_checker *policy_checker_new(const struct wiring *wiring)
 {
     bool shares_namespace = false;
     FOR_EACH (provider, wiring->actuator->providers)
         shares_namespace |= (*provider)->type->namespace_prefix == NULL;
     struct policy_checker *checker = ARENA_NEW(wiring->arena, struct policy_checker);
     *checker = (struct policy_checker){
-        .component = {.work = work, .stop = stop},
         .handler = {.summarize = summarize, .changed = changed, .kind_is_optional = true},
         .reconciler = {reconcile},
         .wiring = *wiring,
@@ -78,5 +72,5 @@ struct component *policies_component_new(const struct wiring *wiring)
     checker->controller = controller_new(wiring->arena, "policies", 1, &checker->reconciler);
     checker->informer =
         informer_new(wiring->arena, wiring->actuator->kube, query, &checker->handler);
-    return &checker->component;
+    return checker;
 }

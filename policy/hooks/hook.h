@@ -33,3 +33,7 @@ struct hooks {
 /* Uses only the run's step, scope, identity and pod labels. An error starts with the field. */
 MUST_CHECK bool hooks_read(struct arena *arena, const struct step_run *run, struct hooks *hooks,
                            struct error *err);
+
+/* The end of the log of a hook that failed. */
+/* A clause for the failure's message. If there is no log to be had, it says why. */
+const char *hook_log_clause(const struct step_run *run, enum hook_role role, const json *live);

@@ -1,8 +1,8 @@
 /* The hooks action. Whatever it learns is saved before the object that showed it is deleted. */
 #include "kubeclient/discovery.h"
 #include "kubeclient/object.h"
+#include "policy/hooks/hook.h"
 #include "policy/hooks/internal.h"
-#include "policy/hooks/log.h"
 
 static bool check_hooks(struct place spec, const struct step *step, const struct step_scope *scope)
 {

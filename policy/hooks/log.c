@@ -1,4 +1,4 @@
-#include "policy/hooks/log.h"
+#include "policy/hooks/hook.h"
 
 #include <string.h>
 

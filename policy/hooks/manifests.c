@@ -181,22 +181,13 @@ static bool read_object(const struct reading *reading, const json *object, struc
     return place_blame(reading->manifests, yaml_line(object), &err);
 }
 
-/* The YAML reader gives the line only in its message: "<file>:<line>: <cause>". */
-static bool blame_syntax(struct place manifests, struct error *err)
-{
-    char *cause = NULL;
-    const int line = (int)strtol(err->message + strlen("manifests:"), &cause, 10);
-    error_set(err, ERROR_INVALID, "%s", cause + strspn(cause, ": "));
-    return place_blame(manifests, line, err);
-}
-
 static bool read_manifests(const struct reading *reading, const char *text, struct hooks *hooks)
 {
     struct yaml_documents documents = {0};
     struct error err;
-    if (!yaml_parse_all(reading->arena, (struct yaml_source){"manifests", text, YAML_TYPED},
-                        &documents, &err))
-        return blame_syntax(reading->manifests, &err);
+    if (!yaml_parse_all(reading->arena, (struct yaml_source){NULL, text, YAML_TYPED}, &documents,
+                        &err))
+        return place_blame(reading->manifests, err.line, &err);
     FOR_EACH (document, documents) {
         if (!read_object(reading, *document, hooks))
             return false;

@@ -2,7 +2,7 @@
 
 #include "base/net/ip_address.h"
 #include "kubeclient/discovery.h"
-#include "providers/digest.h"
+#include "providers/internal.h"
 
 /* Found by its ids, its node network's id, its control plane's addresses and its owner's key. */
 struct cluster_summary {

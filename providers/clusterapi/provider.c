@@ -7,7 +7,7 @@
 #include "providers/clusterapi/hold/hold.h"
 #include "providers/clusterapi/internal.h"
 #include "providers/clusterapi/resolve.h"
-#include "providers/workers.h"
+#include "providers/internal.h"
 
 struct clusterapi {
     struct provider provider;

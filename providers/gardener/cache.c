@@ -1,6 +1,6 @@
 #include "providers/gardener/cache.h"
 
-#include "providers/digest.h"
+#include "providers/internal.h"
 
 /* Found by its namespace and its node CIDRs. */
 struct infrastructure_summary {

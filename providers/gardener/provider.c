@@ -3,7 +3,7 @@
 #include "providers/gardener/cache.h"
 #include "providers/gardener/internal.h"
 #include "providers/gardener/stock.h"
-#include "providers/workers.h"
+#include "providers/internal.h"
 
 struct gardener {
     struct provider provider;

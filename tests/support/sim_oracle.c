@@ -200,10 +200,22 @@ static bool is_occupied(const struct sim *sim, int cluster, const struct sim_net
     return false;
 }
 
+/* A half-freed network fails every search that includes it, so also the one for its label. That
+ * hides another with the same label, unless the cluster has its CIDR. */
+static bool is_unreadable(const struct sim *sim, int cluster, const struct sim_network *network)
+{
+    for (const struct sim_network *net = sim->networks; net < sim->networks + SIM_NETWORKS; net++)
+        if (net->half_freed &&
+            (net == network ||
+             (net->label == cluster && (network - sim->networks) % SIM_DYING != cluster)))
+            return true;
+    return false;
+}
+
 static void check_ip_remains(struct sim *sim, int cluster, const struct sim_ip *ip,
                              enum sim_remains allowed)
 {
-    const bool unreadable = ip->network != NULL && ip->network->half_freed;
+    const bool unreadable = ip->network != NULL && is_unreadable(sim, cluster, ip->network);
     const unsigned skippers = allowed == SIM_UNCOLLECTABLE ? ~0U : 1U << cluster;
     if (was_restored(cluster, ip) || (allowed != SIM_NOTHING && (ip->skipped_by & skippers) != 0))
         return;
@@ -220,7 +232,7 @@ static bool is_stuck(const struct sim *sim, const struct sim_network *network)
     for (const struct sim_ip *ip = sim->ips; ip < sim->ips + SIM_ADDRESSES; ip++)
         if (ip->network == network && (ip->exists || ip->stranded))
             return true;
-    return network->half_freed;
+    return false;
 }
 
 void sim_check_remains(struct sim *sim, int cluster, enum sim_remains allowed)
@@ -229,7 +241,7 @@ void sim_check_remains(struct sim *sim, int cluster, enum sim_remains allowed)
         check_ip_remains(sim, cluster, &sim->ips[i], allowed);
     for (const struct sim_network *net = sim->networks; net < sim->networks + SIM_NETWORKS; net++)
         if (net->exists && may_release(sim, cluster, net) &&
-            (allowed < SIM_STUCK || !is_stuck(sim, net)))
+            (allowed < SIM_STUCK || !(is_stuck(sim, net) || is_unreadable(sim, cluster, net))))
             SIM_FAIL(sim, "%s left %s behind", sim->clusters[cluster].id, net->id);
 }
 
@@ -259,6 +271,6 @@ void sim_check_remains_are_named(struct sim *sim, int cluster)
         if (is_claimed(cluster, ip) && !was_restored(cluster, ip))
             check_is_named(sim, &sim->clusters[cluster], ip->address);
     for (const struct sim_network *net = sim->networks; net < sim->networks + SIM_NETWORKS; net++)
-        if (net->exists && !net->half_freed && may_release(sim, cluster, net))
+        if (net->exists && !is_unreadable(sim, cluster, net) && may_release(sim, cluster, net))
             check_is_named(sim, &sim->clusters[cluster], net->id);
 }

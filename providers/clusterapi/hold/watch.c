@@ -1,6 +1,6 @@
 #include "providers/clusterapi/hold/watch.h"
 
-#include "providers/digest.h"
+#include "providers/internal.h"
 
 #define CLUSTER_NAME_LABEL CLUSTER_API_GROUP "/cluster-name"
 
