@@ -38,6 +38,9 @@ rbac:
   # Lets policy steps reach Cluster API workload clusters through their <name>-kubeconfig Secrets.
   # RBAC has no name patterns, so this grants get on every Secret; extraRules can name them instead.
   kubeconfigSecrets: false
+  # Lets the controller keep a finalizer on Cluster API firewall templates that are in use. The
+  # metal-stack provider never frees a firewall whose template went first.
+  firewallTemplates: true
   # More rules, granted in the whole cluster.
   extraRules: []
 

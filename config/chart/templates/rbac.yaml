@@ -10,6 +10,15 @@
 - apiGroups: [cluster.x-k8s.io]
   resources: [machines]
   verbs: [get, list, watch, patch]
+{{- if .Values.rbac.firewallTemplates }}
+# To hold a firewall template for as long as a firewall deployment needs it.
+- apiGroups: [infrastructure.cluster.x-k8s.io]
+  resources: [metalstackfirewalltemplates]
+  verbs: [get, list, watch, patch]
+- apiGroups: [infrastructure.cluster.x-k8s.io]
+  resources: [metalstackfirewalldeployments]
+  verbs: [list, watch]
+{{- end }}
 {{- else }}
 - apiGroups: [extensions.gardener.cloud]
   resources: [infrastructures]
