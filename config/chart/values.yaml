@@ -32,9 +32,9 @@ metal:
   caBundle: ""
 
 rbac:
-  # Lets Migrate take the finalizer off machine-class Secrets. Their names are not known in
-  # advance, so this grants access to every Secret in the cluster.
-  machineClassSecrets: false
+  # Lets Migrate take the finalizer off machine-class Secrets; without that a migration hangs. Their
+  # names are not known in advance, so this grants access to every Secret. Only in mode gardener.
+  machineClassSecrets: true
   # Lets policy steps reach Cluster API workload clusters through their <name>-kubeconfig Secrets.
   # RBAC has no name patterns, so this grants get on every Secret; extraRules can name them instead.
   kubeconfigSecrets: false

@@ -11,6 +11,7 @@
     "metal.hmac=key,metal.hmacAuthType=Metal-Edit,rbac.machineClassSecrets=true,"           \
     "podLabels.a=b,podAnnotations.a=b,nodeSelector.a=b,tolerations[0].operator=Exists,"     \
     "imagePullSecrets[0].name=pull,extraArgs={--requeue-after=1m}"
+#define NO_MIGRATION "rbac.machineClassSecrets=false"
 #define CONTAINER "spec.template.spec.containers[0]"
 
 static const json *rendered(struct world *world, const char *values, const char *kind)
@@ -58,10 +59,11 @@ static void the_api_server_knows_every_field_of_every_object(struct world *world
     assert_contains(kubectl.output, "poddisruptionbudget.policy/metal-teardown");
 }
 
-static void default_rights_have_no_wildcard_and_name_their_secrets(struct world *world)
+static void least_rights_have_no_wildcard_and_name_their_secrets(struct world *world)
 {
+    use_chart_values(world, NO_MIGRATION);
     int secret_rules = 0;
-    struct yaml_documents objects = render_chart(world, "");
+    struct yaml_documents objects = render_chart(world, NO_MIGRATION);
     FOR_EACH (object, objects) {
         JSON_EACH (rule, json_at(*object, "rules")) {
             assert_lacks(json_print(world->arena, rule), "*");
@@ -80,16 +82,17 @@ static void default_rights_have_no_wildcard_and_name_their_secrets(struct world 
                           " namespace: kube-system}"));
 }
 
-static void values_add_rights_until_the_defaults_return(struct world *world)
+static void values_change_rights_until_the_defaults_return(struct world *world)
 {
     const char *secrets = "{verb: list, resource: secrets}",
                *nodes = "{verb: get, resource: nodes}";
-    use_chart_values(world, "rbac.machineClassSecrets=true,rbac.extraRules[0].apiGroups[0]=,"
-                            "rbac.extraRules[0].resources={nodes},rbac.extraRules[0].verbs={get}");
-    assert_true(user_may(world, CHART_USER, secrets));
+    use_chart_values(world, NO_MIGRATION
+                     ",rbac.extraRules[0].apiGroups[0]=,"
+                     "rbac.extraRules[0].resources={nodes},rbac.extraRules[0].verbs={get}");
+    assert_false(user_may(world, CHART_USER, secrets));
     assert_true(user_may(world, CHART_USER, nodes));
     use_chart_values(world, "");
-    assert_false(user_may(world, CHART_USER, secrets));
+    assert_true(user_may(world, CHART_USER, secrets));
     assert_false(user_may(world, CHART_USER, nodes));
 }
 
@@ -197,8 +200,8 @@ int main(void)
         WORLD_TEST(the_pod_passes_restricted_pod_security),
         WORLD_TEST(the_api_server_knows_every_field_of_every_object),
         WORLD_TEST(a_controller_under_test_has_only_the_charts_rights),
-        WORLD_TEST(default_rights_have_no_wildcard_and_name_their_secrets),
-        WORLD_TEST(values_add_rights_until_the_defaults_return),
+        WORLD_TEST(least_rights_have_no_wildcard_and_name_their_secrets),
+        WORLD_TEST(values_change_rights_until_the_defaults_return),
         WORLD_TEST(cluster_api_mode_has_its_own_least_rights),
         WORLD_TEST(the_controller_accepts_the_charts_arguments),
         WORLD_TEST(inline_credentials_reach_the_pod_through_a_secret),

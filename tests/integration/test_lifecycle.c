@@ -191,9 +191,8 @@ static bool is_held(struct world *world, struct kube_ref secret)
     return kube_has_finalizer(get_object(world, secret), MACHINE_FINALIZER);
 }
 
-static void with_the_role_migrate_unblocks_only_its_machine_class_secrets(struct world *world)
+static void migrate_unblocks_only_its_machine_class_secrets(struct world *world)
 {
-    use_chart_values(world, "rbac.machineClassSecrets=true");
     struct shoot *shoot = NEW_SHOOT(world, "alpha");
     struct kube_ref ours = add_secret(shoot, "shoot--class", "machineclass");
     struct kube_ref other_name = add_secret(shoot, "class", "machineclass");
@@ -215,6 +214,7 @@ static void with_the_role_migrate_unblocks_only_its_machine_class_secrets(struct
 
 static void without_the_role_migrate_succeeds_and_names_the_missing_right(struct world *world)
 {
+    use_chart_values(world, "rbac.machineClassSecrets=false");
     struct shoot *shoot = NEW_SHOOT(world, "alpha");
     struct kube_ref secret = add_secret(shoot, "shoot--class", "machineclass");
     start_controller(world, "");
@@ -324,7 +324,7 @@ int main(void)
         WORLD_TEST(a_crash_after_allocation_makes_no_second_network),
         WORLD_TEST(an_unanswered_allocation_makes_no_second_network),
         WORLD_TEST(a_deletion_during_allocation_releases_the_new_network),
-        WORLD_TEST(with_the_role_migrate_unblocks_only_its_machine_class_secrets),
+        WORLD_TEST(migrate_unblocks_only_its_machine_class_secrets),
         WORLD_TEST(without_the_role_migrate_succeeds_and_names_the_missing_right),
         WORLD_TEST(a_migrated_object_is_not_reconciled),
         WORLD_TEST(a_stock_made_object_is_taken_over_without_a_write),

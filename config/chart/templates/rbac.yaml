@@ -102,7 +102,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: metal-teardown}
 subjects:
 - {kind: ServiceAccount, name: metal-teardown, namespace: {{ .Release.Namespace | quote }}}
 {{ include "metal-teardown.clusterRole" (list . "metal-teardown" (include "metal-teardown.rules" .)) }}
-{{- if .Values.rbac.machineClassSecrets }}
+{{- if and .Values.rbac.machineClassSecrets (eq .Values.mode "gardener") }}
 {{- $rules := include "metal-teardown.machineClassRules" . }}
 {{ include "metal-teardown.clusterRole" (list . "metal-teardown-machine-class-secrets" $rules) }}
 {{- end }}
