@@ -12,7 +12,10 @@
 
 bool metal_access_check(struct arena *arena, struct metal_access *access, struct error *err)
 {
-    access->hmac_key = text_trim(arena, access->hmac_key);
+    const char *trimmed = text_trim(arena, access->hmac_key);
+    if (!text_is_empty(trimmed) && !text_equal(trimmed, access->hmac_key))
+        access->untrimmed_key = access->hmac_key;
+    access->hmac_key = trimmed;
     access->hmac_type = text_or(text_trim(arena, access->hmac_type), "Metal-Admin");
     access->token = text_trim(arena, access->token);
     if (!url_base(arena, access->endpoint, &access->endpoint, err))

@@ -5,9 +5,10 @@
 #include "base/text.h"
 
 struct metal_access {
-    const char *endpoint;  /* with its base path */
-    const char *hmac_key;  /* wins over the token */
-    const char *hmac_type; /* empty: Metal-Admin */
+    const char *endpoint;      /* with its base path */
+    const char *hmac_key;      /* wins over the token */
+    const char *untrimmed_key; /* if it differs: stock signs with that, so metal-api may want it */
+    const char *hmac_type;     /* empty: Metal-Admin */
     const char *token;
     const char *ca_file, *ca_pem; /* empty: system roots */
     millis timeout;               /* of each request */

@@ -14,6 +14,7 @@
 /* After a 429 without Retry-After; and the most that one header can hold up a whole fleet. */
 #define SHORTEST_REST SECONDS(1)
 #define LONGEST_REST MINUTES(15)
+#define MOST_REDIRECTS 5
 #define MESSAGE_HEAD 200
 #define MESSAGE_TAIL 300
 
@@ -21,6 +22,9 @@ struct metal_call {
     struct metal_client *client;
     struct metal_request request;
     struct http_exchange *exchange;
+    const char *key; /* that signed the exchange */
+    int redirects;
+    bool tried_other_key, is_finished;
     enum metal_effect effect;
 };
 
@@ -28,6 +32,7 @@ struct metal_client {
     struct context ctx;
     struct metal_access access;
     struct endpoint_visit *visit;
+    const char *key; /* the access's, trimmed or not */
     bool was_answered;
     millis grace_ends; /* 0 until the context is cancelled */
     struct metal_call *running[METAL_MAX_IN_FLIGHT];
@@ -81,7 +86,8 @@ bool metal_client_open(const struct context *ctx, struct metal_endpoints *endpoi
     if (!endpoint_visit_begin(endpoints, ctx->arena, access.endpoint, &visit, err))
         return WRAP(err, "metal-api at %s", access.endpoint);
     *client = ARENA_NEW(ctx->arena, struct metal_client);
-    **client = (struct metal_client){.ctx = *ctx, .access = access, .visit = visit};
+    **client = (struct metal_client){
+        .ctx = *ctx, .access = access, .key = access.hmac_key, .visit = visit};
     return true;
 }
 
@@ -143,6 +149,70 @@ static void abort_if_hopeless(struct metal_client *client, struct http_exchange 
     }
 }
 
+static void send_to(struct metal_call *call, const char *url)
+{
+    const struct metal_client *client = call->client;
+    const struct metal_request *request = &call->request;
+    struct arena *arena = client->ctx.arena;
+    struct metal_access access = client->access;
+    access.hmac_key = call->key = client->key;
+    struct http_request http = {
+        .method = request->method,
+        .url = url,
+        .headers = metal_access_headers(arena, &access, http_method_name(request->method),
+                                        context_wall(&client->ctx)),
+        .body = request->body != NULL ? json_print(arena, request->body) : NULL,
+        .route = {.ca_file = client->access.ca_file, .ca_pem = client->access.ca_pem},
+        .timeout = client->access.timeout,
+        .send_by = request->send_by,
+        .reply_limit = METAL_REPLY_LIMIT,
+        .writes = request->intent.verb != NULL,
+        .send_once = request->intent.verb != NULL,
+        .intent = request->intent,
+        .description = text_format(arena, "%s %s", text_or(request->intent.verb, "read"),
+                                   text_or(request->id, "")),
+    };
+    VECTOR_PUSH(arena, http.headers, "Accept: application/json");
+    VECTOR_PUSH(arena, http.headers, "Content-Type: application/json");
+    VECTOR_PUSH(arena, http.headers, "User-Agent: metal-teardown/" METAL_TEARDOWN_VERSION);
+    call->exchange = http_start(&client->ctx, &http);
+}
+
+static struct metal_refusal refusal_of(struct arena *arena, const struct http_exchange *exchange)
+{
+    if (exchange->location != NULL)
+        return (struct metal_refusal){
+            ERROR_MALFORMED, METAL_NO_EFFECT,
+            text_format(
+                arena,
+                "HTTP %d from %s redirects to %s; only a few 307 or 308 within the host are "
+                "followed, so correct the URL",
+                exchange->status, exchange->request.url, exchange->location)};
+    return metal_refusal_read(arena, exchange->request.url, exchange->status,
+                              buffer_text(&exchange->reply), exchange->reply.length);
+}
+
+/* For the two answers that say that nothing was done, and how to ask instead. */
+static bool send_again(struct metal_call *call)
+{
+    struct metal_client *client = call->client;
+    const struct metal_access *access = &client->access;
+    const struct http_exchange *exchange = call->exchange;
+    if ((exchange->status == 307 || exchange->status == 308) &&
+        url_may_follow(exchange->request.url, exchange->location) &&
+        call->redirects++ < MOST_REDIRECTS) {
+        send_to(call, exchange->location);
+        return true;
+    }
+    if (exchange->status != 403 || access->untrimmed_key == NULL || call->tried_other_key ||
+        refusal_of(client->ctx.arena, exchange).kind != ERROR_UNAUTHENTICATED)
+        return false;
+    call->tried_other_key = true;
+    client->key = call->key == access->hmac_key ? access->untrimmed_key : access->hmac_key;
+    send_to(call, exchange->request.url);
+    return true;
+}
+
 /* Returns whether any call has finished. */
 static bool collect(struct metal_client *client)
 {
@@ -152,9 +222,11 @@ static bool collect(struct metal_client *client)
         struct metal_call *call = client->running[i];
         if (!call->exchange->finished)
             abort_if_hopeless(client, call->exchange);
-        if (call->exchange->finished)
+        while (call->exchange->finished && !call->is_finished) {
             account_for(client, call);
-        else
+            call->is_finished = !send_again(call);
+        }
+        if (!call->is_finished)
             client->running[client->running_count++] = call;
     }
     return client->running_count < before;
@@ -191,38 +263,21 @@ struct metal_call *metal_start(struct metal_client *client, const struct metal_r
          !url_segment(arena, request->id, &segment, &problem))) {
         call->exchange = ARENA_NEW(arena, struct http_exchange);
         *call->exchange = (struct http_exchange){.finished = true, .failure = problem};
+        call->is_finished = true;
         return call;
     }
 
-    struct http_request http = {
-        .method = request->method,
-        .url = text_format(arena, "%s%s", client->access.endpoint,
-                           text_replace(arena, request->path, "%s", segment)),
-        .headers = metal_access_headers(arena, &client->access, http_method_name(request->method),
-                                        context_wall(&client->ctx)),
-        .body = request->body != NULL ? json_print(arena, request->body) : NULL,
-        .route = {.ca_file = client->access.ca_file, .ca_pem = client->access.ca_pem},
-        .timeout = client->access.timeout,
-        .send_by = request->send_by,
-        .reply_limit = METAL_REPLY_LIMIT,
-        .writes = request->intent.verb != NULL,
-        .send_once = request->intent.verb != NULL,
-        .intent = request->intent,
-        .description = text_format(arena, "%s %s", text_or(request->intent.verb, "read"),
-                                   text_or(request->id, "")),
-    };
-    VECTOR_PUSH(arena, http.headers, "Accept: application/json");
-    VECTOR_PUSH(arena, http.headers, "Content-Type: application/json");
-    VECTOR_PUSH(arena, http.headers, "User-Agent: metal-teardown/" METAL_TEARDOWN_VERSION);
-    call->exchange = http_start(&client->ctx, &http);
-    if (!call->exchange->finished || call->exchange->sent)
+    send_to(call, text_format(arena, "%s%s", client->access.endpoint,
+                              text_replace(arena, request->path, "%s", segment)));
+    call->is_finished = call->exchange->finished && !call->exchange->sent;
+    if (!call->is_finished)
         client->running[client->running_count++] = call;
     return call;
 }
 
 bool metal_call_is_finished(const struct metal_call *call)
 {
-    return call->exchange->finished;
+    return call->is_finished;
 }
 
 static millis duration_of(const struct metal_call *call)
@@ -271,9 +326,7 @@ static bool check_status(struct metal_call *call, struct error *err)
     if (exchange->status / 100 == 2)
         return true;
     SCOPED_ARENA(arena);
-    const struct metal_refusal refusal =
-        metal_refusal_read(arena, exchange->request.url, exchange->status,
-                           buffer_text(&exchange->reply), exchange->reply.length);
+    const struct metal_refusal refusal = refusal_of(arena, exchange);
     const char *message = text_printable(arena, without_credentials(arena, call, refusal.message));
     error_set(err, refusal.kind, "%s", without_middle(arena, message));
     err->http_status = exchange->status;
@@ -303,10 +356,9 @@ void metal_call_blame(const struct metal_call *call, struct error *err)
 
 bool metal_finish(struct metal_call *call, struct buffer *body, struct error *err)
 {
-    struct http_exchange *exchange = call->exchange;
-    while (!exchange->finished)
+    while (!call->is_finished)
         metal_poll(call->client, POLL_SLICE);
-    collect(call->client);
+    struct http_exchange *exchange = call->exchange;
     if (exchange->failure.kind != ERROR_NONE) {
         *err = exchange->failure;
         call->effect = exchange->sent ? METAL_MAY_STILL_RUN : METAL_NO_EFFECT;

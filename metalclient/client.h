@@ -1,8 +1,9 @@
 /* Calls to metal-api: signing, sending, and turning a refusal into an error.
  *
  * A client serves one attempt on one thread, and ends with the arena that opened it. Calls run
- * side by side, and live in that arena too. A write is sent once, and never resent. One that
- * has left gets a few seconds past a cancellation, so that a shutdown leaves no doubt about it. */
+ * side by side, and live in that arena too. A write is sent again only if the answer says that it
+ * had no effect. One that has left gets a few seconds past a cancellation, so that a shutdown
+ * leaves no doubt about it. */
 #pragma once
 
 #include "base/format/json.h"

@@ -233,7 +233,11 @@ static void advance(struct curl_transport *transport, const struct context *ctx)
         char *private_data = NULL;
         curl_easy_getinfo(done->easy_handle, CURLINFO_PRIVATE, &private_data);
         struct transfer *transfer = (void *)private_data;
+        char *location = NULL;
         note_status(transfer);
+        curl_easy_getinfo(done->easy_handle, CURLINFO_REDIRECT_URL, &location);
+        if (location != NULL)
+            transfer->exchange->location = text_copy(transfer->exchange->ctx.arena, location);
         if (done->data.result != CURLE_OK && transfer->exchange->failure.kind == ERROR_NONE)
             describe_failure(transfer, done->data.result, &transfer->exchange->failure);
         transfer->exchange->ended = context_monotonic(ctx);

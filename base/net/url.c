@@ -54,3 +54,23 @@ bool url_host_is_loopback(const char *authority)
            text_has_prefix(authority, "[::1]:") ||
            (inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
 }
+
+/* Empty unless it is an http or https URL. A user before the host stays part of it. */
+static const char *host_of(struct arena *arena, const char *url)
+{
+    if (!text_has_prefix(url, "http://") && !text_has_prefix(url, "https://"))
+        return "";
+    const char *start = strstr(url, "://") + 3;
+    char *host = text_slice(arena, start, strcspn(start, "/?#"));
+    char *port = strrchr(host, ':');
+    if (port != NULL && port[1 + strspn(port + 1, "0123456789")] == '\0')
+        *port = '\0';
+    return host;
+}
+
+bool url_may_follow(const char *from, const char *to)
+{
+    SCOPED_ARENA(arena);
+    return strcasecmp(host_of(arena, from), host_of(arena, to)) == 0 &&
+           (text_has_prefix(to, "https://") || !text_has_prefix(from, "https://"));
+}

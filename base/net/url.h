@@ -17,3 +17,6 @@ MUST_CHECK bool url_base(struct arena *arena, const char *url, const char **base
 char *url_authority(struct arena *arena, const char *url);
 /* `authority` is a host, with or without a port. */
 bool url_host_is_loopback(const char *authority);
+/* Whether a request may follow a redirect with its credentials: to the same host, and not from
+ * https to http. */
+bool url_may_follow(const char *from, const char *to);

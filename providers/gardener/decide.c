@@ -23,7 +23,7 @@ enum standing gardener_standing(const struct infrastructure *infrastructure,
 
 static bool is_unfinished(const struct infrastructure *infrastructure)
 {
-    return infrastructure->last.type != OPERATION_NONE &&
+    return infrastructure->last.type == OPERATION_NONE ||
            infrastructure->last.state != STATE_SUCCEEDED;
 }
 

@@ -114,9 +114,11 @@ bool operations_publish(struct provider *provider, const struct context *ctx,
     struct work work = {provider, ctx, CONTAINER_OF(cluster, struct shoot_infrastructure, cluster),
                         NULL};
     const enum decision decision = work.resolved->decision;
+    const struct last_operation last = work.resolved->infrastructure.last;
     switch (milestone) {
-    case MILESTONE_BEGUN: /* on a retry the last error stays in view */
-        return work.resolved->infrastructure.last.type == OPERATION_DELETE ||
+    case MILESTONE_BEGUN: /* on a retry the deletion's own last error stays in view */
+        return (last.type == OPERATION_DELETE &&
+                (last.state == STATE_ERROR || text_is_empty(cluster->last_error))) ||
                operation_processing(ctx, kube, cluster, OPERATION_DELETE, err);
     case MILESTONE_WAITING:
         return operation_waiting(ctx, kube, cluster, blockers, err);

@@ -1,8 +1,10 @@
 #include "providers/gardener/status.h"
 
-/* Every code here but the retryable one fails the shoot until a person retries it. */
-static const char *gardener_error_code(enum cause cause)
+/* A code that is not retryable fails the shoot until a person retries it. Force deletion needs one,
+ * but any other operation must heal by itself, as it does under the stock controller. */
+static const char *gardener_error_code(enum operation_type type, enum cause cause)
 {
+    const char *retryable = type == OPERATION_DELETE ? NULL : "ERR_RETRYABLE_CONFIGURATION_PROBLEM";
     switch (cause) {
     case CAUSE_MACHINE_ALLOCATED:
     case CAUSE_STATIC_ADDRESS:
@@ -13,13 +15,13 @@ static const char *gardener_error_code(enum cause cause)
     case CAUSE_STRANDED_ADDRESS:
         return "ERR_RETRYABLE_INFRA_DEPENDENCIES";
     case CAUSE_KEY_REFUSED:
-        return "ERR_INFRA_UNAUTHENTICATED";
+        return text_or(retryable, "ERR_INFRA_UNAUTHENTICATED");
     case CAUSE_ROLE_TOO_WEAK:
-        return "ERR_INFRA_UNAUTHORIZED";
+        return text_or(retryable, "ERR_INFRA_UNAUTHORIZED");
     case CAUSE_INVALID_CONFIG:
     case CAUSE_MISSING_CREDENTIALS:
     case CAUSE_UNKNOWN_PARTITION:
-        return "ERR_CONFIGURATION_PROBLEM";
+        return text_or(retryable, "ERR_CONFIGURATION_PROBLEM");
     default:
         return NULL;
     }
@@ -49,6 +51,9 @@ static json *operation_patch(const struct context *ctx, const struct cluster *cl
     json_set_string(operation, "lastUpdateTime", update_time(ctx, cluster->source.object));
     if (state != STATE_PROCESSING)
         json_set_integer(patch, "status.observedGeneration", cluster->source.generation);
+    /* gardenlet remembers any code that it sees while it waits for a deletion, and fails on it. */
+    if (state == STATE_SUCCEEDED || (state == STATE_PROCESSING && type == OPERATION_DELETE))
+        json_set_null(patch, "status.lastError");
     return patch;
 }
 
@@ -80,8 +85,9 @@ bool operation_waiting(const struct context *ctx, struct kube_client *kube, stru
 {
     const char *description =
         text_format(ctx->arena, "Delete is waiting: %s", blockers_summary(ctx->arena, blockers));
-    return text_equal(json_string(cluster->source.object, "status.lastOperation.description"),
-                      description) ||
+    const json *status = json_at(cluster->source.object, "status");
+    return (text_equal(json_string(status, "lastOperation.description"), description) &&
+            json_at(status, "lastError") == NULL) ||
            send_patch(
                ctx, kube, cluster,
                operation_patch(ctx, cluster, OPERATION_DELETE, STATE_PROCESSING, description), err);
@@ -93,7 +99,6 @@ bool operation_succeeded(const struct context *ctx, struct kube_client *kube,
     json *patch =
         operation_patch(ctx, cluster, type, STATE_SUCCEEDED,
                         text_format(ctx->arena, "%s succeeded", operation_type_name(type)));
-    json_set_null(patch, "status.lastError");
     return send_patch(ctx, kube, cluster, patch, err);
 }
 
@@ -105,7 +110,7 @@ bool operation_blocked(const struct context *ctx, struct kube_client *kube, stru
                     blockers_summary(ctx->arena, blockers));
     struct strings codes = {0};
     FOR_EACH (blocker, blockers)
-        strings_add(ctx->arena, &codes, gardener_error_code(blocker->cause));
+        strings_add(ctx->arena, &codes, gardener_error_code(type, blocker->cause));
     json *patch = operation_patch(ctx, cluster, type, STATE_ERROR, description);
     json_set_string(patch, "status.lastError.description", description);
     json_set_string(patch, "status.lastError.lastUpdateTime",

@@ -191,7 +191,7 @@ static bool is_held(struct world *world, struct kube_ref secret)
     return kube_has_finalizer(get_object(world, secret), MACHINE_FINALIZER);
 }
 
-static void migrate_unblocks_only_its_machine_class_secrets(struct world *world)
+static void with_the_role_migrate_unblocks_only_its_machine_class_secrets(struct world *world)
 {
     struct shoot *shoot = NEW_SHOOT(world, "alpha");
     struct kube_ref ours = add_secret(shoot, "shoot--class", "machineclass");
@@ -212,7 +212,7 @@ static void migrate_unblocks_only_its_machine_class_secrets(struct world *world)
     assert_int_equal(json_count(shoot_events(shoot, "MissingRight")), 0);
 }
 
-static void without_the_role_migrate_succeeds_and_names_the_missing_right(struct world *world)
+static void without_the_role_migrate_fails_and_names_the_missing_right(struct world *world)
 {
     use_chart_values(world, "rbac.machineClassSecrets=false");
     struct shoot *shoot = NEW_SHOOT(world, "alpha");
@@ -221,11 +221,41 @@ static void without_the_role_migrate_succeeds_and_names_the_missing_right(struct
 
     request_operation(shoot, "migrate");
 
-    await_succeeded(shoot, "Migrate");
-    await_event(shoot, "Warning", "MissingRight", "list");
-    await_event(shoot, "Warning", "MissingRight", "rbac.machineClassSecrets");
+    const json *failed = await_failed(shoot, "Migrate", "rbac.machineClassSecrets");
+    assert_true(kube_has_finalizer(failed, STOCK_FINALIZER));
+    assert_null(json_at(failed, "status.lastError.codes"));
     assert_true(is_held(world, secret));
     assert_lost_nothing(shoot);
+}
+
+static void a_refused_key_does_not_end_the_retries_of_a_reconcile(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    mock_set_key(world->mock, MOCK_ROLE_ADMIN, "rotated");
+    start_controller(world, QUICK_RETRY);
+
+    request_operation(shoot, "reconcile");
+
+    const json *failed = await_failed(shoot, "Reconcile", "Wrong HMAC");
+    assert_string_equal(json_print(world->arena, json_at(failed, "status.lastError.codes")),
+                        "[\"ERR_RETRYABLE_CONFIGURATION_PROBLEM\"]");
+    mock_set_key(world->mock, MOCK_ROLE_ADMIN, MOCK_ADMIN_KEY);
+    await_succeeded(shoot, "Reconcile");
+}
+
+static void a_deletion_starts_without_an_earlier_operations_error(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    patch_status(world, shoot->infrastructure,
+                 "{lastError: {description: old, codes: [ERR_INFRA_UNAUTHENTICATED]}}");
+    const int hold = ADD_FAULT(world, .effect = MOCK_HOLD);
+    delete_shoot(shoot);
+
+    start_controller(world, "");
+
+    EVENTUALLY(mock_fault_hits(world->mock, hold) > 0);
+    assert_null(json_at(get_object(world, shoot->infrastructure), "status.lastError"));
+    mock_remove_fault(world->mock, hold);
 }
 
 static void a_migrated_object_is_not_reconciled(struct world *world)
@@ -324,8 +354,10 @@ int main(void)
         WORLD_TEST(a_crash_after_allocation_makes_no_second_network),
         WORLD_TEST(an_unanswered_allocation_makes_no_second_network),
         WORLD_TEST(a_deletion_during_allocation_releases_the_new_network),
-        WORLD_TEST(migrate_unblocks_only_its_machine_class_secrets),
-        WORLD_TEST(without_the_role_migrate_succeeds_and_names_the_missing_right),
+        WORLD_TEST(with_the_role_migrate_unblocks_only_its_machine_class_secrets),
+        WORLD_TEST(without_the_role_migrate_fails_and_names_the_missing_right),
+        WORLD_TEST(a_refused_key_does_not_end_the_retries_of_a_reconcile),
+        WORLD_TEST(a_deletion_starts_without_an_earlier_operations_error),
         WORLD_TEST(a_migrated_object_is_not_reconciled),
         WORLD_TEST(a_stock_made_object_is_taken_over_without_a_write),
         WORLD_TEST(a_changed_spec_waits_for_the_annotation),

@@ -65,6 +65,7 @@ static void attach_fault(struct mock *mock, struct call *call, const char *metho
         .delay = rule->delay,
         .retry_after = rule->retry_after,
         .ipam = rule->ipam,
+        .location = rule->location == NULL ? NULL : text_copy(call->arena, rule->location),
     };
 }
 
@@ -143,6 +144,7 @@ static struct mock_reply answer(struct mock *mock, struct call *call, millis now
                                       ? reply_text(call->arena, fault->status, fault->body)
                                       : reply_error(call->arena, fault->status, "injected fault");
         reply.retry_after = fault->retry_after;
+        reply.location = fault->location;
         return reply;
     }
     apply(mock, call, now);

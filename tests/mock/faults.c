@@ -9,6 +9,8 @@ int mock_add_fault(struct mock *mock, const struct mock_fault *fault)
     armed.rule.method = text_copy(faults->arena, fault->method);
     armed.rule.path = text_copy(faults->arena, fault->path);
     armed.rule.body_contains = text_copy(faults->arena, fault->body_contains);
+    armed.rule.location =
+        fault->location == NULL ? NULL : text_copy(faults->arena, fault->location);
     armed.rule.body = fault->body == NULL ? NULL : text_copy(faults->arena, fault->body);
     VECTOR_PUSH(faults->arena, *faults, armed);
     return faults->cleared + (int)faults->count;

@@ -101,6 +101,7 @@ struct mock_fault {
     millis delay;
     int retry_after; /* whole seconds, for the Retry-After header of a MOCK_STATUS; 0 for none */
     enum mock_ipam ipam;
+    const char *location; /* for the Location header of a MOCK_STATUS; may be NULL */
 };
 
 /* Returns the fault's id. */
@@ -159,6 +160,7 @@ struct mock_reply {
     const char *body;
     size_t length;
     int retry_after; /* whole seconds; 0 for no header */
+    const char *location;
 };
 
 #define MOCK_NEVER INT64_MAX

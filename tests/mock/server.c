@@ -86,6 +86,8 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct mock
     (void)snprintf(seconds, sizeof seconds, "%d", reply->retry_after);
     if (reply->retry_after > 0)
         MHD_add_response_header(response, "Retry-After", seconds);
+    if (reply->location != NULL)
+        MHD_add_response_header(response, "Location", reply->location);
     enum MHD_Result queued = MHD_queue_response(connection, (unsigned)reply->status, response);
     MHD_destroy_response(response);
     return queued;

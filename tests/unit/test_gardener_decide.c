@@ -96,6 +96,7 @@ static void a_live_object_is_provisioned_when_asked_or_unfinished(void **state)
     (void)state;
     assert_int_equal(decided(OURS(READY), LIVE), DECIDE_NOTHING);
     assert_int_equal(decided(OURS(LAST(CREATE, SUCCEEDED)), LIVE), DECIDE_NOTHING);
+    assert_int_equal(decided((struct infrastructure){.is_ours = true}, LIVE), DECIDE_PROVISION);
     assert_int_equal(decided(OURS(READY, .request = REQUEST_RECONCILE), LIVE), DECIDE_PROVISION);
     assert_int_equal(decided(OURS(LAST(CREATE, PROCESSING)), LIVE), DECIDE_PROVISION);
     assert_int_equal(decided(OURS(LAST(RECONCILE, ERROR)), LIVE), DECIDE_PROVISION);

@@ -1,6 +1,5 @@
 #include "providers/gardener/provision/provision.h"
 
-#include "base/log.h"
 #include "kubeclient/events.h"
 #include "kubeclient/list.h"
 #include "kubeclient/object.h"
@@ -27,19 +26,14 @@ static bool remove_finalizers(const struct context *ctx, struct kube_client *kub
 bool migrate_unblock_secrets(const struct context *ctx, struct kube_client *kube,
                              const struct cluster *cluster, struct error *err)
 {
-    const char *namespace = cluster->target.source.namespace;
-    if (remove_finalizers(ctx, kube, namespace, err))
+    if (remove_finalizers(ctx, kube, cluster->target.source.namespace, err))
         return true;
     if (blocker_from_kube_error(ctx->arena, NULL, err).cause != CAUSE_MISSING_RIGHT)
         return false;
-    const char *message = text_format(
-        ctx->arena,
-        "machine-class Secrets may keep the finalizer " MACHINE_FINALIZER ": removing it needs the "
-        "right to list, get and patch secrets, which the chart value rbac.machineClassSecrets "
-        "grants (%s)",
-        err->message);
-    LOG_WARNING("a right is missing", {"namespace", namespace}, {"detail", message});
+    error_prefix(err, "the migration would hang on the finalizer of machine-class Secrets. "
+                      "Removing it needs the right to list, get and patch secrets, which the "
+                      "chart value rbac.machineClassSecrets grants");
     kube_emit_event(ctx, kube, cluster->source.resource, cluster->source.object, EVENT_WARNING,
-                    "MissingRight", message);
-    return true;
+                    "MissingRight", err->message);
+    return false;
 }

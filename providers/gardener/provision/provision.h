@@ -10,7 +10,6 @@ struct blockers provision_run(const struct actuator *actuator, const struct cont
                               struct shoot_infrastructure *resolved, enum operation_type type);
 
 /* Migrate's one task. It touches nothing in metal-api. Removes machine-controller-manager's
- * finalizer from the shoot's machine-class Secrets, which would otherwise hold up the namespace.
- * Lacking the right to is a warning Event, not a failure. */
+ * finalizer from the shoot's machine-class Secrets, which would otherwise hold up the namespace. */
 MUST_CHECK bool migrate_unblock_secrets(const struct context *ctx, struct kube_client *kube,
                                         const struct cluster *cluster, struct error *err);
