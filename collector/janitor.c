@@ -1,13 +1,26 @@
 #include "collector/janitor.h"
 
 #include "actuator/reconcile.h"
+#include "base/metrics.h"
 #include "kubeclient/list.h"
 
+static struct metric abandoned_records = {
+    .name = "metal_teardown_abandoned_records",
+    .help = "Abandoned Teardown records that the collector has not closed.",
+    .type = METRIC_GAUGE,
+};
+
+void janitor_declare(void)
+{
+    metric_add(&abandoned_records, NO_LABELS, 0);
+}
+
 static bool tend(const struct actuator *actuator, const struct context *parent, const json *object,
-                 millis ttl, struct error *err)
+                 millis ttl, size_t *abandoned, struct error *err)
 {
     SCOPED_CONTEXT(ctx, parent);
     struct record record = record_decode(ctx.arena, object);
+    *abandoned += record.state.phase == PHASE_ABANDONED;
     struct provider *provider = providers_find(actuator->providers, record.target.source.kind);
     if (record.state.phase != PHASE_DONE)
         return provider == NULL || teardown_close_if_stripped(provider, &ctx, &record, err);
@@ -25,17 +38,20 @@ bool janitor_pass(const struct actuator *actuator, const struct context *ctx, mi
     struct kube_listing *listing =
         kube_list(ctx, actuator->kube, (struct kube_query){.resource = &teardown_records});
     bool failed = false;
+    size_t abandoned = 0;
     struct error trouble;
     for (const json *object; (object = kube_list_next(listing)) != NULL;) {
         /* A record that changed or went meanwhile is looked at again in the next pass. */
-        if (tend(actuator, ctx, object, ttl, &trouble) || trouble.kind == ERROR_CONFLICT ||
-            trouble.kind == ERROR_NOT_FOUND)
+        if (tend(actuator, ctx, object, ttl, &abandoned, &trouble) ||
+            trouble.kind == ERROR_CONFLICT || trouble.kind == ERROR_NOT_FOUND)
             continue;
         *err = trouble;
         failed = true;
     }
-    if (kube_list_finish(listing, &trouble) || trouble.kind == ERROR_NOT_FOUND)
+    if (kube_list_finish(listing, &trouble) || trouble.kind == ERROR_NOT_FOUND) {
+        metric_set(&abandoned_records, NO_LABELS, (double)abandoned);
         return !failed;
+    }
     *err = trouble;
     return false;
 }

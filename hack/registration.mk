@@ -1,4 +1,4 @@
-# `make registration IMAGE=ref [VALUES=file] [SEED_SELECTOR=key=value] [CHART_REF=ref]`
+# `make registration IMAGE=ref [VALUES=file] [SEED_SELECTOR=key=value] [METAL_SECRET=name] [CHART_REF=ref]`
 .PHONY: registration
 
 registration:

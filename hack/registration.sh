@@ -7,6 +7,7 @@
 #   IMAGE           the controller's image, as repository:tag or repository@sha256:...
 #   VALUES          a file of chart values
 #   SEED_SELECTOR   key=value[,key=value]: only seeds with these labels
+#   METAL_SECRET    a Secret in the namespace garden, for "{{ .resources.metal.data.KEY }}" in the values
 #   CHART_REF       where the chart will be pushed, as repository:tag
 set -euo pipefail
 shopt -s inherit_errexit
@@ -18,7 +19,7 @@ out=$1 chart=$HACK/../config/chart
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# Quiet unless it fails: helm remarks on the chart's link to config/crd at every call.
+# Quiet unless it fails: helm remarks on the chart's links at every call.
 helm() {
     "$assets/helm" "$@" 2>"$work/errors" || die "$(grep -v 'found symbolic link' "$work/errors")"
 }
@@ -51,16 +52,32 @@ seed_selector() {
     echo "{matchLabels: {$(sed -E 's/([^,=]+)=([^,]*)/"\1": "\2"/g' <<<"$SEED_SELECTOR")}}"
 }
 
-# The stock extension keeps the one primary registration that a kind and type may have.
+# Gardener fills the values in from these. Without them, the placeholder itself would be the key.
+referenced_resources() {
+    if [[ -z ${METAL_SECRET:-} ]]; then
+        [[ $values != *.resources.*.data.* ]] || die "the values refer to a Secret, so set METAL_SECRET"
+        return 0
+    fi
+    [[ $METAL_SECRET =~ ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$ ]] ||
+        die "METAL_SECRET must be the name of a Secret, not '$METAL_SECRET'"
+    [[ $values == *.resources.metal.data.* ]] ||
+        die "METAL_SECRET is set, but no value refers to {{ .resources.metal.data.KEY }}"
+    echo "resources: [{name: metal, resourceRef: {apiVersion: v1, kind: Secret, name: \"$METAL_SECRET\"}}]"
+}
+
+# The stock extension keeps the one primary registration that a kind and type may have. With a
+# selector we name no kind: up to v1.140, gardenlet would look for us on the other seeds too, and
+# drop their shoots' extension conditions.
 print_registered_kinds() {
+    local kinds='{kind: Infrastructure, type: metal, primary: false}'
+    [[ -z ${SEED_SELECTOR:-} ]] || kinds=
     cat <<EOF
 metadata:
   name: metal-teardown
   annotations:
     security.gardener.cloud/pod-security-enforce: restricted
 spec:
-  resources:
-  - {kind: Infrastructure, type: metal, primary: false}
+  resources: [$kinds]
 EOF
 }
 
@@ -70,6 +87,7 @@ apiVersion: core.gardener.cloud/v1
 kind: ControllerDeployment
 metadata:
   name: metal-teardown
+$references
 helm:
   values: $values
   rawChart: $(base64 -w0 "$work"/*.tgz)
@@ -91,6 +109,7 @@ apiVersion: operator.gardener.cloud/v1alpha1
 kind: Extension
 $(print_registered_kinds)
   deployment:
+    $references
     extension:
       policy: Always
       seedSelector: $selector
@@ -107,6 +126,7 @@ assets=$("$HACK/assets.sh" helm)
 # Bad values should fail here, not on every seed.
 helm template "$chart" "${options[@]}" >/dev/null
 values=$(given_values)
+references=$(referenced_resources)
 helm package "$chart" --destination "$work" >/dev/null
 
 # The values may hold credentials.

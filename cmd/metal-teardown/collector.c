@@ -1,4 +1,5 @@
 /* The collector of metal leftovers and of Kubernetes dependents. */
+#include "base/metrics.h"
 #include "cmd/metal-teardown/internal.h"
 #include "collector/dependents/dependents.h"
 #include "collector/doubt.h"
@@ -11,6 +12,12 @@ struct collector {
     struct leftovers leftovers;
     struct ticker_job dependents_job;
     struct dependents dependents;
+};
+
+static struct metric has_credentials = {
+    .name = "metal_teardown_collector_has_credentials",
+    .help = "1 if the collector was given credentials for metal-api.",
+    .type = METRIC_GAUGE,
 };
 
 static bool pass(struct ticker_job *job, const struct context *ctx, struct error *err)
@@ -34,7 +41,9 @@ bool collector_wire(struct wiring *wiring, struct error *err)
     const struct options *options = wiring->options;
     if (!metal_access_from_environment(arena, &wiring->actuator->own_access, err))
         return false;
-    if (text_is_empty(wiring->actuator->own_access.endpoint))
+    const bool has_access = !text_is_empty(wiring->actuator->own_access.endpoint);
+    metric_set(&has_credentials, NO_LABELS, has_access);
+    if (!has_access)
         LOG_INFO("METAL_API_URL is not set, so the collector leaves metal-api alone");
     doubts_declare();
     bool without_webhooks = wiring->actuator->providers.count > 0;

@@ -18,6 +18,7 @@ void records_wire(struct wiring *wiring)
 {
     struct housekeeping *housekeeping = ARENA_NEW(wiring->arena, struct housekeeping);
     *housekeeping = (struct housekeeping){{pass}, *wiring};
+    janitor_declare();
     if (!wiring->options->dry_run)
         VECTOR_PUSH(wiring->arena, wiring->tickers,
                     ticker_new(wiring->arena, "records", wiring->options->collect_interval,

@@ -44,6 +44,30 @@ rbac:
   # More rules, granted in the whole cluster.
   extraRules: []
 
+# TeardownPolicies and OrphanRules, each as NAME: SPEC.
+policies: {}
+orphanRules: {}
+
+# Only in mode gardener.
+networkPolicy:
+  # Where the pods may connect to when Helm installs them; one empty rule means anywhere.
+  # gardenlet's own policies apply where it installs them.
+  egress: [{}]
+  # The pods of a metal-api inside the seed, or of the ingress controller in front of it.
+  metalAPI:
+    namespace: ""
+    podLabels: {}
+    # The pods' port, not the Service's. 0 means any.
+    port: 0
+
+monitoring:
+  # A PrometheusRule and a ServiceMonitor; in mode gardener, for the seed's aggregate Prometheus.
+  alerts: false
+  # A ConfigMap; in mode gardener, for the seed's Plutono.
+  dashboard: false
+  # More labels on these objects, for another Prometheus or Grafana to select them by.
+  labels: {}
+
 resources:
   requests: {cpu: 20m, memory: 64Mi}
   # A large project's reply reaches 40 MiB and takes several times that once it is parsed. Each
@@ -52,6 +76,7 @@ resources:
 
 podLabels: {}
 podAnnotations: {}
+# If empty: gardener-system-900 where gardenlet installs the chart, and none elsewhere.
 priorityClassName: ""
 nodeSelector: {}
 tolerations: []

@@ -26,6 +26,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A teardown was given up and may have left resources behind.
+      - alert: MetalTeardownCannotCollect
+        expr: |
+          max without (instance, pod) (metal_teardown_abandoned_records) > 0
+          unless max without (instance, pod) (metal_teardown_collector_has_credentials) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Abandoned records: {{ $value }}. The collector is off or has no credentials, so their leftovers stay."
       - alert: MetalTeardownMetalApiFailing
         expr: |
           sum without (instance, pod, operation, code) (

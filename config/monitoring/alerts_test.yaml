@@ -170,3 +170,26 @@ tests:
           - exp_labels: {severity: warning, reason: MetalUnreadable}
             exp_annotations:
               summary: MetalUnreadable has held the collector back for an hour.
+
+  - name: abandoned records alert only where nothing can collect them
+    interval: 1m
+    input_series:
+      - {series: 'metal_teardown_abandoned_records{job="without",pod="leader"}', values: 2x40}
+      - {series: 'metal_teardown_abandoned_records{job="without",pod="standby"}', values: 0x40}
+      - {series: 'metal_teardown_collector_has_credentials{job="without",pod="leader"}', values: 0x40}
+      - {series: 'metal_teardown_abandoned_records{job="collector-off"}', values: 1x40}
+      - {series: 'metal_teardown_abandoned_records{job="with"}', values: 2x40}
+      - {series: 'metal_teardown_collector_has_credentials{job="with"}', values: 1x40}
+      - {series: 'metal_teardown_abandoned_records{job="clean"}', values: 0x40}
+      - {series: 'metal_teardown_collector_has_credentials{job="clean"}', values: 0x40}
+    alert_rule_test:
+      - {alertname: MetalTeardownCannotCollect, eval_time: 14m}
+      - alertname: MetalTeardownCannotCollect
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: without}
+            exp_annotations:
+              summary: "Abandoned records: 2. The collector is off or has no credentials, so their leftovers stay."
+          - exp_labels: {severity: warning, job: collector-off}
+            exp_annotations:
+              summary: "Abandoned records: 1. The collector is off or has no credentials, so their leftovers stay."

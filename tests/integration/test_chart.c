@@ -1,6 +1,8 @@
 /* The Helm chart, as the real API server and the built controller see it. */
+#include <cjson/cJSON.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/format/base64.h"
 #include "tests/support/harness.h"
 #include "tests/support/objects.h"
@@ -12,6 +14,10 @@
     "podLabels.a=b,podAnnotations.a=b,nodeSelector.a=b,tolerations[0].operator=Exists,"     \
     "imagePullSecrets[0].name=pull,extraArgs={--requeue-after=1m}"
 #define NO_MIGRATION "rbac.machineClassSecrets=false"
+#define BY_GARDENLET "gardener.version=v1.130.0"
+#define METAL_IN_SEED                                                          \
+    "networkPolicy.metalAPI.namespace=metal,networkPolicy.metalAPI.port=8080," \
+    "networkPolicy.metalAPI.podLabels.app=api"
 #define CONTAINER "spec.template.spec.containers[0]"
 
 static const json *rendered(struct world *world, const char *values, const char *kind)
@@ -49,14 +55,30 @@ static void the_pod_passes_restricted_pod_security(struct world *world)
     assert_contains(refusal.message, "violates PodSecurity");
 }
 
-static void the_api_server_knows_every_field_of_every_object(struct world *world)
+static const char *assert_server_accepts(struct world *world, const char *objects)
 {
-    struct outcome helm = run_helm_template(world, "config/chart", STRINGS("--set", EVERY_OPTION));
     struct outcome kubectl = run_kubectl(
         world, STRINGS("apply", "--server-side", "--force-conflicts", "--dry-run=server",
-                       "--validate=strict", "--filename", write_scratch_file(world, helm.output)));
+                       "--validate=strict", "--filename", write_scratch_file(world, objects)));
     assert_string_equal(kubectl.errors, "");
-    assert_contains(kubectl.output, "poddisruptionbudget.policy/metal-teardown");
+    return kubectl.output;
+}
+
+static void the_api_server_knows_every_field_of_every_object(struct world *world)
+{
+    install_chart_once(world);
+    apply_objects(world, "{apiVersion: v1, kind: Namespace, metadata: {name: garden}}");
+    struct outcome helm = run_helm_template(world, "config/chart",
+                                            STRINGS("--set", EVERY_OPTION, "--set", METAL_IN_SEED,
+                                                    "--set", "monitoring.dashboard=true"));
+    const char *applied = assert_server_accepts(world, helm.output);
+    assert_contains(applied, "poddisruptionbudget.policy/metal-teardown");
+    assert_contains(applied, "networkpolicy.networking.k8s.io/metal-teardown");
+    assert_contains(applied, "configmap/metal-teardown-dashboard");
+    helm = run_helm_template(
+        world, "config/chart",
+        STRINGS("--set", "monitoring.alerts=true", "--show-only", "templates/networkpolicy.yaml"));
+    assert_contains(assert_server_accepts(world, helm.output), "egress-to-metal-teardown");
 }
 
 static void least_rights_have_no_wildcard_and_name_their_secrets(struct world *world)
@@ -160,7 +182,7 @@ static void inline_credentials_reach_the_pod_through_a_secret(struct world *worl
         json_string(rendered(world, "metal.existingSecret=own", "Deployment"), source), "own");
 }
 
-static void gardenlets_values_change_nothing(struct world *world)
+static void of_gardenlets_values_only_their_presence_counts(struct world *world)
 {
     const char *injected = write_scratch_file(
         world, "usablePorts: [10101, 10102]\n"
@@ -172,8 +194,84 @@ static void gardenlets_values_change_nothing(struct world *world)
                "  seed: {name: a, labels: null, taints: [], spec: {provider: {type: metal}}}\n");
     struct outcome with = run_helm_template(world, "config/chart", STRINGS("--values", injected));
     assert_int_equal(with.status, 0);
-    assert_string_equal(with.output,
-                        run_helm_template(world, "config/chart", (struct strings){0}).output);
+    assert_string_equal(
+        with.output,
+        run_helm_template(world, "config/chart", STRINGS("--set", BY_GARDENLET)).output);
+}
+
+static const json *find_rendered(struct world *world, const char *values, const char *kind,
+                                 const char *name)
+{
+    struct yaml_documents objects = render_chart(world, values);
+    FOR_EACH (object, objects)
+        if (text_equal(json_string(*object, "kind"), kind) && text_equal(kube_name(*object), name))
+            return *object;
+    return NULL;
+}
+
+static void assert_is(struct world *world, const json *object, const char *path, const char *text)
+{
+    assert_non_null(json_at(object, path));
+    assert_string_equal(json_print(world->arena, json_at(object, path)), text);
+}
+
+static void only_gardenlet_gets_gardeners_priority_class(struct world *world)
+{
+    const char *class = "spec.template.spec.priorityClassName";
+    assert_null(json_at(rendered(world, "", "Deployment"), class));
+    assert_is(world, rendered(world, BY_GARDENLET, "Deployment"), class, "\"gardener-system-900\"");
+    assert_is(world, rendered(world, BY_GARDENLET ",priorityClassName=own", "Deployment"), class,
+              "\"own\"");
+}
+
+static void the_pod_can_get_out_where_gardenlet_has_no_policies(struct world *world)
+{
+    const json *policy = rendered(world, "", "NetworkPolicy");
+    assert_true(cJSON_Compare(json_at(policy, "spec.podSelector"),
+                              json_at(rendered(world, "", "Deployment"), "spec.selector"), true));
+    assert_is(world, policy, "spec.policyTypes", "[\"Egress\"]");
+    assert_is(world, policy, "spec.egress", "[{}]");
+    assert_null(find_rendered(world, BY_GARDENLET, "NetworkPolicy", "metal-teardown"));
+    assert_is(world, rendered(world, BY_GARDENLET "," METAL_IN_SEED, "NetworkPolicy"),
+              "spec.egress",
+              "[{\"ports\":[{\"port\":8080,\"protocol\":\"TCP\"}],\"to\":[{\"namespaceSelector\":"
+              "{\"matchLabels\":{\"kubernetes.io/metadata.name\":\"metal\"}},"
+              "\"podSelector\":{\"matchLabels\":{\"app\":\"api\"}}}]}]");
+}
+
+static void policies_and_orphan_rules_come_from_values(struct world *world)
+{
+    static const struct {
+        const char *example, *key;
+    } cases[] = {{"sweep-harbor", "policies"}, {"k3s-node-passwords", "orphanRules"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *text = NULL;
+        MUST(file_read(world->arena, TEXT(world, "config/examples/%s.yaml", cases[i].example),
+                       YAML_MAX_BYTES, &text, &err));
+        const json *example = parse_yaml(world, text);
+        const char *values =
+            write_scratch_file(world, TEXT(world, "%s: {mine: %s}", cases[i].key,
+                                           json_print(world->arena, json_at(example, "spec"))));
+        struct outcome helm = run_helm_template(
+            world, "config/chart",
+            STRINGS("--values", values, "--show-only", "templates/policies.yaml"));
+        assert_int_equal(helm.status, 0);
+        const json *object = parse_yaml(world, helm.output);
+        assert_string_equal(kube_name(object), "mine");
+        assert_string_equal(json_string(object, "kind"), json_string(example, "kind"));
+        assert_true(cJSON_Compare(json_at(object, "spec"), json_at(example, "spec"), true));
+        assert_server_accepts(world, helm.output);
+    }
+}
+
+/* As `helm upgrade --reuse-values` renders it from an older release. */
+static void newer_values_may_be_absent(struct world *world)
+{
+    assert_string_equal(
+        kube_name(rendered(world,
+                           "monitoring=null,networkPolicy=null,policies=null,orphanRules=null",
+                           "Deployment")),
+        "metal-teardown");
 }
 
 static void mistaken_values_are_refused(struct world *world)
@@ -182,6 +280,9 @@ static void mistaken_values_are_refused(struct world *world)
         const char *values, *message;
     } mistakes[] = {
         {"dryrun=true", "dryrun"},
+        {"networkPolicy.metalAPI.port=80", "needs a namespace"},
+        {"policies.Not_A_Name.cluster=a", "Not_A_Name"},
+        {"policies.a.spec.cluster=a", "policies.a has no field spec"},
         {"metal.hmac=key", "need metal.url"},
         {"metal.url=u,metal.hmac=key,metal.token=t", "exactly one of"},
         {"metal.url=u,metal.hmac=key,metal.existingSecret=own", "not both"},
@@ -205,7 +306,11 @@ int main(void)
         WORLD_TEST(cluster_api_mode_has_its_own_least_rights),
         WORLD_TEST(the_controller_accepts_the_charts_arguments),
         WORLD_TEST(inline_credentials_reach_the_pod_through_a_secret),
-        WORLD_TEST(gardenlets_values_change_nothing),
+        WORLD_TEST(of_gardenlets_values_only_their_presence_counts),
+        WORLD_TEST(only_gardenlet_gets_gardeners_priority_class),
+        WORLD_TEST(the_pod_can_get_out_where_gardenlet_has_no_policies),
+        WORLD_TEST(policies_and_orphan_rules_come_from_values),
+        WORLD_TEST(newer_values_may_be_absent),
         WORLD_TEST(mistaken_values_are_refused),
     };
     return RUN_WORLD_TESTS(tests);

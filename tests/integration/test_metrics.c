@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/net/http.h"
 #include "tests/support/harness.h"
+#include "tests/support/leftovers.h"
 
 #define MANUAL "docs/monitoring.md"
 
@@ -120,8 +121,14 @@ static void what_the_alerts_and_the_dashboard_read_exists_from_the_start(struct 
     assert_true(shows(controller, "metal_teardown_duration_seconds_count{phase=\"Abandoned\"} 0"));
     assert_true(shows(
         controller, "metal_teardown_metal_requests_total{operation=\"ip_find\",code=\"none\"} 0"));
+    assert_true(shows(controller, "metal_teardown_collector_has_credentials 0"));
     assert_exposes_all_in(world, scrape(controller), "config/monitoring/alerts.yaml");
     assert_exposes_all_in(world, scrape(controller), "config/monitoring/dashboard.json");
+}
+
+static void the_collectors_credentials_show(struct world *world)
+{
+    assert_true(shows(start_collector(world, ""), "metal_teardown_collector_has_credentials 1"));
 }
 
 int main(void)
@@ -129,6 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_finished_and_a_blocked_teardown_show_as_documented),
         WORLD_TEST(what_the_alerts_and_the_dashboard_read_exists_from_the_start),
+        WORLD_TEST(the_collectors_credentials_show),
     };
     return RUN_WORLD_TESTS(tests);
 }

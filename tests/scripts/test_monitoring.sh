@@ -24,7 +24,8 @@ test_each_alert_is_tested_and_documented() {
 
 test_the_alerts_know_which_causes_never_pass() {
     assert_equal "$(grep -oP 'cause[=!]~"\K[^"]*' "$RULES" | uniq | tr '|' '\n' | sort)" \
-        "$(sed '/"Interrupted"/q' actuator/rules/blocker.c | grep -oP '\] = \{"\K\w+(?=", false)' | sort)"
+        "$(sed '/"Interrupted"/q' actuator/rules/blocker.c | tr -d '\n' |
+            grep -oP '\] = \{"\K\w+(?=",(?![^}]*MAY_PASS))' | sort)"
 }
 
 test_the_queries_of_the_dashboard_parse() {
@@ -32,6 +33,14 @@ test_the_queries_of_the_dashboard_parse() {
         | {record: ($name + .refId), expr: (.expr | gsub("\\$__rate_interval"; "5m"))}]}]}' \
         config/monitoring/dashboard.json >"$scratch/rules.json"
     hack/promtool.sh check rules "$scratch/rules.json"
+}
+
+test_the_dashboard_keeps_to_what_plutono_loads() {
+    # Plutono is Grafana 7.5: its schema ends at 27, and it knows a data source only by name.
+    jq -e '.schemaVersion <= 27
+        and ([.. | objects | .datasource | select(. != null)] | unique == ["${datasource}"])
+        and ([.panels[].type] | unique == ["timeseries"])
+        and ([.panels[].id] | length == (unique | length))' config/monitoring/dashboard.json
 }
 
 test_a_promtool_on_the_path_is_preferred() {

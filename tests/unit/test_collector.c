@@ -279,6 +279,28 @@ TEST(done_records_expire_and_abandoned_ones_stay)
     assert_non_null(record_of("b"));
 }
 
+static bool shows(const char *sample)
+{
+    SCOPED_BUFFER(metrics);
+    metrics_render(&metrics);
+    return text_contains(buffer_text(&metrics), text_format(arena, "\n%s\n", sample));
+}
+
+TEST(abandoned_records_are_counted_by_each_whole_list)
+{
+    store(record_in(PHASE_DONE, "a"));
+    store(record_in(PHASE_ABANDONED, "b"));
+    store(record_in(PHASE_ABANDONED, "c"));
+    assert_true(tidy());
+    assert_true(shows("metal_teardown_abandoned_records 2"));
+    fake_kube_delete(&kube, record_ref("c"), net.now);
+    assert_true(tidy());
+    assert_true(shows("metal_teardown_abandoned_records 1"));
+    kube.fault = (struct fake_kube_fault){.url_part = "/teardowns", .status = 403};
+    assert_false(tidy());
+    assert_true(shows("metal_teardown_abandoned_records 1"));
+}
+
 TEST(the_janitor_closes_only_stripped_records_and_goes_on_past_a_failure)
 {
     add_cluster("a");
@@ -313,6 +335,7 @@ int main(void)
         COLLECTOR_CASE(an_address_taken_by_a_machine_as_it_went_is_not_missed),
         COLLECTOR_CASE(a_dry_run_looks_and_writes_nothing),
         COLLECTOR_CASE(done_records_expire_and_abandoned_ones_stay),
+        COLLECTOR_CASE(abandoned_records_are_counted_by_each_whole_list),
         COLLECTOR_CASE(the_janitor_closes_only_stripped_records_and_goes_on_past_a_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -62,3 +62,9 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ index
 subjects:
 - {kind: ServiceAccount, name: metal-teardown, namespace: {{ $root.Release.Namespace | quote }}}
 {{- end }}
+
+{{/* Not empty if the alerts are installed. Without replicas they are not: a scrape job without
+targets fails Gardener's health check of its Prometheus. */}}
+{{- define "metal-teardown.alerts" -}}
+{{- if and (.Values.monitoring).alerts .Values.replicaCount }}true{{ end }}
+{{- end }}

@@ -31,7 +31,10 @@ spec:
         {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       serviceAccountName: metal-teardown
-      {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
+      {{- if or .Values.priorityClassName .Values.gardener }}
+      priorityClassName: {{ .Values.priorityClassName | default "gardener-system-900" | quote }}
+      {{- end }}
+      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" }}
       {{- with index $.Values $field }}
       {{ $field }}: {{ toJson . }}
       {{- end }}
