@@ -34,6 +34,13 @@ enum course {
     COURSE_LET_GO, /* it is moving: release nothing, and drop the finalizer */
 };
 
+/* Whether the workload cluster's API may still be there. */
+enum workload_prospect {
+    WORKLOAD_GOES_FIRST,   /* only until the source object is deleted */
+    WORKLOAD_HAS_MACHINES, /* yes, even if it does not answer just now */
+    WORKLOAD_IF_IT_ANSWERS,
+};
+
 struct cluster {
     struct source source;
     const char *force_reason; /* if the target's mode is MODE_FORCE_DELETE */
@@ -50,6 +57,7 @@ struct cluster {
     struct policy_subject for_policies;
     struct step_scope scope;
     struct workload_secret workload;
+    enum workload_prospect workload_prospect;
     const json *pod_labels; /* what a hook's pod needs here to reach DNS and the API; may be NULL */
 
     struct target target;        /* as much of it as could be resolved */

@@ -108,6 +108,17 @@ static bool fail_request(const struct drive *drive, struct error *err)
     return teardown_fail_blocked(drive->provider, drive->ctx, drive->cluster, blockers, err);
 }
 
+/* Waiting for another controller is the normal course of a deletion, but not for ever. */
+static bool wait_for_provider(struct drive *drive, struct blockers blockers, struct error *err)
+{
+    const millis waited = context_wall(drive->ctx) - drive->cluster->source.deleted_at;
+    if (!wait_is_expected(blockers, waited))
+        return teardown_fail_blocked(drive->provider, drive->ctx, drive->cluster, blockers, err);
+    drive->again_after = drive->actuator->requeue_after;
+    report_waiting(drive->actuator, drive->ctx, drive->cluster, blockers);
+    return publish(drive, MILESTONE_WAITING, blockers, err);
+}
+
 static bool tear_down(struct drive *drive, struct error *err)
 {
     const struct blockers none = {0};
@@ -120,6 +131,8 @@ static bool tear_down(struct drive *drive, struct error *err)
     report_progress(drive->ctx, &attempt, has_let_go);
     if (attempt.outcome == ATTEMPT_ENDED)
         return has_let_go || fail_request(drive, err);
+    if (blockers_have(attempt.state.blockers, CAUSE_PROVIDER_HOLD))
+        return wait_for_provider(drive, attempt.state.blockers, err);
     if (attempt.outcome != ATTEMPT_WAITING)
         return teardown_fail_blocked(drive->provider, drive->ctx, drive->cluster,
                                      attempt.state.blockers, err);

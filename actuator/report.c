@@ -109,6 +109,26 @@ bool report_blocked(const struct actuator *actuator, const struct context *ctx,
     return FAIL(err, ERROR_REFUSED, "blocked: %s", summary);
 }
 
+bool wait_is_expected(struct blockers blockers, millis waited)
+{
+    FOR_EACH (blocker, blockers) {
+        const bool is_own_machine =
+            blocker->cause == CAUSE_MACHINE_ALLOCATED && text_is_empty(blocker->resource);
+        if (!is_own_machine && blocker->cause != CAUSE_PROVIDER_HOLD &&
+            blocker->cause != CAUSE_STALE_MACHINE_ADDRESS)
+            return false;
+    }
+    return waited < EXPECTED_WAIT;
+}
+
+void report_waiting(const struct actuator *actuator, const struct context *ctx,
+                    const struct cluster *cluster, struct blockers blockers)
+{
+    report_silently(actuator, ctx, cluster, blockers);
+    kube_emit_event(ctx, actuator->kube, cluster->source.resource, cluster->source.object,
+                    EVENT_NORMAL, "Waiting", blockers_summary(ctx->arena, blockers));
+}
+
 void report_unblocked(const struct actuator *actuator, const struct kube_resource *resource,
                       const char *key)
 {

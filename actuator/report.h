@@ -24,3 +24,11 @@ void report_plan(const struct actuator *actuator, const struct context *ctx,
 
 /* Exposes the counters of teardowns and of metal-api at 0, before their first event. */
 void report_declare_metrics(void);
+
+/* How long a provider beside us may take to free the machines and let go. */
+#define EXPECTED_WAIT SECONDS(15 * 60)
+/* Whether a deletion beside such a provider is on its normal course. Pure. */
+bool wait_is_expected(struct blockers blockers, millis waited);
+/* The metrics, and a Normal Event. */
+void report_waiting(const struct actuator *actuator, const struct context *ctx,
+                    const struct cluster *cluster, struct blockers blockers);

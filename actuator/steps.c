@@ -1,8 +1,11 @@
 #include "actuator/steps.h"
 
 #include "base/log.h"
+#include "kubeclient/object.h"
+
 /* One call of a step may hold a worker this long. It goes on where it was in the next. */
 #define CALL_LIMIT SECONDS(20)
+#define PROBE_LIMIT SECONDS(10)
 #define ERROR_POLL SECONDS(10)
 
 struct call {
@@ -62,6 +65,33 @@ static bool connect_to_place(struct call *call, const struct cluster *cluster, s
            workload_open(&call->bounded, call->run.kube, cluster->workload, &call->run.kube, err);
 }
 
+/* A refusal is an answer too. */
+static bool answers(const struct context *ctx, struct kube_client *workload)
+{
+    const json *object = NULL;
+    struct error err;
+    return kube_find(ctx, workload, KUBE_REF(&kube_namespaces, NULL, "default"), &object, &err) ||
+           err.kind == ERROR_FORBIDDEN;
+}
+
+/* Whether the step's place is a workload cluster that has gone for good. */
+static bool is_too_late(const struct call *call, struct kube_client *management,
+                        const struct cluster *cluster)
+{
+    if (!call->step.in_workload || cluster->source.deleted_at == 0)
+        return false;
+    if (cluster->workload_prospect == WORKLOAD_GOES_FIRST)
+        return true;
+    const struct context ctx = context_with_timeout(call->unbounded, PROBE_LIMIT);
+    struct kube_client *workload = NULL;
+    struct error err;
+    const bool opened = workload_open(&ctx, management, cluster->workload, &workload, &err);
+    if (opened && workload == NULL)
+        return true;
+    return cluster->workload_prospect == WORKLOAD_IF_IT_ANSWERS &&
+           !(opened && answers(&ctx, workload)) && !context_is_cancelled(&ctx);
+}
+
 #define NO_WORKLOAD "nothing to do: the workload cluster has no kubeconfig Secret"
 
 static bool invoke(struct call *call, struct step_result *result, struct error *err)
@@ -79,10 +109,9 @@ static void finish(struct call *call, struct frozen_step *frozen, enum step_stat
     const struct step_action *action = call->step.action;
     struct error err;
     const struct cluster *cluster = call->attempt->cluster;
-    const bool is_reachable = !call->step.in_workload || cluster->source.deleted_at == 0;
     call->run.kube = call->attempt->actuator->kube;
-    if (state != STEP_SUCCEEDED && frozen->state != STEP_PENDING && is_reachable &&
-        action != NULL && action->give_up != NULL &&
+    if (state != STEP_SUCCEEDED && frozen->state != STEP_PENDING && action != NULL &&
+        action->give_up != NULL && !is_too_late(call, call->run.kube, cluster) &&
         (!connect_to_place(call, cluster, &err) ||
          (call->run.kube != NULL && !action->give_up(&call->run, &err))))
         message =
@@ -147,7 +176,7 @@ static bool advance_one(struct attempt *attempt, const struct context *ctx,
                text_format(ctx->arena, "skipped by an operator: %s", skip->reason));
         return true;
     }
-    if (call.step.in_workload && cluster->source.deleted_at != 0) {
+    if (is_too_late(&call, attempt->actuator->kube, cluster)) {
         finish(&call, frozen, STEP_MISSED,
                "the workload cluster was going before this step could finish");
         return true;
@@ -222,7 +251,7 @@ void steps_preview(const struct context *ctx, struct kube_client *kube,
         if (!prepare(&call, ctx, kube, cluster, frozen, &err)) {
             frozen->state = call.step.continues_on_failure ? STEP_FAILED : STEP_FAILING;
             frozen->message = text_copy(ctx->arena, err.message);
-        } else if (call.step.in_workload && cluster->source.deleted_at != 0) {
+        } else if (is_too_late(&call, kube, cluster)) {
             frozen->state = STEP_MISSED;
             frozen->message = "the workload cluster is already going";
         } else if (!connect_to_place(&call, cluster, &err) ||

@@ -4,7 +4,8 @@
 
 enum {
     MAY_PASS = 1 << 0,
-    SKIPPABLE = 1 << 1
+    SKIPPABLE = 1 << 1,
+    STOPS_PROVIDER = 1 << 2
 };
 
 static const struct {
@@ -36,7 +37,7 @@ static const struct {
     [CAUSE_MISSING_CLUSTER] = {"MissingCluster", ABOUT_OBJECT, OVER_IF_READ, MAY_PASS},
     [CAUSE_UNKNOWN_PARTITION] = {"UnknownPartition", ABOUT_PARTITION, OVER_IF_READ, 0},
     [CAUSE_SHOOT_FAILED] = {"ShootFailed", ABOUT_SHOOT, OVER_IF_READ, 0},
-    [CAUSE_PAUSED] = {"Paused", ABOUT_OBJECT, OVER_IF_READ, 0},
+    [CAUSE_PAUSED] = {"Paused", ABOUT_OBJECT, OVER_IF_READ, STOPS_PROVIDER},
     [CAUSE_STEP_RUNNING] = {"StepRunning", ABOUT_OBJECT, OVER_NEVER, MAY_PASS},
     [CAUSE_STEP_FAILED] = {"StepFailed", ABOUT_OBJECT, OVER_NEVER, 0},
     [CAUSE_MISSING_RIGHT] = {"MissingRight", ABOUT_OBJECT, OVER_NEVER, 0},
@@ -52,6 +53,12 @@ static const struct {
     [CAUSE_ADMISSION_REFUSED] = {"AdmissionRefused", ABOUT_WEBHOOK, OVER_IF_PLANNED, 0},
     [CAUSE_NO_CONTROLLER] = {"NoController", ABOUT_CONTROLLER, OVER_IF_PLANNED, 0},
     [CAUSE_RIVAL_CONTROLLER] = {"RivalController", ABOUT_CONTROLLER, OVER_IF_PLANNED, 0},
+    [CAUSE_TEMPLATE_GONE] = {"FirewallTemplateGone", ABOUT_OBJECT, OVER_IF_PLANNED, STOPS_PROVIDER},
+    [CAUSE_FIREWALL_REF_UNSET] = {"FirewallRefUnset", ABOUT_OBJECT, OVER_IF_PLANNED,
+                                  STOPS_PROVIDER},
+    [CAUSE_OWNER_GONE] = {"OwnerGone", ABOUT_OBJECT, OVER_IF_PLANNED, STOPS_PROVIDER},
+    [CAUSE_UNPAUSE_MISSED] = {"UnpauseMissed", ABOUT_OBJECT, OVER_IF_PLANNED, STOPS_PROVIDER},
+    [CAUSE_NETWORK_IN_USE] = {"NetworkInUse", ABOUT_NETWORK, OVER_IF_PLANNED, STOPS_PROVIDER},
 };
 
 const char *cause_name(enum cause cause)
@@ -75,6 +82,11 @@ bool cause_may_pass(enum cause cause)
 bool cause_can_be_skipped(enum cause cause)
 {
     return (causes[cause].traits & SKIPPABLE) != 0;
+}
+
+bool cause_stops_provider(enum cause cause)
+{
+    return (causes[cause].traits & STOPS_PROVIDER) != 0;
 }
 
 enum cause_topic cause_topic(enum cause cause)

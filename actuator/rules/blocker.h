@@ -43,6 +43,11 @@ enum cause {
     CAUSE_ADMISSION_REFUSED,
     CAUSE_NO_CONTROLLER,
     CAUSE_RIVAL_CONTROLLER,
+    CAUSE_TEMPLATE_GONE, /* this and the next four stop the provider that runs beside us */
+    CAUSE_FIREWALL_REF_UNSET,
+    CAUSE_OWNER_GONE,
+    CAUSE_UNPAUSE_MISSED,
+    CAUSE_NETWORK_IN_USE,
     CAUSE_COUNT,
 };
 
@@ -93,6 +98,8 @@ enum cause cause_from_name(const char *name);
 bool cause_may_pass(enum cause cause);
 /* Whether its resource and holder are ids that `skip` takes, and not a Secret or the like. */
 bool cause_can_be_skipped(enum cause cause);
+/* Whether the provider beside us cannot finish until someone mends it. */
+bool cause_stops_provider(enum cause cause);
 enum cause_topic cause_topic(enum cause cause);
 enum cause_end cause_end(enum cause cause);
 

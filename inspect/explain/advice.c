@@ -59,6 +59,7 @@ static bool expand(struct filling *filling, const char *word)
         {"{holder}", blocker->holder},
         {"{freeable}", scope->holder_has_machine_tag ? NULL : blocker->holder},
         {"{machine}", scope->machine},
+        {"{firewall}", scope->firewall},
         {"{health}", health_url(filling->arena, scope->target->endpoint)},
         {"{namespace}", source->namespace},
         {"{project}", scope->target->project_id},
@@ -120,6 +121,27 @@ static struct suggestions fill_steps(struct filling filling, const struct advice
     return steps;
 }
 
+/* Whether it would pass in the course of the provider's own work. */
+static bool waits_for_provider(const struct blocker *blocker)
+{
+    return blocker->cause == CAUSE_PROVIDER_HOLD || blocker->cause == CAUSE_OBJECT_REMAINS ||
+           blocker->cause == CAUSE_NAMESPACE_TERMINATING ||
+           (blocker->cause == CAUSE_MACHINE_ALLOCATED && text_is_empty(blocker->resource));
+}
+
+/* The way out is the stopper's, so nothing is destroyed to cure a symptom. */
+static struct advice behind_stopper(struct arena *arena, const struct blocker *stopper,
+                                    struct suggestions steps)
+{
+    struct advice advice = {.waiting =
+                                text_format(arena, "the deletion cannot end until [%s] is mended",
+                                            cause_name(stopper->cause))};
+    FOR_EACH (step, steps)
+        if (!step->is_destructive)
+            VECTOR_PUSH(arena, advice.steps, *step);
+    return advice;
+}
+
 struct advice advice_for_blocker(struct arena *arena, const struct advice_scope *scope,
                                  const struct blocker *blocker)
 {
@@ -127,7 +149,10 @@ struct advice advice_for_blocker(struct arena *arena, const struct advice_scope 
     const struct filling filling = {.arena = arena, .scope = scope, .blocker = blocker};
     const bool is_denied = scope->step != NULL && blocker->cause == CAUSE_MISSING_RIGHT;
     const struct strings rules = is_denied ? scope->step_rules : (struct strings){0};
-    return (struct advice){template->waiting, fill_steps(filling, template), rules};
+    const struct suggestions steps = fill_steps(filling, template);
+    if (scope->stopper != NULL && waits_for_provider(blocker))
+        return behind_stopper(arena, scope->stopper, steps);
+    return (struct advice){cause_may_pass(blocker->cause), template->waiting, steps, rules};
 }
 
 struct suggestions advice_for_leftover(struct arena *arena, const struct advice_scope *scope,

@@ -14,6 +14,7 @@ struct suggestions {
 };
 
 struct advice {
+    bool waiting_may_help;
     const char *waiting;      /* why waiting does or does not help */
     struct suggestions steps; /* looking comes before acting */
     struct strings rules;     /* to add to the chart's rbac.extraRules, as YAML */
@@ -27,6 +28,8 @@ struct advice_scope {
     const struct target *target;
     const char *machine; /* that the blocker leads to */
     bool machine_is_locked;
+    const char *firewall;           /* the cluster's own, if one is allocated */
+    const struct blocker *stopper;  /* the first that stops the provider beside us, or NULL */
     const struct frozen_step *step; /* that the blocker is about, or NULL */
     struct strings step_rules;
     bool is_live;         /* then nothing destructive is suggested: the cluster may be using it */

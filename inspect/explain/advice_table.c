@@ -12,6 +12,7 @@
 #define SHOW_PLAN LOOK("See what the step acts on:", "teardown plan {cluster}")
 #define SKIP_STEP \
     OURS("Or go on without it:", "teardown skip {cluster} {resource} --reason {reason}")
+#define SHOW_PROVIDER SHOW_SOURCE("See its finalizer and conditions:")
 #define CHECK_HEALTH LOOK("Ask metal-api how it is:", "curl -sS {health}")
 
 static const struct advice_template by_cause[CAUSE_COUNT] = {
@@ -59,8 +60,7 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
         {"metal-stack's operators must repair it by hand. Do not free it again: that can release "
          "a neighbour's prefix",
          {LOOK("Save the evidence for them:", "teardown snapshot {cluster}"), SKIP_NETWORK}},
-    [CAUSE_PROVIDER_HOLD] = {"while the provider's own controller runs",
-                             {SHOW_SOURCE("See its finalizer and conditions:")}},
+    [CAUSE_PROVIDER_HOLD] = {"while the provider's own controller runs", {SHOW_PROVIDER}},
     [CAUSE_KEY_REFUSED] = {"metal-api does not accept the key", {RETRY, ABANDON}},
     [CAUSE_ROLE_TOO_WEAK] = {"releasing needs the role Metal-Edit or Metal-Admin",
                              {RETRY, ABANDON}},
@@ -135,6 +135,12 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
                               OURS("Or run the teardown from here; it shows its plan and asks:",
                                    "teardown release {cluster}")}},
     [CAUSE_RIVAL_CONTROLLER] = {.waiting = "the other controller must be turned off"},
+    [CAUSE_TEMPLATE_GONE] = {"the provider frees no firewall without its template",
+                             {SHOW_PROVIDER}},
+    [CAUSE_FIREWALL_REF_UNSET] = {"the provider needs the reference", {SHOW_PROVIDER}},
+    [CAUSE_OWNER_GONE] = {"the provider does nothing without the owner", {SHOW_PROVIDER}},
+    [CAUSE_UNPAUSE_MISSED] = {"the provider must be woken", {SHOW_PROVIDER}},
+    [CAUSE_NETWORK_IN_USE] = {"the provider must be told to leave the network", {SHOW_PROVIDER}},
 };
 
 static const struct advice_template denied_step = {

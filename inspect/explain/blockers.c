@@ -1,5 +1,7 @@
 #include "inspect/explain/blockers.h"
 
+#include "inspect/explain/provider_network.h"
+
 const char *witness_name(enum witness witness)
 {
     static const char *const names[] = {"Plugin", "Controller", "Both"};
@@ -11,7 +13,7 @@ static struct seen_blocker *find_same(struct seen_blockers list, const struct bl
     FOR_EACH (known, list) {
         const struct blocker *other = &known->blocker;
         if (other->cause == blocker->cause &&
-            (cause_topic(blocker->cause) == ABOUT_ACCESS ||
+            (cause_topic(blocker->cause) == ABOUT_ACCESS || blocker->cause == CAUSE_PROVIDER_HOLD ||
              (text_equal(other->resource, blocker->resource) &&
               text_equal(other->holder, blocker->holder) &&
               (!text_is_empty(other->resource) || !text_is_empty(other->holder) ||
@@ -93,6 +95,9 @@ struct seen_blockers seen_blockers_collect(struct arena *arena, const struct sna
     struct seen_blockers list = {0};
     FOR_EACH (outside_blocker, snapshot->outside_blockers)
         add_fresh(arena, &list, outside_blocker, false);
+    struct blocker in_use;
+    if (provider_network_is_in_use(arena, snapshot, &in_use))
+        add_fresh(arena, &list, &in_use, false);
     if (snapshot->is_gone || snapshot->standing == STANDING_RELEASED)
         return list;
     FOR_EACH (blocker, plan->blockers) {

@@ -214,6 +214,12 @@ struct explanation explanation_make(struct arena *arena, const struct site_optio
     FOR_EACH (seen, all_seen)
         growth.scope.id_is_ambiguous |= seen->blocker.cause == CAUSE_AMBIGUOUS_ID;
     FOR_EACH (seen, all_seen)
+        if (growth.scope.stopper == NULL && cause_stops_provider(seen->blocker.cause))
+            growth.scope.stopper = &seen->blocker;
+    FOR_EACH (machine, growth.inventory->machines)
+        if (machine->is_firewall)
+            growth.scope.firewall = machine->id;
+    FOR_EACH (seen, all_seen)
         add_seen_blocker(growth, seen);
     if (record != NULL && record->state.phase == PHASE_ABANDONED)
         add_leftovers(&growth, &record->state);

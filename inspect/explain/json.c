@@ -11,7 +11,7 @@ static void encode_seen_blocker(const struct explanation_node *node, json *objec
     json_set_time(object, "since", blocker->since);
     json_set_string(object, "seenBy", witness_name(node->seen->witness));
     json_set_bool(object, "ahead", node->seen->is_ahead);
-    json_set_bool(object, "waitingMayHelp", cause_may_pass(blocker->cause));
+    json_set_bool(object, "waitingMayHelp", node->advice.waiting_may_help);
     json_set_string(object, "waiting", node->advice.waiting);
     if (node->advice.rules.count > 0)
         json_set_strings(object, "extraRules", node->advice.rules);

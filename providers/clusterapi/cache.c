@@ -13,10 +13,11 @@ struct cluster_summary {
     uint64_t digest;
 };
 
-/* Found by its id and by the key of the MetalStackCluster that it refers to. */
+/* Found by its id, and by the key and the id of the MetalStackCluster that it refers to. */
 struct owner_summary {
     struct summary summary;
     struct owner_cluster owner;
+    const char *namespace;
     const char *infrastructure_key; /* NULL if there is none */
     uint64_t digest;
 };
@@ -62,10 +63,14 @@ static struct summary *summarize_owner(struct arena *arena, const json *object)
     struct owner_summary *entry = ARENA_NEW(arena, struct owner_summary);
     const char *namespace = kube_namespace(object);
     entry->owner = owner_cluster_read(arena, object);
+    entry->namespace = text_copy(arena, namespace);
     if (!text_is_empty(entry->owner.infrastructure_name))
         entry->infrastructure_key =
             text_format(arena, "%s/%s", namespace, entry->owner.infrastructure_name);
     strings_add(arena, &entry->summary.terms, entry->infrastructure_key);
+    if (entry->infrastructure_key != NULL)
+        strings_add(arena, &entry->summary.terms,
+                    cluster_api_id(arena, namespace, entry->owner.infrastructure_name));
     strings_add(arena, &entry->summary.terms, cluster_api_id(arena, namespace, kube_name(object)));
     entry->digest = digest_outside_metadata(object, NULL, NULL);
     return &entry->summary;
@@ -212,6 +217,28 @@ static bool is_current(const struct clusterapi_cache *cache, struct error *err)
     return informer_is_current(cache->clusters, err) && informer_is_current(cache->owners, err);
 }
 
+/* A Cluster whose MetalStackCluster has gone, or never came, goes by the name that it refers to. */
+static void list_lone_owner(const struct clusterapi_cache *cache, struct arena *arena,
+                            const struct owner_summary *summary, struct roster *clusters)
+{
+    const struct owner_cluster *owner = &summary->owner;
+    const bool may_be_ours = summary->infrastructure_key != NULL ||
+                             (!owner->has_infrastructure && owner->life.deleted_at != 0);
+    const char *key = text_or(summary->infrastructure_key, summary->summary.key);
+    if (!may_be_ours || informer_get(cache->clusters, arena, key) != NULL ||
+        informer_find(cache->clusters, arena, summary->summary.key).count > 0)
+        return;
+    struct entry entry = {.namespace = summary->namespace,
+                          .name = text_or(owner->infrastructure_name, owner->name),
+                          .standing = cluster_standing(&(struct metal_stack_cluster){0}, owner),
+                          .since = owner->life.deleted_at};
+    if (entry.standing == STANDING_AWAITED)
+        entry.standing = STANDING_RELEASED;
+    strings_add(arena, &entry.ids, cluster_api_id(arena, entry.namespace, entry.name));
+    strings_add(arena, &entry.ids, cluster_api_id(arena, entry.namespace, owner->name));
+    VECTOR_PUSH(arena, *clusters, entry);
+}
+
 bool clusterapi_cache_list_clusters(const struct clusterapi_cache *cache, struct arena *arena,
                                     const char *id, struct roster *clusters, struct error *err)
 {
@@ -234,6 +261,10 @@ bool clusterapi_cache_list_clusters(const struct clusterapi_cache *cache, struct
                                        .standing = cluster_standing(&entry->cluster, &owner),
                                        .since = cluster_deletion_began(&entry->cluster, &owner)});
     }
+    const struct summaries owners =
+        id != NULL ? informer_find(cache->owners, arena, id) : informer_all(cache->owners, arena);
+    FOR_EACH (owner, owners)
+        list_lone_owner(cache, arena, as_owner(*owner), clusters);
     return current;
 }
 

@@ -1,17 +1,16 @@
 #include "providers/clusterapi/internal.h"
 
+#include <string.h>
+
 #include "kubeclient/list.h"
 #include "providers/clusterapi/hold/rules.h"
 #include "providers/clusterapi/resolve.h"
 
-#define INFRASTRUCTURE "infrastructure.cluster.x-k8s.io/v1alpha1"
 #define HOOK_PREFIX "pre-terminate.delete.hook.machine.cluster.x-k8s.io"
 #define MOST_OBJECTS_OF_A_KIND 10
 
-static const struct kube_resource metal_stack_machines = {INFRASTRUCTURE, "MetalStackMachine",
+static const struct kube_resource metal_stack_machines = {INFRASTRUCTURE_API, "MetalStackMachine",
                                                           "metalstackmachines", true};
-static const struct kube_resource firewall_deployments = {
-    INFRASTRUCTURE, "MetalStackFirewallDeployment", "metalstackfirewalldeployments", true};
 
 /* Returns whether the object is deleting and has any. */
 static bool diagnose_hooks(const struct diagnosis *diagnosis, const struct kube_resource *resource,
@@ -57,10 +56,9 @@ static void diagnose_children(const struct diagnosis *diagnosis,
                               const char *owner_name, bool is_overdue)
 {
     struct arena *arena = diagnosis->ctx->arena;
-    const struct kube_query query = {
-        .resource = resource,
-        .namespace = entry->namespace,
-        .label_selector = text_format(arena, CLUSTER_API_GROUP "/cluster-name=%s", owner_name)};
+    const struct kube_query query = {.resource = resource,
+                                     .namespace = entry->namespace,
+                                     .label_selector = children_selector(arena, owner_name)};
     struct kube_listing *listing = kube_list(diagnosis->ctx, diagnosis->kube, query);
     size_t count = 0;
     for (const json *item; (item = kube_list_next(listing)) != NULL;)
@@ -82,29 +80,6 @@ static void diagnose_children(const struct diagnosis *diagnosis,
         strings_add(arena, diagnosis->unread, text_copy(arena, err.message));
 }
 
-/* The provider goes by the reference, so the deployment need not have the label. */
-static void diagnose_firewall(const struct diagnosis *diagnosis, const json *object)
-{
-    const char *name = json_string(object, "spec.firewallDeploymentRef.name");
-    if (!text_is_empty(name))
-        diagnose_object(diagnosis, &(struct dependent_kind){.resource = firewall_deployments},
-                        diagnosis_find(diagnosis, KUBE_REF(&firewall_deployments,
-                                                           kube_namespace(object), name)));
-}
-
-/* Without a resource or holder, like the plan's blocker, for which it then stands. */
-static struct blocker provider_hold(struct arena *arena, const json *object)
-{
-    const char *network = json_string(object, "spec.nodeNetworkID");
-    return (struct blocker){
-        .cause = CAUSE_PROVIDER_HOLD,
-        .message =
-            text_format(arena, "the metal-stack provider still has its finalizer %s on %s%s%s",
-                        PROVIDER_FINALIZER, kube_key(arena, object),
-                        text_is_empty(network) ? "" : ", and has yet to free network ", network),
-        .since = lifecycle_read(object).deleted_at};
-}
-
 static struct blocker move(struct arena *arena, const struct entry *entry)
 {
     return (struct blocker){
@@ -116,37 +91,68 @@ static struct blocker move(struct arena *arena, const struct entry *entry)
                                entry_key(arena, entry))};
 }
 
+static void diagnose_machines(const struct diagnosis *diagnosis,
+                              const struct clusterapi_cache *cache, const struct entry *entry,
+                              const char *owner_name, bool is_overdue)
+{
+    const struct kube_resource machines = {cache->owner_kind.api_version, "Machine", "machines",
+                                           true};
+    diagnose_children(diagnosis, &machines, entry, owner_name, is_overdue);
+    diagnose_children(diagnosis, &metal_stack_machines, entry, owner_name, is_overdue);
+}
+
+/* The MetalStackCluster has gone, or never came. The entry's last id is the Cluster's. */
+static void diagnose_lone_owner(const struct diagnosis *diagnosis,
+                                const struct clusterapi_cache *cache, const struct entry *entry)
+{
+    struct arena *arena = diagnosis->ctx->arena;
+    if (entry->ids.count == 0)
+        return;
+    const char *name = entry->ids.items[entry->ids.count - 1] + strlen(entry->namespace) + 1;
+    const json *owner =
+        diagnosis_find(diagnosis, KUBE_REF(&cache->owner_kind, entry->namespace, name));
+    if (!kube_is_deleting(owner))
+        return;
+    if (lifecycle_read(owner).is_paused)
+        VECTOR_PUSH(arena, *diagnosis->blockers, owner_pause(arena, name));
+    diagnose_object(diagnosis,
+                    &(struct dependent_kind){cache->owner_kind, progress_path(arena, owner), false},
+                    owner);
+    diagnose_machines(diagnosis, cache, entry, name, true);
+}
+
+static void diagnose_source(const struct diagnosis *diagnosis, const struct clusterapi_cache *cache,
+                            const struct entry *entry, const json *object)
+{
+    struct arena *arena = diagnosis->ctx->arena;
+    struct owner_cluster owner = {.presence = OWNER_UNKNOWN};
+    const json *found = NULL;
+    struct error err;
+    if (find_owner(diagnosis->ctx, diagnosis->kube, cache, object, &found, &err))
+        owner = owner_cluster_read(arena, found);
+    else
+        strings_add(arena, diagnosis->unread, text_copy(arena, err.message));
+    const char *owner_name =
+        text_or(metal_stack_cluster_read(arena, object).owner_name, owner.name);
+    diagnose_provider(diagnosis, cache, object, &owner);
+    /* Cluster API deletes the MetalStackCluster only after the machines. */
+    if (!text_is_empty(owner_name))
+        diagnose_machines(diagnosis, cache, entry, owner_name, kube_is_deleting(object));
+}
+
 void clusterapi_diagnose(const struct diagnosis *diagnosis, const struct clusterapi_cache *cache,
                          const struct entry *entry)
 {
-    const struct context *ctx = diagnosis->ctx;
-    struct arena *arena = ctx->arena;
+    struct arena *arena = diagnosis->ctx->arena;
     if (entry->standing == STANDING_MOVING)
         VECTOR_PUSH(arena, *diagnosis->blockers, move(arena, entry));
     if (standing_is_live(entry->standing))
         return;
     const json *object =
         diagnosis_find(diagnosis, KUBE_REF(&metal_stack_clusters, entry->namespace, entry->name));
-    if (object == NULL)
-        return;
-    const char *owner_name = metal_stack_cluster_read(arena, object).owner_name;
-    if (text_is_empty(owner_name)) {
-        const json *owner = NULL;
-        struct error err;
-        if (!find_owner(ctx, diagnosis->kube, cache, object, &owner, &err))
-            strings_add(arena, diagnosis->unread, text_copy(arena, err.message));
-        owner_name = kube_name(owner);
-    }
-    const struct kube_resource machines = {cache->owner_kind.api_version, "Machine", "machines",
-                                           true};
-    /* Cluster API deletes the MetalStackCluster only after the machines. */
-    const bool is_overdue = kube_is_deleting(object);
-    if (!text_is_empty(owner_name)) {
-        diagnose_children(diagnosis, &machines, entry, owner_name, is_overdue);
-        diagnose_children(diagnosis, &metal_stack_machines, entry, owner_name, is_overdue);
-    }
-    diagnose_firewall(diagnosis, object);
-    if (kube_is_deleting(object) && kube_has_finalizer(object, PROVIDER_FINALIZER))
-        VECTOR_PUSH(arena, *diagnosis->blockers, provider_hold(arena, object));
+    if (object != NULL)
+        diagnose_source(diagnosis, cache, entry, object);
+    else
+        diagnose_lone_owner(diagnosis, cache, entry);
     diagnose_namespace(diagnosis, entry->namespace);
 }

@@ -1,7 +1,11 @@
 #include "providers/clusterapi/objects.h"
 
-const struct kube_resource metal_stack_clusters = {"infrastructure.cluster.x-k8s.io/v1alpha1",
-                                                   "MetalStackCluster", "metalstackclusters", true};
+const struct kube_resource metal_stack_clusters = {INFRASTRUCTURE_API, "MetalStackCluster",
+                                                   "metalstackclusters", true};
+const struct kube_resource firewall_deployments = {
+    INFRASTRUCTURE_API, "MetalStackFirewallDeployment", "metalstackfirewalldeployments", true};
+const struct kube_resource firewall_templates = {INFRASTRUCTURE_API, "MetalStackFirewallTemplate",
+                                                 "metalstackfirewalltemplates", true};
 
 /* For these annotations presence counts, whatever the value. */
 struct lifecycle lifecycle_read(const json *object)
@@ -14,13 +18,18 @@ struct lifecycle lifecycle_read(const json *object)
     };
 }
 
+bool lifecycle_is_suspended(struct lifecycle life)
+{
+    return life.is_paused || life.is_moving;
+}
+
 struct metal_stack_cluster metal_stack_cluster_read(struct arena *arena, const json *object)
 {
     struct metal_stack_cluster cluster = {
         .name = text_copy(arena, kube_name(object)),
         .life = lifecycle_read(object),
         .has_finalizer = kube_has_finalizer(object, CLUSTER_FINALIZER),
-        .is_external = kube_has_annotation(object, "cluster.x-k8s.io/managed-by"),
+        .is_external = kube_has_annotation(object, EXTERNAL_ANNOTATION),
     };
     JSON_EACH (owner, json_at(object, "metadata.ownerReferences"))
         if (text_equal(json_string(owner, "kind"), "Cluster") &&
@@ -47,6 +56,7 @@ struct owner_cluster owner_cluster_read(struct arena *arena, const json *object)
         .name = text_copy(arena, kube_name(object)),
         .uid = text_copy(arena, kube_uid(object)),
         .infrastructure_name = text_copy(arena, is_metal ? json_string(ref, "name") : ""),
+        .has_infrastructure = ref != NULL,
     };
 }
 
@@ -80,6 +90,11 @@ bool owner_outranks(const struct owner_cluster *owner, const struct owner_cluste
 char *cluster_api_id(struct arena *arena, const char *namespace, const char *name)
 {
     return text_format(arena, "%s.%s", namespace, name);
+}
+
+char *children_selector(struct arena *arena, const char *owner_name)
+{
+    return text_format(arena, CLUSTER_API_GROUP "/cluster-name=%s", owner_name);
 }
 
 enum standing cluster_standing(const struct metal_stack_cluster *cluster,

@@ -7,9 +7,13 @@
 
 #define CLUSTER_FINALIZER "metal-teardown.dev/cluster"
 #define PROVIDER_FINALIZER "metal-stack.infrastructure.cluster.x-k8s.io/cluster"
+#define FIREWALL_FINALIZER "metal-stack.infrastructure.cluster.x-k8s.io/firewall-deployment"
+#define EXTERNAL_ANNOTATION "cluster.x-k8s.io/managed-by"
 #define CLUSTER_API_GROUP "cluster.x-k8s.io"
 
-extern const struct kube_resource metal_stack_clusters;
+#define INFRASTRUCTURE_API "infrastructure.cluster.x-k8s.io/v1alpha1"
+
+extern const struct kube_resource metal_stack_clusters, firewall_deployments, firewall_templates;
 
 /* What a MetalStackCluster, a Cluster and a Machine all may say. */
 struct lifecycle {
@@ -41,6 +45,7 @@ struct owner_cluster {
     const char *name, *uid;
     const char
         *infrastructure_name; /* empty unless spec.infrastructureRef is a MetalStackCluster */
+    bool has_infrastructure;  /* spec.infrastructureRef is set, to any kind */
 };
 
 enum cluster_decision {
@@ -53,6 +58,8 @@ enum cluster_decision {
 };
 
 struct lifecycle lifecycle_read(const json *object);
+/* Paused or moving, so that nothing may be written. */
+bool lifecycle_is_suspended(struct lifecycle life);
 /* The strings are copied into `arena`. */
 struct metal_stack_cluster metal_stack_cluster_read(struct arena *arena, const json *object);
 /* Likewise. `object` is a Cluster, or NULL for one that is absent. */
@@ -64,6 +71,9 @@ bool owner_fits(const struct owner_cluster *owner, const struct metal_stack_clus
 bool owner_outranks(const struct owner_cluster *owner, const struct owner_cluster *other);
 /* The id under which the provider, or metal-ccm, claims for an object with this name. */
 char *cluster_api_id(struct arena *arena, const char *namespace, const char *name);
+
+/* Selects the Machines and the like of the Cluster with this name. */
+char *children_selector(struct arena *arena, const char *owner_name);
 
 enum standing cluster_standing(const struct metal_stack_cluster *cluster,
                                const struct owner_cluster *owner);

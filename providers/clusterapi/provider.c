@@ -7,12 +7,14 @@
 #include "providers/clusterapi/hold/hold.h"
 #include "providers/clusterapi/internal.h"
 #include "providers/clusterapi/resolve.h"
+#include "providers/clusterapi/templates/templates.h"
 #include "providers/internal.h"
 
 struct clusterapi {
     struct provider provider;
     struct clusterapi_cache cache;
     struct hold_watch *hold; /* only in a controller that writes; readiness does not wait for it */
+    struct template_hold *templates; /* likewise */
 };
 
 static struct clusterapi *clusterapi_of(struct provider *provider)
@@ -115,8 +117,10 @@ static bool prepare(struct provider *provider, const struct context *ctx, struct
     const struct context brief = context_for_thread(ctx, scratch);
     if (!clusterapi_cache_discover(&clusterapi->cache, &brief, kube, err))
         return false;
-    if (!provider->actuator->dry_run)
-        clusterapi->hold = hold_new(ctx->arena, kube, &clusterapi->cache.owner_kind);
+    if (provider->actuator->dry_run)
+        return true;
+    clusterapi->hold = hold_new(ctx->arena, kube, &clusterapi->cache.owner_kind);
+    clusterapi->templates = template_hold_new(ctx->arena, provider->actuator, &clusterapi->cache);
     return true;
 }
 
@@ -124,8 +128,10 @@ static void watch(struct provider *provider, const struct context *ctx)
 {
     informer_start(cache_of(provider)->clusters, ctx);
     informer_start(cache_of(provider)->owners, ctx);
-    if (clusterapi_of(provider)->hold != NULL)
+    if (clusterapi_of(provider)->hold != NULL) {
         hold_watch_start(clusterapi_of(provider)->hold, ctx);
+        template_hold_watch(clusterapi_of(provider)->templates, ctx);
+    }
 }
 
 static bool has_synced(struct provider *provider, struct error *err)
@@ -136,8 +142,10 @@ static bool has_synced(struct provider *provider, struct error *err)
 static void work(struct provider *provider, const struct context *ctx)
 {
     controller_start(cache_of(provider)->controller, ctx);
-    if (clusterapi_of(provider)->hold != NULL)
+    if (clusterapi_of(provider)->hold != NULL) {
         controller_start(clusterapi_of(provider)->hold->controller, ctx);
+        template_hold_work(clusterapi_of(provider)->templates, ctx);
+    }
 }
 
 static void stop(struct provider *provider)
@@ -150,6 +158,7 @@ static void stop(struct provider *provider)
     if (clusterapi->hold != NULL) {
         controller_stop(clusterapi->hold->controller);
         hold_watch_stop(clusterapi->hold);
+        template_hold_stop(clusterapi->templates);
     }
 }
 

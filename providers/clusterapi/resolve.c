@@ -145,20 +145,51 @@ static void describe_for_steps(struct arena *arena, struct resolved_cluster *res
         (struct workload_secret){namespace, text_format(arena, "%s-kubeconfig", name), "value"};
 }
 
+/* Deleted with its Cluster, and not by it, a MetalStackCluster goes before the machines do.
+ * Machines that cannot be listed may be there. */
+static enum workload_prospect read_workload_prospect(const struct context *ctx,
+                                                     struct kube_client *kube,
+                                                     const struct clusterapi_cache *cache,
+                                                     const struct step_scope *scope)
+{
+    const struct kube_resource machines = {cache->owner_kind.api_version, "Machine", "machines",
+                                           true};
+    struct kube_listing *listing =
+        kube_list(ctx, kube,
+                  (struct kube_query){.resource = &machines,
+                                      .namespace = scope->namespace,
+                                      .label_selector = children_selector(ctx->arena, scope->name),
+                                      .metadata_only = true});
+    bool has_machines = false;
+    struct error err;
+    while (kube_list_next(listing) != NULL)
+        has_machines = true;
+    if (!kube_list_finish(listing, &err) && err.kind != ERROR_NOT_FOUND)
+        has_machines = true;
+    return has_machines ? WORKLOAD_HAS_MACHINES : WORKLOAD_IF_IT_ANSWERS;
+}
+
+struct blocker owner_pause(struct arena *arena, const char *owner_name)
+{
+    return (struct blocker){
+        .cause = CAUSE_PAUSED,
+        .holder = "spec.paused",
+        .message =
+            text_format(arena, "the Cluster %s is paused, and nothing happens until that is lifted",
+                        owner_name)};
+}
+
 static void note_holds(struct arena *arena, struct resolved_cluster *resolved)
 {
     struct blockers *holds = &resolved->cluster.holds;
     if (resolved->source.is_external)
-        add_blocker(arena, holds, CAUSE_PAUSED, "cluster.x-k8s.io/managed-by",
+        add_blocker(arena, holds, CAUSE_PAUSED, EXTERNAL_ANNOTATION,
                     "the MetalStackCluster is managed externally, so nothing is written");
     if (resolved->source.life.is_paused)
         add_blocker(arena, holds, CAUSE_PAUSED, "cluster.x-k8s.io/paused",
                     "the MetalStackCluster is paused, and nothing happens until that is lifted");
     if (resolved->owner.life.is_paused)
-        add_blocker(
-            arena, holds, CAUSE_PAUSED, "spec.paused",
-            text_format(arena, "the Cluster %s is paused, and nothing happens until that is lifted",
-                        resolved->source.owner_name));
+        VECTOR_PUSH(arena, *holds, owner_pause(arena, resolved->source.owner_name));
 }
 
 static void set_course(struct resolved_cluster *resolved)
@@ -205,6 +236,9 @@ struct resolved_cluster resolve_cluster(const struct context *ctx, const struct 
     check_ids_are_ours(arena, cache, cluster);
     read_access(ctx, actuator, cluster);
     describe_for_steps(arena, &resolved, owner);
+    if (cluster->standing == STANDING_DELETING)
+        cluster->workload_prospect =
+            read_workload_prospect(ctx, actuator->kube, cache, &cluster->scope);
     note_holds(arena, &resolved);
     set_course(&resolved);
     return resolved;

@@ -18,6 +18,8 @@ struct resolved_cluster {
 MUST_CHECK bool find_owner(const struct context *ctx, struct kube_client *kube,
                            const struct clusterapi_cache *cache, const json *object,
                            const json **owner, struct error *err);
+/* The blocker for a Cluster that is paused. */
+struct blocker owner_pause(struct arena *arena, const char *owner_name);
 /* What goes wrong becomes a blocker of the cluster. */
 struct resolved_cluster resolve_cluster(const struct context *ctx, const struct actuator *actuator,
                                         const struct clusterapi_cache *cache, const json *object);

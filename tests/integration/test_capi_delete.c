@@ -105,7 +105,7 @@ static void machines_and_firewalls_go_first(struct world *world)
     struct controller_process *controller = start_capi_controller(world, QUICK_RETRY);
     begin_deletion(cluster);
     await_capi_blocker(cluster, "worker-1");
-    EVENTUALLY(text_contains(capi_events(cluster, "Blocked"), "worker-1"));
+    EVENTUALLY(text_contains(capi_events(cluster, "Waiting"), "worker-1"));
     assert_true(mock_remove(world->mock, MOCK_MACHINE, "worker-1"));
     await_capi_blocker(cluster, "firewall-1");
     await_fresh_run(controller, "metalstackcluster");
@@ -113,6 +113,7 @@ static void machines_and_firewalls_go_first(struct world *world)
     assert_true(mock_remove(world->mock, MOCK_MACHINE, "firewall-1"));
     finish_capi_deletion(cluster);
     assert_int_equal(mock_count(world->mock, MOCK_IP), 0);
+    assert_string_equal(capi_events(cluster, "Blocked"), "");
 }
 
 static void a_further_network_goes_after_the_provider_and_before_the_steps(struct world *world)

@@ -5,6 +5,9 @@
 #include "tests/support/plugin.h"
 
 #define HOOK "pre-terminate.delete.hook.machine.cluster.x-k8s.io/metal-teardown"
+#define PAUSED(status)                                                          \
+    "{conditions: [{type: Paused, status: '" status "', reason: R, message: m," \
+    " lastTransitionTime: '2025-01-01T00:00:00Z'}]}"
 #define GARDENER_CRDS                                                 \
     "-f", "tests/crds/extensions.gardener.cloud_clusters.yaml", "-f", \
         "tests/crds/extensions.gardener.cloud_infrastructures.yaml"
@@ -158,6 +161,7 @@ static void an_operator_skips_and_releases_without_a_controller(struct world *wo
 
     run(world, TEXT(world, "skip prod %s --reason=kept", cluster->address), 0);
     assert_contains(run(world, "release prod --yes", 0), "ended Abandoned");
+    assert_contains(run(world, "explain prod -o json", 3), "finalizer cluster.cluster.x-k8s.io");
     await_capi_gone(cluster);
     assert_true(has_ip(world, cluster->address));
     assert_false(has_ip(world, cluster->control_plane_ip));
@@ -175,6 +179,108 @@ static void abandoning_leaves_the_network_to_the_provider(struct world *world)
     assert_contains(run(world, "explain prod", 3), "[ProviderHold]");
 }
 
+#define FORGET_NETWORK "-p '{\"spec\":{\"nodeNetworkID\":null}}'"
+
+/* The explanation of "prod", which has this cause and holds out no hope. */
+static const char *explain_stuck(struct world *world, const char *cause)
+{
+    const char *text = run(world, "explain prod -o wide", 3);
+    assert_contains(text, TEXT(world, "[%s]", cause));
+    assert_lacks(text, "may help");
+    return text;
+}
+
+static void a_template_that_went_first_is_named_with_the_ways_out(struct world *world)
+{
+    clear_capi_firewalls(world);
+    struct capi_cluster *cluster = adopted(NEW_CAPI_CLUSTER(world, "prod"));
+    add_capi_firewall(cluster, "small");
+    add_capi_machine(cluster, "firewall-1", true);
+    delete_capi_cluster(cluster);
+    delete_object(world, KUBE_REF(&capi_firewall_objects, "team", "prod"));
+    assert_lacks(run(world, "explain prod", 3), "FirewallTemplateGone");
+
+    delete_object(world, KUBE_REF(&capi_template_objects, "team", "small"));
+    const char *text = explain_stuck(world, "FirewallTemplateGone");
+    assert_contains(text, "team/small");
+    assert_contains(text, "metalctl machine delete firewall-1");
+    assert_contains(text,
+                    "edit metalstackfirewalldeployments.infrastructure.cluster.x-k8s.io prod");
+    clear_capi_firewalls(world);
+}
+
+static void a_held_network_shows_the_patch_before_and_after_giving_up(struct world *world)
+{
+    struct capi_cluster *cluster = adopted(NEW_CAPI_CLUSTER(world, "prod"));
+    ADD_IP(world, .address = "10.1.0.9", .network = cluster->network, .is_static = true);
+    delete_capi_cluster(cluster);
+    const struct strings verbs =
+        STRINGS("list", TEXT(world, "skip prod %s --reason=kept", cluster->network),
+                "abandon prod --yes --reason=kept");
+    FOR_EACH (verb, verbs) {
+        run(world, *verb, 0);
+        const char *text = explain_stuck(world, "NetworkInUse");
+        assert_contains(text, "10.1.0.9");
+        assert_contains(text, FORGET_NETWORK);
+    }
+    patch_object(world, cluster->infrastructure, "{spec: {nodeNetworkID: null}}");
+    assert_lacks(run(world, "explain prod", 3), "NetworkInUse");
+}
+
+static void a_live_cluster_in_the_same_network_is_named(struct world *world)
+{
+    struct capi_cluster *cluster = adopted(NEW_CAPI_CLUSTER(world, "prod"));
+    patch_object(
+        world, cluster->infrastructure,
+        TEXT(world, "{spec: {nodeNetworkID: %s}}", NEW_CAPI_CLUSTER(world, "other")->network));
+    delete_capi_cluster(cluster);
+    const char *text = explain_stuck(world, "NetworkInUse");
+    assert_contains(text, "team/other");
+    assert_contains(text, FORGET_NETWORK);
+}
+
+static void assert_remedy(struct world *world, const char *cause, const char *remedy)
+{
+    const char *text = explain_stuck(world, cause);
+    assert_contains(text, remedy);
+    assert_lacks(text, "machine delete");
+}
+
+static void a_provider_that_cannot_start_gets_its_remedy_and_no_wipe(struct world *world)
+{
+    struct capi_cluster *cluster = adopted(NEW_CAPI_CLUSTER(world, "prod", .is_paused = true));
+    add_capi_machine(cluster, "firewall-1", true);
+    delete_capi_cluster(cluster);
+    patch_status(world, cluster->infrastructure, PAUSED("True"));
+    assert_remedy(world, "Paused", "annotate MetalStackCluster prod -n team");
+    patch_object(world, cluster->cluster, "{spec: {paused: false}}");
+    assert_remedy(world, "UnpauseMissed", "annotate MetalStackCluster prod -n team");
+    patch_status(world, cluster->infrastructure, PAUSED("False"));
+    assert_contains(run(world, "explain prod", 3), "may help");
+
+    patch_object(world, cluster->cluster, "{metadata: {finalizers: null}}");
+    assert_remedy(world, "OwnerGone", "edit MetalStackCluster prod -n team");
+    patch_object(world, cluster->infrastructure, "{spec: {firewallDeploymentRef: null}}");
+    assert_remedy(world, "FirewallRefUnset", "{\"firewallDeploymentRef\":{\"name\":");
+}
+
+static void a_cluster_without_its_metal_stack_cluster_says_what_it_waits_for(struct world *world)
+{
+    struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "infra", .cluster_name = "prod");
+    refer_to_capi_infrastructure(cluster);
+    patch_object(world, cluster->infrastructure, "{metadata: {finalizers: null}}");
+    delete_capi_infrastructure(cluster);
+    assert_contains(run(world, "explain prod", 0), "team/infra is live");
+
+    patch_object(world, cluster->cluster, "{metadata: {finalizers: [example.org/backup]}}");
+    mark_capi_cluster_deleted(cluster);
+    assert_contains(run(world, "list", 0), "team/infra");
+    assert_contains(run(world, "explain prod -o json", 3),
+                    "waits for finalizer example.org/backup");
+    patch_object(world, cluster->cluster, "{spec: {infrastructureRef: null, paused: true}}");
+    assert_contains(explain_stuck(world, "Paused"), "team/prod is blocked");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -185,6 +291,11 @@ int main(void)
         WORLD_TEST(only_its_own_machines_stall_a_cluster),
         WORLD_TEST(an_operator_skips_and_releases_without_a_controller),
         WORLD_TEST(abandoning_leaves_the_network_to_the_provider),
+        WORLD_TEST(a_template_that_went_first_is_named_with_the_ways_out),
+        WORLD_TEST(a_held_network_shows_the_patch_before_and_after_giving_up),
+        WORLD_TEST(a_live_cluster_in_the_same_network_is_named),
+        WORLD_TEST(a_provider_that_cannot_start_gets_its_remedy_and_no_wipe),
+        WORLD_TEST(a_cluster_without_its_metal_stack_cluster_says_what_it_waits_for),
     };
     return RUN_WORLD_TESTS(tests);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tests/support/capi.h"
+#include "tests/support/examples.h"
 
 #define HOOK "pre-terminate.delete.hook.machine.cluster.x-k8s.io/metal-teardown"
 #define OTHER_HOOK "pre-terminate.delete.hook.machine.cluster.x-k8s.io/other"
@@ -198,12 +199,54 @@ static void a_blocking_step_holds_machines_only_until_its_deadline(struct world 
     assert_false(is_held(world, "two"));
 }
 
-static void deleting_the_metal_stack_cluster_ends_the_hold(struct world *world)
+static void the_hold_lasts_when_both_objects_are_deleted_together(struct world *world)
 {
     struct capi_cluster *cluster = start_holding(world, "5m");
-    begin_deletion(cluster);
     delete_capi_infrastructure(cluster);
+    begin_deletion(cluster);
+    await_earlier_machines_seen(world, "absent");
+    assert_true(is_held(world, "one"));
+    patch_object(world, STUBBORN_LEASE, "{metadata: {finalizers: null}}");
     EVENTUALLY(!is_held(world, "one"));
+}
+
+static void set_workload_kubeconfig(struct world *world, const char *text)
+{
+    json *secret = parse_yaml(
+        world,
+        "{apiVersion: v1, kind: Secret, metadata: {namespace: team, name: prod-kubeconfig}}");
+    json_set_string(secret, "stringData.value", text);
+    apply_objects(world, json_print(world->arena, secret));
+}
+
+static void await_step(const struct capi_cluster *cluster, const char *state)
+{
+    EVENTUALLY(text_equal(json_string(find_capi_record(cluster), "status.steps[0].state"), state));
+}
+
+/* The test's API server is also the workload cluster. */
+static void a_workload_step_is_missed_only_without_machines_and_an_answer(struct world *world)
+{
+    struct capi_cluster *cluster = prepare(world, "1h");
+    patch_object(world, POLICY,
+                 "spec: {preDelete: [{name: wait, timeout: 1h, sweep: {in: Workload, apiVersion:"
+                 " coordination.k8s.io/v1, kind: Lease, namespace: team, name: stubborn}}]}");
+    patch_object(world, cluster->infrastructure,
+                 "{metadata: {finalizers: [" OUR_CAPI_FINALIZER "]}}");
+    set_workload_kubeconfig(world, "broken");
+    delete_capi_cluster(cluster);
+    use_chart_values(world, CAPI_CHART_VALUES ",rbac.kubeconfigSecrets=true");
+    struct controller_process *controller = start_capi_controller_as_is(world, QUICK_RETRY);
+    await_step(cluster, "Failing");
+
+    set_workload_kubeconfig(world, read_text(world, cluster_file(world, "kubeconfig")));
+    EVENTUALLY(kube_is_deleting(get_object(world, STUBBORN_LEASE)));
+    clear_objects(world, &machines);
+    await_fresh_run(controller, "metalstackcluster");
+    await_step(cluster, "Running");
+
+    set_workload_kubeconfig(world, "broken");
+    await_step(cluster, "Missed");
 }
 
 static void a_paused_clusters_machines_are_not_written(struct world *world)
@@ -253,7 +296,8 @@ int main(void)
         WORLD_TEST(machines_are_held_without_an_owner_reference),
         WORLD_TEST(machines_are_held_until_the_steps_end_even_without_the_policy),
         WORLD_TEST(a_blocking_step_holds_machines_only_until_its_deadline),
-        WORLD_TEST(deleting_the_metal_stack_cluster_ends_the_hold),
+        WORLD_TEST(the_hold_lasts_when_both_objects_are_deleted_together),
+        WORLD_TEST(a_workload_step_is_missed_only_without_machines_and_an_answer),
         WORLD_TEST(a_paused_clusters_machines_are_not_written),
         WORLD_TEST(a_dry_run_holds_nothing),
         WORLD_TEST(a_missing_machine_crd_is_no_cause_for_a_warning),

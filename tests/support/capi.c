@@ -12,6 +12,13 @@ const struct kube_resource capi_cluster_objects = {"cluster.x-k8s.io/v1beta2", "
 const struct kube_resource metal_stack_cluster_objects = {
     "infrastructure.cluster.x-k8s.io/v1alpha1", "MetalStackCluster", "metalstackclusters", true};
 
+const struct kube_resource capi_firewall_objects = {"infrastructure.cluster.x-k8s.io/v1alpha1",
+                                                    "MetalStackFirewallDeployment",
+                                                    "metalstackfirewalldeployments", true};
+const struct kube_resource capi_template_objects = {"infrastructure.cluster.x-k8s.io/v1alpha1",
+                                                    "MetalStackFirewallTemplate",
+                                                    "metalstackfirewalltemplates", true};
+
 const char *capi_service_tag(const struct capi_cluster *cluster, const char *service)
 {
     return TEXT(cluster->world, CLUSTER_ID_KEY "/namespace/service=%s/default/%s", cluster->ccm_id,
@@ -86,11 +93,12 @@ static void apply_both(const struct capi_cluster *cluster, const struct capi_opt
                        "  projectID: " TEST_PROJECT "\n"
                        "  partition: " TEST_PARTITION "\n"
                        "  nodeNetworkID: %s\n"
+                       "  firewallDeploymentRef: {name: %s}\n"
                        "  controlPlaneEndpoint: {host: %s, port: 443}\n",
                        metal_stack_cluster_objects.api_version, cluster->name, cluster->namespace,
                        cluster->cluster_name, text_or(options->annotations, "{}"),
                        options->is_unowned ? "[]" : owner_references(cluster), cluster->network,
-                       cluster->control_plane_ip));
+                       cluster->name, cluster->control_plane_ip));
 }
 
 struct capi_cluster *new_capi_cluster(struct world *world, struct capi_options options)
@@ -127,6 +135,29 @@ void add_capi_machine(const struct capi_cluster *cluster, const char *id, bool i
                      ", networks: [{networkid: %s, private: true}]}}]",
                      id, cluster->network, cluster->id, is_firewall ? "firewall" : "machine",
                      cluster->network));
+}
+
+void add_capi_firewall(const struct capi_cluster *cluster, const char *template)
+{
+    apply_objects(cluster->world,
+                  TEXT(cluster->world,
+                       "apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1\n"
+                       "kind: MetalStackFirewallTemplate\n"
+                       "metadata: {namespace: %s, name: %s}\n"
+                       "spec: {image: i, networks: [internet], partition: p, project: p, size: s}\n"
+                       "---\n"
+                       "apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1\n"
+                       "kind: MetalStackFirewallDeployment\n"
+                       "metadata: {namespace: %s, name: %s,"
+                       " finalizers: [" CAPMS_PREFIX "/firewall-deployment]}\n"
+                       "spec: {firewallTemplateRef: {name: %s}}\n",
+                       cluster->namespace, template, cluster->namespace, cluster->name, template));
+}
+
+void clear_capi_firewalls(struct world *world)
+{
+    clear_objects(world, &capi_firewall_objects);
+    clear_objects(world, &capi_template_objects);
 }
 
 struct controller_process *start_capi_controller_as_is(struct world *world, const char *flags)

@@ -17,6 +17,7 @@
 #define CAPMS_FINALIZER CAPMS_PREFIX "/cluster"
 
 extern const struct kube_resource capi_cluster_objects, metal_stack_cluster_objects;
+extern const struct kube_resource capi_firewall_objects, capi_template_objects;
 
 struct capi_options {
     const char *name;         /* the MetalStackCluster's */
@@ -52,6 +53,10 @@ void own_capi_cluster(const struct capi_cluster *cluster);
 const char *capi_service_tag(const struct capi_cluster *cluster, const char *service);
 /* Allocates a machine or a firewall in the mock, tagged as the provider does. */
 void add_capi_machine(const struct capi_cluster *cluster, const char *id, bool is_firewall);
+/* Makes this template, and the firewall deployment that the cluster refers to, which has its name.
+ * They outlast the test, so it begins with clear_capi_firewalls(). */
+void add_capi_firewall(const struct capi_cluster *cluster, const char *template);
+void clear_capi_firewalls(struct world *world);
 
 /* Ready, with the rights of the chart's Cluster API mode and credentials for the world's mock. */
 struct controller_process *start_capi_controller(struct world *world, const char *flags);

@@ -258,6 +258,20 @@ TEST(a_lone_provider_hold_is_a_wait_and_no_failure)
     assert_false(exists(MOCK_NETWORK, "n") || is_held());
 }
 
+TEST(a_wait_for_the_provider_becomes_a_warning_only_with_age)
+{
+    add_deleted_cluster();
+    add_machine_of("a");
+    change("{'status':{'providerHold':'its controller has not let go'}}");
+    assert_true(reconcile());
+    assert_true(strings_contain(kube.events, "Waiting") &&
+                !strings_contain(kube.events, "Blocked"));
+
+    net.now += SECONDS(16 * 60);
+    assert_false(reconcile());
+    assert_true(strings_contain(kube.events, "Blocked"));
+}
+
 TEST(a_stripped_finalizer_abandons_the_record)
 {
     add_blocked_cluster();
@@ -310,6 +324,7 @@ int main(void)
         DRIVER_CASE(a_forced_teardown_lets_go_and_says_what_is_left),
         DRIVER_CASE(a_dry_run_looks_and_writes_nothing),
         DRIVER_CASE(a_lone_provider_hold_is_a_wait_and_no_failure),
+        DRIVER_CASE(a_wait_for_the_provider_becomes_a_warning_only_with_age),
         DRIVER_CASE(a_stripped_finalizer_abandons_the_record),
         DRIVER_CASE(a_finalizer_stripped_before_our_turn_may_have_been_a_move),
         DRIVER_CASE(a_lost_record_does_not_make_an_unlabelled_network_ours),

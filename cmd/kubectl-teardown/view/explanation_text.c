@@ -66,7 +66,7 @@ static void print_seen_blocker(const struct page *page, const struct explanation
         return;
     print_field(page, COLOUR_NONE, margin, "Waiting:",
                 text_format(page->arena,
-                            cause_may_pass(blocker->cause) ? "may help: %s" : "will not help: %s",
+                            node->advice.waiting_may_help ? "may help: %s" : "will not help: %s",
                             node->advice.waiting));
     if (node->advice.rules.count > 0)
         print_field(page, COLOUR_NONE, margin,

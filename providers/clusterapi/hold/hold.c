@@ -52,8 +52,7 @@ static bool may_need_work(const struct hold_watch *watch, struct arena *arena, c
     const struct summaries clusters = hold_watch_find_clusters(watch, arena, key);
     bool is_wanted = false;
     FOR_EACH (cluster, clusters)
-        is_wanted |= hold_summary_of(*cluster)->has_finalizer &&
-                     hold_summary_of(*cluster)->state.life.deleted_at == 0;
+        is_wanted |= hold_summary_of(*cluster)->has_finalizer;
     is_wanted = is_wanted && owner != NULL && owner->state.life.deleted_at == 0 &&
                 hold_watch_is_wanted(watch, key, owner->labels);
     FOR_EACH (entry, machines) {

@@ -24,21 +24,17 @@ enum hold_progress hold_progress_of(const struct record *record, millis now)
     return step.continues_on_failure ? HOLD_STEPS_STALLED : HOLD_STEPS_OVER;
 }
 
-static bool is_suspended(struct lifecycle life)
-{
-    return life.is_paused || life.is_moving;
-}
-
 static bool forbids_writes(const struct hold_facts *facts)
 {
-    return is_suspended(facts->owner.life) || is_suspended(facts->cluster.life) ||
-           facts->cluster.is_external;
+    return lifecycle_is_suspended(facts->owner.life) ||
+           lifecycle_is_suspended(facts->cluster.life) || facts->cluster.is_external;
 }
 
+/* The MetalStackCluster may be deleting too: `kubectl delete -f` takes it along with the Cluster.
+ */
 static bool can_run_steps_in_time(const struct hold_facts *facts)
 {
-    return facts->owner.presence == OWNER_PRESENT && facts->cluster.has_finalizer &&
-           facts->cluster.life.deleted_at == 0;
+    return facts->owner.presence == OWNER_PRESENT && facts->cluster.has_finalizer;
 }
 
 bool hold_awaits_steps(const struct hold_facts *facts)
@@ -49,7 +45,7 @@ bool hold_awaits_steps(const struct hold_facts *facts)
 
 bool hold_decide(const struct hold_facts *facts, const struct held_machine *machine)
 {
-    if (forbids_writes(facts) || is_suspended(machine->life))
+    if (forbids_writes(facts) || lifecycle_is_suspended(machine->life))
         return machine->has_hook;
     /* Nothing is added during a deletion, so a hook that was lifted stays off. */
     if (hold_awaits_steps(facts))
