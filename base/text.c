@@ -44,7 +44,7 @@ bool text_contains(const char *text, const char *part)
 bool text_has_control(const char *text)
 {
     for (text = text_or(text, ""); *text != '\0'; text++)
-        if (iscntrl((unsigned char)*text))
+        if (iscntrl((unsigned char)*text) || text_has_prefix(text, TEXT_NUL))
             return true;
     return false;
 }
@@ -187,7 +187,10 @@ char *text_printable(struct arena *arena, const char *text)
     text = text_or(text, "");
     for (const char *end = text + strlen(text); text < end;) {
         const size_t length = text_utf8_length(text, (size_t)(end - text));
-        if (length == 0 || steers_terminal((const unsigned char *)text, length)) {
+        if (length == 0 && text_has_prefix(text, TEXT_NUL)) {
+            buffer_add(&out, "\\x00");
+            text += strlen(TEXT_NUL);
+        } else if (length == 0 || steers_terminal((const unsigned char *)text, length)) {
             buffer_format(&out, "\\x%02x", (unsigned char)*text++);
         } else {
             buffer_append(&out, text, length);

@@ -6,6 +6,10 @@
 
 #include "base/vector.h"
 
+/* Stands for a NUL character inside a string. No valid UTF-8 holds these bytes, so a text with a
+ * NUL never equals one that ends there. */
+#define TEXT_NUL "\xC0\x80"
+
 struct strings {
     VECTOR_OF(const char *);
 };

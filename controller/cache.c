@@ -11,7 +11,25 @@ struct term_index {
     char term[];
 };
 
-struct cache_entry *cache_entry_new(summarizer *summarize, const json *object)
+void summary_note_flaw(struct arena *arena, struct summary *summary, const char *flaw,
+                       const char *doubt)
+{
+    if (summary->flaw == NULL)
+        summary->flaw = text_copy(arena, flaw);
+    strings_add(arena, &summary->terms, TERM_UNREADABLE);
+    strings_add(arena, &summary->terms, doubt);
+}
+
+void summary_expect_string(struct arena *arena, struct summary *summary, const json *object,
+                           const char *path, enum json_presence presence, const char *doubt)
+{
+    const char *text = NULL;
+    struct error err;
+    if (!json_read_string(object, path, presence, &text, &err))
+        summary_note_flaw(arena, summary, err.message, doubt);
+}
+
+struct cache_entry *cache_entry_new(summarizer *summarize, const json *object, const char *flaw)
 {
     struct arena *arena = arena_new();
     struct summary *summary = summarize(arena, object);
@@ -19,6 +37,8 @@ struct cache_entry *cache_entry_new(summarizer *summarize, const json *object)
         arena_unref(arena);
         return NULL;
     }
+    if (flaw != NULL)
+        summary_note_flaw(arena, summary, flaw, NULL);
     summary->key = kube_key(arena, object);
     summary->uid = text_copy(arena, kube_uid(object));
     struct cache_entry *entry = ARENA_NEW(arena, struct cache_entry);

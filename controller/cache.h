@@ -11,7 +11,21 @@
 struct summary {
     const char *key, *uid; /* set by the informer */
     struct strings terms;  /* what informer_find() finds it by */
+    const char *flaw;      /* why some of the object cannot be read, or NULL */
 };
+
+/* Terms that no object can spell: for each summary with a flaw, and for one that might have any
+ * cluster id, or use any network or address. */
+#define TERM_UNREADABLE "\xFF unreadable"
+#define TERM_ANY_ID "\xFF id"
+#define TERM_ANY_RESOURCE "\xFF resource"
+
+/* Notes a flaw, and the term of what is in doubt because of it, which may be NULL. */
+void summary_note_flaw(struct arena *arena, struct summary *summary, const char *flaw,
+                       const char *doubt);
+/* Does so unless there is a string at `path`. */
+void summary_expect_string(struct arena *arena, struct summary *summary, const json *object,
+                           const char *path, enum json_presence presence, const char *doubt);
 
 struct summaries {
     VECTOR_OF(const struct summary *);
@@ -31,8 +45,8 @@ struct cache {
     struct map terms;
 };
 
-/* NULL if `summarize` leaves the object out. */
-struct cache_entry *cache_entry_new(summarizer *summarize, const json *object);
+/* NULL if `summarize` leaves the object out. `flaw` is json_salvage()'s. */
+struct cache_entry *cache_entry_new(summarizer *summarize, const json *object, const char *flaw);
 /* Both accept NULL. */
 const struct summary *cache_entry_summary(const struct cache_entry *entry);
 void cache_entry_free(struct cache_entry *entry);

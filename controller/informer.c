@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
+#include "base/metrics.h"
 #include "controller/internal.h"
 #include "controller/thread.h"
 #include "kubeclient/object.h"
@@ -22,6 +24,7 @@ struct informer {
     struct context parent;
     pthread_t thread;
     bool started;
+    bool counts_as_failing; /* in the gauge */
 
     /* Guards what follows. The informer's thread is the only writer, so it reads without it. */
     pthread_mutex_t lock;
@@ -31,12 +34,40 @@ struct informer {
     millis trouble_ends; /* monotonic; 0 until a watch has resumed */
 };
 
+static struct metric unreadable_objects = {
+    .name = "metal_teardown_unreadable_objects",
+    .help = "Watched Kubernetes objects of which a part cannot be read.",
+    .type = METRIC_GAUGE,
+    .labels = {"kind"},
+};
+static struct metric failing_watches = {
+    .name = "metal_teardown_watches_failing",
+    .help = "Watches that have failed or gone silent, and have not resumed.",
+    .type = METRIC_GAUGE,
+    .labels = {"kind"},
+};
+
+static void report_flaw(const struct informer *informer, const struct summary *before,
+                        const struct summary *after)
+{
+    const char *kind = informer->query.resource->kind;
+    const char *old = before != NULL ? before->flaw : NULL;
+    const char *new = after != NULL ? after->flaw : NULL;
+    if (text_equal(old, new))
+        return;
+    metric_add(&unreadable_objects, LABELS(kind), (new != NULL) - (old != NULL));
+    if (new != NULL)
+        LOG_WARNING("cannot read an object", {"kind", kind}, {"object", after->key},
+                    {"error", new});
+}
+
 static void notify(struct informer *informer, const struct cache_entry *former,
                    const struct cache_entry *current)
 {
     struct informer_handler *handler = informer->handler;
     const struct summary *before = cache_entry_summary(former);
     const struct summary *after = cache_entry_summary(current);
+    report_flaw(informer, before, after);
     if (handler->changed == NULL || (before == NULL && after == NULL))
         return;
     if (before != NULL && after != NULL && !text_equal(before->uid, after->uid)) {
@@ -59,8 +90,9 @@ static bool replace(struct reflector_store *store, struct kube_listing *listing,
 {
     struct informer *informer = CONTAINER_OF(store, struct informer, store);
     CLEANUP(cache_done) struct cache side = {0};
-    for (const json *item; (item = kube_list_next(listing)) != NULL;) {
-        struct cache_entry *entry = cache_entry_new(informer->handler->summarize, item);
+    const char *flaw = NULL;
+    for (const json *item; (item = kube_list_salvage(listing, &flaw)) != NULL;) {
+        struct cache_entry *entry = cache_entry_new(informer->handler->summarize, item, flaw);
         if (entry != NULL)
             cache_entry_free(cache_replace(&side, entry->summary->key, entry));
     }
@@ -83,9 +115,10 @@ static void apply(struct reflector_store *store, const struct watch_event *event
     struct informer *informer = CONTAINER_OF(store, struct informer, store);
     SCOPED_ARENA(arena);
     const char *key = kube_key(arena, event->object);
-    struct cache_entry *entry = event->type == WATCH_DELETED
-                                    ? NULL
-                                    : cache_entry_new(informer->handler->summarize, event->object);
+    struct cache_entry *entry =
+        event->type == WATCH_DELETED
+            ? NULL
+            : cache_entry_new(informer->handler->summarize, event->object, event->flaw);
 
     pthread_mutex_lock(&informer->lock);
     struct cache_entry *former = cache_replace(&informer->cache, key, entry);
@@ -105,6 +138,11 @@ static void set_trouble(struct reflector_store *store, const struct error *troub
         informer->trouble_ends = context_monotonic(&informer->parent) + CATCH_UP;
     }
     pthread_mutex_unlock(&informer->lock);
+    const bool failing =
+        trouble != NULL && !(trouble->kind == ERROR_NOT_FOUND && store->kind_is_optional);
+    metric_add(&failing_watches, LABELS(informer->query.resource->kind),
+               failing - informer->counts_as_failing);
+    informer->counts_as_failing = failing;
 }
 
 static void destroy(void *resource)
@@ -148,6 +186,7 @@ static void *run(void *argument)
 void informer_start(struct informer *informer, const struct context *ctx)
 {
     informer->parent = *ctx;
+    metric_add(&unreadable_objects, LABELS(informer->query.resource->kind), 0);
     informer->thread = thread_start(informer->query.resource->plural, run, informer);
     informer->started = true;
 }
@@ -197,6 +236,24 @@ bool informer_has_synced(struct informer *informer, struct error *err)
 bool informer_is_current(struct informer *informer, struct error *err)
 {
     return check(informer, true, err);
+}
+
+bool informer_blame(const struct informer *informer, struct summaries unreadable, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    struct strings sentences = {0};
+    FOR_EACH (summary, unreadable)
+        VECTOR_PUSH(arena, sentences,
+                    text_format(arena, "%s %s cannot be read: %s", informer->query.resource->kind,
+                                (*summary)->key, (*summary)->flaw));
+    return FAIL(err, ERROR_MALFORMED, "%s", strings_join(arena, sentences, "; "));
+}
+
+bool informer_rules_out(struct informer *informer, const char *doubt, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    const struct summaries found = informer_find(informer, arena, doubt);
+    return found.count == 0 || informer_blame(informer, found, err);
 }
 
 const struct summary *informer_get(struct informer *informer, struct arena *arena, const char *key)

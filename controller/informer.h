@@ -40,6 +40,12 @@ bool informer_has_synced(struct informer *informer, struct error *err);
  * gets a second to deliver what was missed. Ask before reading the cache. */
 bool informer_is_current(struct informer *informer, struct error *err);
 
+/* Fails with the names of the objects that have `doubt`, a TERM_ of cache.h. */
+MUST_CHECK bool informer_rules_out(struct informer *informer, const char *doubt, struct error *err);
+/* Always false: fills `err` with the names and flaws of these summaries. */
+bool informer_blame(const struct informer *informer, struct summaries unreadable,
+                    struct error *err);
+
 /* NULL if absent. */
 const struct summary *informer_get(struct informer *informer, struct arena *arena, const char *key);
 /* Sorted by key. */

@@ -24,7 +24,7 @@ MUST_CHECK bool listener_open(const char *address, int *descriptor, struct error
  * pause, and logs each spell of trouble once. It runs on one thread, which also makes the store's
  * calls.
  *
- * METAL_TEARDOWN_WATCH_TIMEOUT, a duration such as "2s", replaces the five to ten minutes that a
+ * METAL_TEARDOWN_WATCH_TIMEOUT, a duration such as "2s", replaces the 20 to 30 seconds that a
  * watch lasts, so that tests need not wait for them. */
 
 struct reflector_store {
@@ -32,7 +32,7 @@ struct reflector_store {
     bool (*replace)(struct reflector_store *store, struct kube_listing *listing, struct error *err);
     /* Never a bookmark. */
     void (*apply)(struct reflector_store *store, const struct watch_event *event);
-    /* NULL when the server has accepted a watch. */
+    /* NULL when the server has accepted a watch or, after silence, has been heard on one. */
     void (*set_trouble)(struct reflector_store *store, const struct error *trouble);
     bool kind_is_optional;
 };

@@ -6,7 +6,10 @@
 #include "base/log.h"
 #include "controller/backoff.h"
 
-#define SHORTEST_WATCH_TIMEOUT MINUTES(5)
+/* Nothing obliges the server to speak on a quiet watch but its end. So watches are short: silence
+ * shows soon, and each ends with a bookmark before a proxy finds it idle. */
+#define SHORTEST_WATCH_TIMEOUT SECONDS(20)
+#define TRIAL_WATCH_TIMEOUT SECONDS(2)
 #define SHORTEST_HEALTHY_WATCH 900 /* just under the smallest timeout that can be asked for */
 #define REMINDER_INTERVAL MINUTES(10)
 #define LONGEST_RETRY_AFTER MINUTES(5)
@@ -18,6 +21,8 @@ struct reflector {
     millis fixed_timeout; /* 0: random */
 
     struct buffer version; /* where to resume; empty if a list is needed */
+    bool on_trial;         /* a watch went silent, and none has been heard since */
+    bool was_cut_at_once;  /* the latest watch */
     struct backoff backoff;
     millis retry_after;
     struct error logged; /* ERROR_NONE unless the log last spoke of trouble */
@@ -48,7 +53,9 @@ static millis watch_timeout(const struct reflector *reflector)
 {
     if (reflector->fixed_timeout > 0)
         return reflector->fixed_timeout;
-    return (millis)((double)SHORTEST_WATCH_TIMEOUT * (1 + chance()));
+    if (reflector->on_trial)
+        return TRIAL_WATCH_TIMEOUT;
+    return (millis)((double)SHORTEST_WATCH_TIMEOUT * (1 + chance() / 2));
 }
 
 static void set_version(struct reflector *reflector, const char *version)
@@ -78,6 +85,7 @@ static void log_trouble(struct reflector *reflector, millis now, const struct er
 
 static void note_watching(struct reflector *reflector)
 {
+    reflector->on_trial = false;
     reflector->store->set_trouble(reflector->store, NULL);
     if (reflector->logged.kind != ERROR_NONE)
         LOG_INFO("watching again", {"kind", reflector->query.resource->kind});
@@ -96,6 +104,30 @@ static bool list(struct reflector *reflector, const struct context *parent, stru
     return true;
 }
 
+/* Whether to resume at once. `was_brief`: it ended as it opened, with no event. */
+static bool judge_end(struct reflector *reflector, enum watch_event_type end, bool was_brief,
+                      struct error *err)
+{
+    const char *plural = reflector->query.resource->plural;
+    const bool may_be_chance = end == WATCH_CUT && !reflector->was_cut_at_once;
+    reflector->was_cut_at_once = was_brief;
+    if (end == WATCH_SILENT || (end == WATCH_CUT && reflector->on_trial)) {
+        /* Where no watch gets through, lists still tell of a deletion. */
+        if (reflector->on_trial)
+            buffer_done(&reflector->version);
+        reflector->on_trial = true;
+        return FAIL(err, ERROR_UNREACHABLE,
+                    "watch %s: the stream has gone silent; check the way to the API server",
+                    plural);
+    }
+    /* Resuming at once would spin against a server that hangs up on every watch. */
+    if (was_brief)
+        return may_be_chance ||
+               FAIL(err, ERROR_UNREACHABLE, "watch %s: the server ended it at once", plural);
+    note_watching(reflector);
+    return true;
+}
+
 static bool follow(struct reflector *reflector, const struct context *ctx, struct kube_watch *watch,
                    struct error *err)
 {
@@ -105,13 +137,16 @@ static bool follow(struct reflector *reflector, const struct context *ctx, struc
         struct watch_event event;
         if (!kube_watch_next(watch, arena, &event, err))
             return false;
-        if (event.type == WATCH_ENDED) {
-            /* Resuming at once would spin against a server that hangs up on every watch. */
-            if (!heard && context_monotonic(ctx) - opened < SHORTEST_HEALTHY_WATCH)
-                return FAIL(err, ERROR_UNREACHABLE, "watch %s: the server ended it at once",
-                            reflector->query.resource->plural);
+        if (event.object == NULL) {
+            const bool lasted = context_monotonic(ctx) - opened >= SHORTEST_HEALTHY_WATCH;
+            if (!judge_end(reflector, event.type, !heard && !lasted, err))
+                return false;
+            if (lasted)
+                reflector->backoff = (struct backoff){0};
             return true;
         }
+        if (reflector->on_trial)
+            note_watching(reflector);
         if (event.type != WATCH_BOOKMARK)
             reflector->store->apply(reflector->store, &event);
         set_version(reflector, event.version);
@@ -125,7 +160,8 @@ static bool watch_once(struct reflector *reflector, const struct context *parent
         kube_watch_new(&ctx, reflector->client, reflector->query, buffer_text(&reflector->version),
                        watch_timeout(reflector));
     if (kube_watch_open(watch, err)) {
-        note_watching(reflector);
+        if (!reflector->on_trial)
+            note_watching(reflector);
         if (follow(reflector, &ctx, watch, err))
             return true;
     }

@@ -6,6 +6,7 @@
 #include "kubeclient/list.h"
 
 #include "kubeclient/internal.h"
+#include "kubeclient/object.h"
 
 enum {
     FIRST_PAGE_ITEMS = 16,
@@ -28,6 +29,7 @@ struct kube_listing {
 
     bool complete;
     struct error failure;
+    struct error passed_over; /* about the first item that was */
     millis retry_after;
 };
 
@@ -115,19 +117,21 @@ static void adapt_limit(struct kube_listing *listing)
     set_limit(listing, fitting < grown ? fitting : grown);
 }
 
-static bool next_item(struct kube_listing *listing, json **item, struct error *err)
+static bool next_item(struct kube_listing *listing, json **item, const char **flaw,
+                      struct error *err)
 {
     if (listing->page_arena == NULL && !fetch_page(listing, err))
         return false;
     for (;;) {
         arena_unref(listing->item_arena);
         listing->item_arena = arena_new();
-        if (!json_elements_next(&listing->page.items, listing->item_arena, item, err))
+        if (!json_elements_salvage(&listing->page.items, listing->item_arena, item, flaw, err))
             return false;
         if (*item != NULL) {
             const char *name;
             listing->page_items++;
-            return json_read_string(*item, "metadata.name", JSON_REQUIRED, &name, err);
+            return json_read_string(*item, "metadata.name", JSON_REQUIRED, &name, err) &&
+                   json_read_string(*item, "metadata.namespace", JSON_OPTIONAL, &name, err);
         }
         if (text_is_empty(listing->page.continue_token))
             return true;
@@ -149,13 +153,13 @@ struct kube_listing *kube_list(const struct context *ctx, struct kube_client *cl
     return listing;
 }
 
-const json *kube_list_next(struct kube_listing *listing)
+const json *kube_list_salvage(struct kube_listing *listing, const char **flaw)
 {
     if (listing->complete || listing->failure.kind != ERROR_NONE)
         return NULL;
     json *item = NULL;
     struct error failure = {0};
-    if (!next_item(listing, &item, &failure))
+    if (!next_item(listing, &item, flaw, &failure))
         listing->failure = failure;
     else if (item == NULL)
         listing->complete = true;
@@ -165,11 +169,24 @@ const json *kube_list_next(struct kube_listing *listing)
     return NULL;
 }
 
+const json *kube_list_next(struct kube_listing *listing)
+{
+    const char *flaw = NULL;
+    const json *item;
+    while ((item = kube_list_salvage(listing, &flaw)) != NULL && flaw != NULL)
+        if (listing->passed_over.kind == ERROR_NONE)
+            error_set(&listing->passed_over, ERROR_MALFORMED, "%s cannot be read: %s",
+                      kube_key(listing->item_arena, item), flaw);
+    return item;
+}
+
 bool kube_list_finish(const struct kube_listing *listing, struct error *err)
 {
-    if (listing->complete)
+    if (listing->complete && listing->passed_over.kind == ERROR_NONE)
         return true;
-    if (listing->failure.kind != ERROR_NONE)
+    if (listing->complete)
+        *err = listing->passed_over;
+    else if (listing->failure.kind != ERROR_NONE)
         *err = listing->failure;
     else
         error_set(err, ERROR_INVALID, "not read to its end");

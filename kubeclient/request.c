@@ -23,6 +23,9 @@ static bool append_segment(struct arena *arena, const char **path, const char *w
                            const char *name, struct error *err)
 {
     const char *segment;
+    if (text_contains(name, TEXT_NUL))
+        return FAIL(err, ERROR_INVALID, "%s \"%s\" holds a NUL character", what,
+                    text_printable(arena, name));
     if (!url_segment(arena, name, &segment, err))
         return WRAP(err, "%s", what);
     *path = text_format(arena, "%s/%s", *path, segment);

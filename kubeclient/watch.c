@@ -70,7 +70,7 @@ bool watch_event_parse(struct arena *arena, const char *line, size_t length,
         [WATCH_BOOKMARK] = "BOOKMARK",
     };
     json *root;
-    if (!json_parse(arena, line, length, &root, err) ||
+    if (!json_salvage(arena, line, length, &root, &event->flaw, err) ||
         !json_read_object(root, "object", JSON_REQUIRED, &event->object, err))
         return WRAP(err, "reading an event");
     if (text_equal(json_string(root, "type"), "ERROR")) {
@@ -86,7 +86,8 @@ bool watch_event_parse(struct arena *arena, const char *line, size_t length,
     enum json_presence named = type == WATCH_BOOKMARK ? JSON_OPTIONAL : JSON_REQUIRED;
     if (!json_read_string(root, "object.metadata.resourceVersion", JSON_REQUIRED, &event->version,
                           err) ||
-        !json_read_string(root, "object.metadata.name", named, &name, err))
+        !json_read_string(root, "object.metadata.name", named, &name, err) ||
+        !json_read_string(root, "object.metadata.namespace", JSON_OPTIONAL, &name, err))
         return WRAP(err, "reading an event");
     return true;
 }
@@ -144,13 +145,17 @@ static bool read_event(struct kube_watch *watch, struct arena *arena, struct wat
             break;
         http_wait(&watch->ctx, exchange);
     }
-    if (exchange->failure.kind != ERROR_NONE) {
+    if (exchange->failure.kind != ERROR_NONE && exchange->failure.kind != ERROR_UNREACHABLE) {
         *err = exchange->failure;
         return false;
     }
-    if (exchange->reply.length > 0)
-        return FAIL(err, ERROR_MALFORMED, "the stream ended in the middle of an event");
+    /* A timer may fire a little early, so the line is drawn half-way through the grace. */
+    const millis overdue = (SECONDS(watch->timeout_seconds) + exchange->request.timeout) / 2;
     *event = (struct watch_event){.type = WATCH_ENDED};
+    if (exchange->failure.kind != ERROR_NONE && exchange->ended - exchange->started >= overdue)
+        event->type = WATCH_SILENT;
+    else if (exchange->failure.kind != ERROR_NONE || exchange->reply.length > 0)
+        event->type = WATCH_CUT;
     return true;
 }
 

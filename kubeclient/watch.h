@@ -11,18 +11,21 @@ enum watch_event_type {
     WATCH_DELETED,
     WATCH_BOOKMARK, /* only advances the version */
     WATCH_ENDED,    /* the server closed the stream in good order; no object, no version */
+    WATCH_CUT,      /* the same, but the connection broke before the watch's time was up */
+    WATCH_SILENT,   /* the same, but its time passed and no end came */
 };
 
 struct watch_event {
     enum watch_event_type type;
     const json *object;
     const char *version;
+    const char *flaw; /* of the object, as json_salvage() tells it */
 };
 
 struct kube_watch;
 
 /* The server is asked to end the watch after `timeout`. If it has not done so a little later, the
- * connection has gone silent, and the watch fails with ERROR_UNREACHABLE. */
+ * connection has gone silent. */
 struct kube_watch *kube_watch_new(const struct context *ctx, struct kube_client *client,
                                   struct kube_query query, const char *version, millis timeout);
 /* Returns once the server has accepted the watch. A version that is too old is ERROR_EXPIRED,

@@ -1,5 +1,14 @@
 #include "metalclient/api.h"
 
+#include "base/log.h"
+#include "base/metrics.h"
+
+static struct metric unreadable_rows = {
+    .name = "metal_teardown_unreadable_rows_total",
+    .help = "Rows of metal-api's lists that could not be read, each time that one was listed.",
+    .labels = {"kind"},
+};
+
 static struct arena *arena_of(const struct metal_client *client)
 {
     return metal_client_context(client)->arena;
@@ -154,6 +163,7 @@ static bool bad_answer(const struct metal_call *call, struct error *err)
 
 /* Where the elements of a list answer go. One of the lists is set. */
 struct list_sink {
+    const char *kind;
     struct arena *arena;
     struct metal_ip_filter *filter;
     struct metal_ips *ips;
@@ -184,6 +194,49 @@ static bool take_element(const struct list_sink *sink, struct arena *scratch, co
     return true;
 }
 
+static bool is_unwanted(const struct list_sink *sink, struct arena *scratch, const json *element)
+{
+    struct metal_ip ip;
+    struct error ignored;
+    return sink->filter != NULL && metal_ip_decode_claims(scratch, element, &ip, &ignored) &&
+           !sink->filter->wants(sink->filter, &ip);
+}
+
+/* Of one list, which may have thousands. */
+struct unreadable {
+    size_t count;
+    struct error first, first_needed;
+};
+
+static void take_row(const struct list_sink *sink, struct arena *scratch, const json *element,
+                     struct unreadable *unreadable)
+{
+    struct error err;
+    if (take_element(sink, scratch, element, &err))
+        return;
+    if (unreadable->count++ == 0)
+        unreadable->first = err;
+    if (!is_unwanted(sink, scratch, element) && unreadable->first_needed.kind == ERROR_NONE)
+        unreadable->first_needed = err;
+}
+
+static bool report_unreadable(const struct metal_call *call, const char *kind,
+                              const struct unreadable *unreadable, struct error *err)
+{
+    metric_add(&unreadable_rows, LABELS(kind), (double)unreadable->count);
+    if (unreadable->count == 0)
+        return true;
+    SCOPED_ARENA(arena);
+    if (unreadable->first_needed.kind != ERROR_NONE) {
+        *err = unreadable->first_needed;
+        return bad_answer(call, err);
+    }
+    LOG_WARNING("passed over unreadable rows of metal-api that belong to others",
+                {"count", text_format(arena, "%zu", unreadable->count)},
+                {"first", unreadable->first.message});
+    return true;
+}
+
 static bool read_list(struct metal_call *call, struct list_sink sink, struct error *err)
 {
     SCOPED_BUFFER(body);
@@ -192,42 +245,46 @@ static bool read_list(struct metal_call *call, struct list_sink sink, struct err
         return false;
     if (!json_elements_open(&elements, buffer_text(&body), body.length, err))
         return bad_answer(call, err);
-    for (;;) {
+    for (struct unreadable unreadable = {0};;) {
         SCOPED_ARENA(scratch);
         json *element = NULL;
-        if (!json_elements_next(&elements, scratch, &element, err))
+        const char *flaw = NULL; /* decoding is strict, so it finds any that matters */
+        if (!json_elements_salvage(&elements, scratch, &element, &flaw, err))
             return bad_answer(call, err);
         if (element == NULL)
-            return true;
-        if (!take_element(&sink, scratch, element, err))
-            return bad_answer(call, err);
+            return report_unreadable(call, sink.kind, &unreadable, err);
+        take_row(&sink, scratch, element, &unreadable);
     }
 }
 
 bool metal_read_ips(struct metal_call *call, struct arena *arena, struct metal_ip_filter *filter,
                     struct metal_ips *ips, struct error *err)
 {
-    return read_list(call, (struct list_sink){.arena = arena, .filter = filter, .ips = ips}, err);
+    return read_list(
+        call, (struct list_sink){.kind = "ip", .arena = arena, .filter = filter, .ips = ips}, err);
 }
 
 bool metal_read_networks(struct metal_call *call, struct arena *arena,
                          struct metal_networks *networks, struct error *err)
 {
-    return read_list(call, (struct list_sink){.arena = arena, .networks = networks}, err);
+    return read_list(
+        call, (struct list_sink){.kind = "network", .arena = arena, .networks = networks}, err);
 }
 
 bool metal_read_machines(struct metal_call *call, struct arena *arena,
                          struct metal_machines *machines, struct error *err)
 {
-    return read_list(call, (struct list_sink){.arena = arena, .machines = machines}, err);
+    return read_list(
+        call, (struct list_sink){.kind = "machine", .arena = arena, .machines = machines}, err);
 }
 
 static bool read_object(struct metal_call *call, struct arena *arena, json **object,
                         struct error *err)
 {
     SCOPED_BUFFER(body);
+    const char *flaw = NULL;
     return metal_finish(call, &body, err) &&
-           (json_parse(arena, buffer_text(&body), body.length, object, err) ||
+           (json_salvage(arena, buffer_text(&body), body.length, object, &flaw, err) ||
             bad_answer(call, err));
 }
 

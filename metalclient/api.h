@@ -46,7 +46,8 @@ struct metal_ip_filter {
     bool (*wants)(struct metal_ip_filter *filter, const struct metal_ip *ip);
 };
 
-/* These append to the list. A NULL filter wants everything. */
+/* These append to the list. A NULL filter wants everything. They read on past a row that cannot be
+ * read, and then fail with its name, unless enough of it is left for the filter to turn it down. */
 MUST_CHECK bool metal_read_ips(struct metal_call *call, struct arena *arena,
                                struct metal_ip_filter *filter, struct metal_ips *ips,
                                struct error *err);

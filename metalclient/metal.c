@@ -19,18 +19,26 @@ static bool read_created(const json *value, millis *created, struct error *err)
     return true;
 }
 
-bool metal_ip_decode(struct arena *arena, const json *value, struct metal_ip *ip, struct error *err)
+bool metal_ip_decode_claims(struct arena *arena, const json *value, struct metal_ip *ip,
+                            struct error *err)
 {
-    const char *type = NULL;
     *ip = (struct metal_ip){0};
     if (!read_text(arena, value, "ipaddress", JSON_REQUIRED, &ip->address, err))
         return false;
+    return (read_text(arena, value, "networkid", JSON_REQUIRED, &ip->network_id, err) &&
+            read_text(arena, value, "projectid", JSON_REQUIRED, &ip->project_id, err) &&
+            json_read_strings(arena, value, "tags", &ip->tags, err)) ||
+           WRAP(err, "IP %s", ip->address);
+}
+
+bool metal_ip_decode(struct arena *arena, const json *value, struct metal_ip *ip, struct error *err)
+{
+    const char *type = NULL;
+    if (!metal_ip_decode_claims(arena, value, ip, err))
+        return false;
     if (!read_text(arena, value, "allocationuuid", JSON_OPTIONAL, &ip->allocation_uuid, err) ||
         !read_text(arena, value, "name", JSON_OPTIONAL, &ip->name, err) ||
-        !read_text(arena, value, "networkid", JSON_REQUIRED, &ip->network_id, err) ||
-        !read_text(arena, value, "projectid", JSON_REQUIRED, &ip->project_id, err) ||
         !json_read_string(value, "type", JSON_REQUIRED, &type, err) ||
-        !json_read_strings(arena, value, "tags", &ip->tags, err) ||
         !read_created(value, &ip->created, err))
         return WRAP(err, "IP %s", ip->address);
     ip->is_static = text_equal(type, "static");

@@ -56,6 +56,9 @@ struct metal_machines {
 
 MUST_CHECK bool metal_ip_decode(struct arena *arena, const json *value, struct metal_ip *ip,
                                 struct error *err);
+/* Only what tells whose address it is: the address, its network, its project and its tags. */
+MUST_CHECK bool metal_ip_decode_claims(struct arena *arena, const json *value, struct metal_ip *ip,
+                                       struct error *err);
 MUST_CHECK bool metal_network_decode(struct arena *arena, const json *value,
                                      struct metal_network *network, struct error *err);
 MUST_CHECK bool metal_machine_decode(struct arena *arena, const json *value,

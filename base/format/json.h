@@ -19,10 +19,17 @@ typedef cJSON json;
 
 #define JSON_MAX_DEPTH 128
 
-/* One document. Refuses trailing text, invalid UTF-8, \u0000 and deep nesting as
- * ERROR_MALFORMED, naming the line but never quoting the input. */
+/* One document. Refuses trailing text and invalid UTF-8 as ERROR_MALFORMED, naming the line but
+ * never quoting the input. \u0000 reads as TEXT_NUL, and is printed as it came.
+ *
+ * What lies deeper than JSON_MAX_DEPTH is opaque: it has no type, and is printed as it came. */
 MUST_CHECK bool json_parse(struct arena *arena, const char *text, size_t length, json **value,
                            struct error *err);
+/* As json_parse(), but a string that is not valid is opaque too, so that only a strict reader that
+ * needs it fails. *flaw says what was wrong with the first, or is NULL. Opaque strings print as
+ * null, so never write such a tree back. */
+MUST_CHECK bool json_salvage(struct arena *arena, const char *text, size_t length, json **value,
+                             const char **flaw, struct error *err);
 
 /* Walks a top-level array an element at a time, so that a long one is never a single tree. */
 MUST_CHECK bool json_elements_open(struct json_reader *reader, const char *text, size_t length,
@@ -30,6 +37,10 @@ MUST_CHECK bool json_elements_open(struct json_reader *reader, const char *text,
 /* Sets *element to NULL after the last one. */
 MUST_CHECK bool json_elements_next(struct json_reader *reader, struct arena *arena, json **element,
                                    struct error *err);
+
+/* The same, in the manner of json_salvage(). */
+MUST_CHECK bool json_elements_salvage(struct json_reader *reader, struct arena *arena,
+                                      json **element, const char **flaw, struct error *err);
 
 char *json_print(struct arena *arena, const json *value);
 /* Indented by two spaces. */

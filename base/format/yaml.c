@@ -1,6 +1,7 @@
 /* A node's line is kept in cJSON's `valueint`, a deprecated shadow of `valuedouble` that no reader
  * in base/format/json.h uses. That costs no memory and survives copying. */
 #include "base/format/yaml.h"
+#include "base/buffer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -133,11 +134,20 @@ static bool read_alias(struct reader *reader, struct place place, json **node)
                   "this alias names no earlier, complete anchor; quote a value that starts with *");
 }
 
+/* Data may hold a NUL, as JSON may. In a setting such as a path or a token it is a mistake. */
 static bool scalar_text(const struct reader *reader, const char **text)
 {
     *text = (const char *)reader->event.data.scalar.value;
-    return strlen(*text) == reader->event.data.scalar.length ||
-           refuse(reader, event_line(reader), "a string holds a NUL character");
+    const size_t length = reader->event.data.scalar.length;
+    if (strlen(*text) == length)
+        return true;
+    if (reader->source.scalars != YAML_TYPED)
+        return refuse(reader, event_line(reader), "a string holds a NUL character");
+    SCOPED_BUFFER(whole);
+    for (size_t at = 0; at <= length; at += strlen(*text + at) + 1)
+        buffer_format(&whole, "%s%s", at > 0 ? TEXT_NUL : "", *text + at);
+    *text = buffer_finish(&whole, reader->scratch);
+    return true;
 }
 
 static bool read_scalar(struct reader *reader, struct place place, json **node)

@@ -32,6 +32,18 @@ static const struct owner_summary *as_owner(const struct summary *summary)
     return (const struct owner_summary *)summary;
 }
 
+static void check_cluster(struct arena *arena, struct summary *summary, const json *object)
+{
+    const struct strings resources =
+        STRINGS("spec.nodeNetworkID", "spec.controlPlaneIP", "spec.controlPlaneEndpoint.host");
+    const struct strings owner_fields = STRINGS("apiVersion", "kind", "name");
+    FOR_EACH (path, resources)
+        summary_expect_string(arena, summary, object, *path, JSON_OPTIONAL, TERM_ANY_RESOURCE);
+    JSON_EACH (owner, json_at(object, "metadata.ownerReferences"))
+        FOR_EACH (path, owner_fields)
+            summary_expect_string(arena, summary, owner, *path, JSON_OPTIONAL, TERM_ANY_ID);
+}
+
 static struct summary *summarize_cluster(struct arena *arena, const json *object)
 {
     struct cluster_summary *entry = ARENA_NEW(arena, struct cluster_summary);
@@ -55,6 +67,7 @@ static struct summary *summarize_cluster(struct arena *arena, const json *object
                 address_normalize(arena, json_string(object, "spec.controlPlaneIP")));
     strings_add(arena, &entry->summary.terms,
                 address_normalize(arena, json_string(object, "spec.controlPlaneEndpoint.host")));
+    check_cluster(arena, &entry->summary, object);
     return &entry->summary;
 }
 
@@ -242,7 +255,10 @@ static void list_lone_owner(const struct clusterapi_cache *cache, struct arena *
 bool clusterapi_cache_list_clusters(const struct clusterapi_cache *cache, struct arena *arena,
                                     const char *id, struct roster *clusters, struct error *err)
 {
-    const bool current = is_current(cache, err);
+    const char *doubt = id != NULL ? TERM_ANY_ID : TERM_UNREADABLE;
+    const bool current = is_current(cache, err) &&
+                         informer_rules_out(cache->clusters, doubt, err) &&
+                         informer_rules_out(cache->owners, doubt, err);
     const struct summaries found =
         id != NULL ? find(cache, arena, id) : informer_all(cache->clusters, arena);
     FOR_EACH (summary, found) {
@@ -268,6 +284,21 @@ bool clusterapi_cache_list_clusters(const struct clusterapi_cache *cache, struct
     return current;
 }
 
+static struct summaries find_others(const struct clusterapi_cache *cache, struct arena *arena,
+                                    const char *term, const char *own_uid,
+                                    bool (*counts)(enum standing))
+{
+    struct summaries others = {0};
+    const struct summaries found = find(cache, arena, term);
+    FOR_EACH (summary, found) {
+        const struct owner_cluster owner = owner_of(cache, arena, as_cluster(*summary));
+        if (!text_equal((*summary)->uid, own_uid) &&
+            counts(cluster_standing(&as_cluster(*summary)->cluster, &owner)))
+            VECTOR_PUSH(arena, others, *summary);
+    }
+    return others;
+}
+
 bool clusterapi_cache_find_others(const struct clusterapi_cache *cache, struct arena *arena,
                                   const char *term, const char *own_uid,
                                   bool (*counts)(enum standing), struct strings *keys,
@@ -275,12 +306,15 @@ bool clusterapi_cache_find_others(const struct clusterapi_cache *cache, struct a
 {
     if (!is_current(cache, err))
         return WRAP(err, "looking for other clusters with %s", term);
-    const struct summaries found = find(cache, arena, term);
-    FOR_EACH (summary, found) {
-        const struct owner_cluster owner = owner_of(cache, arena, as_cluster(*summary));
-        if (!text_equal((*summary)->uid, own_uid) &&
-            counts(cluster_standing(&as_cluster(*summary)->cluster, &owner)))
-            strings_add(arena, keys, (*summary)->key);
+    /* `term` may be an id, a network or an address. */
+    const struct strings doubts = STRINGS(TERM_ANY_ID, TERM_ANY_RESOURCE);
+    FOR_EACH (doubt, doubts) {
+        const struct summaries suspects = find_others(cache, arena, *doubt, own_uid, counts);
+        if (suspects.count > 0 && !informer_blame(cache->clusters, suspects, err))
+            return WRAP(err, "looking for other clusters with %s", term);
     }
+    const struct summaries others = find_others(cache, arena, term, own_uid, counts);
+    FOR_EACH (summary, others)
+        strings_add(arena, keys, (*summary)->key);
     return true;
 }

@@ -7,6 +7,7 @@ struct infrastructure_summary {
     struct summary summary;
     struct infrastructure infrastructure;
     const char *namespace, *name, *partition_id;
+    bool has_network;        /* it records a node CIDR */
     uint64_t outside_digest; /* of what others write */
 };
 
@@ -42,7 +43,8 @@ static uint64_t digest_outside_fields(const json *object)
 static struct summary *summarize_infrastructure(struct arena *arena, const json *object)
 {
     const struct infrastructure infrastructure = infrastructure_read(object);
-    if (!text_equal(json_string(object, "spec.type"), "metal"))
+    const json *type = json_at(object, "spec.type");
+    if (type == NULL || (json_is_string(type) && !text_equal(json_string(type, ""), "metal")))
         return NULL;
     struct infrastructure_summary *entry = ARENA_NEW(arena, struct infrastructure_summary);
     *entry = (struct infrastructure_summary){
@@ -53,8 +55,24 @@ static struct summary *summarize_infrastructure(struct arena *arena, const json 
         .partition_id = text_copy(arena, json_string(object, "spec.providerConfig.partitionID")),
         .outside_digest = digest_outside_fields(object),
     };
+    entry->has_network = entry->summary.terms.count > 0;
     strings_add(arena, &entry->summary.terms, entry->namespace);
+    summary_expect_string(arena, &entry->summary, object, "spec.type", JSON_OPTIONAL, NULL);
+    summary_expect_string(arena, &entry->summary, object, "status.nodesCIDR", JSON_OPTIONAL,
+                          TERM_ANY_RESOURCE);
+    struct strings cidrs;
+    struct error err;
+    if (!json_read_strings(arena, object, "status.networking.nodes", &cidrs, &err))
+        summary_note_flaw(arena, &entry->summary, err.message, TERM_ANY_RESOURCE);
     return &entry->summary;
+}
+
+static void check_shoot(struct arena *arena, struct summary *summary, const json *cluster)
+{
+    summary_expect_string(arena, summary, cluster, "spec.shoot.metadata.uid", JSON_REQUIRED,
+                          TERM_ANY_ID);
+    summary_expect_string(arena, summary, cluster, "spec.shoot.spec.networking.nodes",
+                          JSON_OPTIONAL, TERM_ANY_RESOURCE);
 }
 
 static struct summary *summarize_cluster(struct arena *arena, const json *object)
@@ -62,13 +80,18 @@ static struct summary *summarize_cluster(struct arena *arena, const json *object
     struct cluster_summary *entry = ARENA_NEW(arena, struct cluster_summary);
     struct error unreadable;
     const json *shoot = json_at(object, "spec.shoot");
-    if (!shoot_read(object, &entry->shoot, &unreadable))
+    const bool is_read = shoot_read(object, &entry->shoot, &unreadable);
+    if (!is_read)
         entry->shoot = (struct shoot){0};
     entry->is_metal =
         text_equal(text_or(json_string(shoot, "spec.provider.type"), "metal"), "metal");
     if (entry->is_metal)
         strings_add(arena, &entry->summary.terms,
                     text_copy(arena, json_string(shoot, "spec.networking.nodes")));
+    if (entry->is_metal)
+        check_shoot(arena, &entry->summary, object);
+    if (entry->is_metal && !is_read)
+        summary_note_flaw(arena, &entry->summary, unreadable.message, NULL);
     entry->shoot_uid = text_copy(arena, json_string(shoot, "metadata.uid"));
     entry->shoot_name = text_copy(arena, kube_name(shoot));
     strings_add(arena, &entry->summary.terms, entry->shoot_uid);
@@ -192,12 +215,53 @@ static bool is_live_in(const struct gardener_cache *cache, struct arena *arena,
     return found.count == 0 && shoot.deleted_at == 0;
 }
 
+static bool is_neighbour(const struct gardener_cache *cache, struct arena *arena,
+                         const char *namespace, const struct target *target,
+                         const struct metal_network *network)
+{
+    const struct cluster_summary *cluster =
+        as_cluster(informer_get(cache->clusters, arena, namespace));
+    /* A namespace's name can pass to a later shoot, so compare ids. */
+    const bool is_target = cluster != NULL && text_equal(cluster->shoot_uid, target->cluster_id);
+    return !is_target && is_live_in(cache, arena, namespace, network->partition_id);
+}
+
+static bool has_recorded_network(const struct gardener_cache *cache, struct arena *arena,
+                                 const char *namespace)
+{
+    const struct summaries found = informer_find(cache->infrastructures, arena, namespace);
+    FOR_EACH (entry, found)
+        if (as_infrastructure(*entry)->has_network)
+            return true;
+    return false;
+}
+
+/* A live shoot of the partition whose node network cannot be read might be using this one. */
+static bool rule_out_unreadable(const struct gardener_cache *cache, struct arena *arena,
+                                const struct target *target, const struct metal_network *network,
+                                struct error *err)
+{
+    struct summaries suspects = {0};
+    struct summaries found = informer_find(cache->infrastructures, arena, TERM_ANY_RESOURCE);
+    FOR_EACH (entry, found)
+        if (is_neighbour(cache, arena, as_infrastructure(*entry)->namespace, target, network))
+            VECTOR_PUSH(arena, suspects, *entry);
+    if (suspects.count > 0)
+        return informer_blame(cache->infrastructures, suspects, err);
+    found = informer_find(cache->clusters, arena, TERM_ANY_RESOURCE);
+    FOR_EACH (entry, found)
+        if (!has_recorded_network(cache, arena, (*entry)->key) &&
+            is_neighbour(cache, arena, (*entry)->key, target, network))
+            VECTOR_PUSH(arena, suspects, *entry);
+    return suspects.count == 0 || informer_blame(cache->clusters, suspects, err);
+}
+
 bool gardener_cache_find_network_users(const struct gardener_cache *cache, struct arena *arena,
                                        const struct target *target,
                                        const struct metal_network *network, struct strings *users,
                                        struct error *err)
 {
-    if (!is_current(cache, err))
+    if (!is_current(cache, err) || !rule_out_unreadable(cache, arena, target, network, err))
         return WRAP(err, "looking for other shoots in network %s", network->id);
     struct strings namespaces = {0};
     FOR_EACH (prefix, network->prefixes) {
@@ -208,15 +272,9 @@ bool gardener_cache_find_network_users(const struct gardener_cache *cache, struc
         FOR_EACH (entry, declared)
             strings_add(arena, &namespaces, (*entry)->key);
     }
-    FOR_EACH (namespace, namespaces) {
-        const struct cluster_summary *cluster =
-            as_cluster(informer_get(cache->clusters, arena, *namespace));
-        /* A namespace's name can pass to a later shoot, so compare ids. */
-        const bool is_target =
-            cluster != NULL && text_equal(cluster->shoot_uid, target->cluster_id);
-        if (!is_target && is_live_in(cache, arena, *namespace, network->partition_id))
+    FOR_EACH (namespace, namespaces)
+        if (is_neighbour(cache, arena, *namespace, target, network))
             strings_add(arena, users, *namespace);
-    }
     return true;
 }
 
@@ -246,7 +304,10 @@ static struct entry describe(struct arena *arena, const struct infrastructure_su
 bool gardener_cache_list_clusters(const struct gardener_cache *cache, struct arena *arena,
                                   const char *id, struct roster *clusters, struct error *err)
 {
-    const bool current = is_current(cache, err);
+    const char *doubt = id != NULL ? TERM_ANY_ID : TERM_UNREADABLE;
+    const bool current = is_current(cache, err) &&
+                         informer_rules_out(cache->clusters, doubt, err) &&
+                         informer_rules_out(cache->infrastructures, doubt, err);
     const struct summaries shoots = id != NULL ? informer_find(cache->clusters, arena, id)
                                                : informer_all(cache->clusters, arena);
     FOR_EACH (shoot, shoots) {

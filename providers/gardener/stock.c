@@ -85,6 +85,11 @@ enum container_role {
 static enum container_role role_of(const json *container)
 {
     SCOPED_ARENA(arena);
+    struct strings checked;
+    struct error unreadable;
+    if (!json_read_strings(arena, container, "command", &checked, &unreadable) ||
+        !json_read_strings(arena, container, "args", &checked, &unreadable))
+        return CONTAINER_ACTS;
     const struct strings words = command_line(arena, container);
     if (strings_contain(flag_values(arena, words, "--disable-controllers"), INFRASTRUCTURE))
         return CONTAINER_HARMLESS;

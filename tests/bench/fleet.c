@@ -191,7 +191,7 @@ double time_deletion(struct world *world, struct fleet fleet)
     for (size_t gone = 0; gone < fleet.count;) {
         struct watch_event event = {0};
         MUST(kube_watch_next(watch, ctx.arena, &event, &err));
-        if (event.type == WATCH_ENDED)
+        if (event.object == NULL)
             FAIL_TEST("only %zu of %zu Infrastructures went", gone, fleet.count);
         gone += event.type == WATCH_DELETED;
     }

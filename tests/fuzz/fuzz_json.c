@@ -53,9 +53,16 @@ void fuzz(struct arena *arena, const char *text, size_t length)
     json *value = NULL, *again = NULL;
     struct error err = {0};
     const json *walked = walk(arena, text, length);
-    if (!json_parse(arena, text, length, &value, &err)) {
-        /* The walker does not count the outer list as a level. */
-        PROPERTY(walked == NULL || text_contains(err.message, "nest"));
+    const char *flaw = NULL;
+    const bool is_whole = json_salvage(arena, text, length, &again, &flaw, &err) && flaw == NULL;
+    PROPERTY(json_parse(arena, text, length, &value, &err) == is_whole);
+    /* The walker does not count the outer list as a level, so more is opaque to the parser. */
+    struct json_reader tokens = {.next = text, .end = text + length};
+    while (json_reader_next(&tokens))
+        if (tokens.depth > JSON_MAX_DEPTH)
+            return;
+    if (!is_whole) {
+        PROPERTY(walked == NULL);
         return;
     }
     PROPERTY((walked != NULL) == json_is_array(value));

@@ -120,6 +120,31 @@ static void a_list_that_breaks_off_leaves_the_cache_as_it_was(void **state)
     assert_false(informer_is_current(journal->informer, &err));
 }
 
+static void an_item_that_is_not_json_is_named_and_the_rest_is_read(void **state)
+{
+    struct sandbox *box = *state;
+    const struct meddling page = {
+        "configmaps", .status = 200,
+        .body = "{\"metadata\":{\"resourceVersion\":\"1\"},\"items\":["
+                "{\"x\":\"\xFF\",\"metadata\":{\"namespace\":\"n\",\"name\":\"odd\"}},"
+                "{\"metadata\":{\"namespace\":\"n\",\"name\":\"fine\"}}]}"};
+    struct meddler *meddler = meddler_install(&box->ctx);
+    meddler_add(meddler, page);
+    meddler_add(meddler, page);
+    struct informer *informer = journal_new(box)->informer;
+    MUST(informer_list_once(informer, &box->ctx, &err));
+    assert_int_equal(informer_all(informer, box->arena).count, 2);
+    struct error err = {0};
+    assert_false(informer_rules_out(informer, TERM_UNREADABLE, &err));
+    assert_string_equal(err.message, "ConfigMap n/odd cannot be read: invalid UTF-8");
+
+    struct kube_listing *listing = kube_list(&box->ctx, box->client, box->query);
+    assert_string_equal(json_string(kube_list_next(listing), "metadata.name"), "fine");
+    assert_null(kube_list_next(listing));
+    assert_false(kube_list_finish(listing, &err));
+    assert_contains(err.message, "n/odd cannot be read");
+}
+
 /* Stands still on the thread that sets this. */
 static _Thread_local millis stopped_at;
 
@@ -265,6 +290,7 @@ int main(void)
         SANDBOX_TEST(a_relist_reports_what_vanished_or_was_created_anew),
         SANDBOX_TEST(a_list_that_breaks_off_leaves_the_cache_as_it_was),
         SANDBOX_TEST(a_missing_kind_is_logged_once_and_picked_up_when_installed),
+        SANDBOX_TEST(an_item_that_is_not_json_is_named_and_the_rest_is_read),
         SANDBOX_TEST(a_resumed_watch_is_not_current_at_once),
         SANDBOX_TEST(changes_arrive_again_after_the_api_server_restarts),
     };

@@ -16,7 +16,7 @@ static void put(struct cache *cache, const char *name, const char *terms)
     json *object = json_new_object(arena);
     json_set_string(object, "metadata.name", name);
     json_set_string(object, "terms", terms);
-    cache_entry_free(cache_replace(cache, name, cache_entry_new(summarize, object)));
+    cache_entry_free(cache_replace(cache, name, cache_entry_new(summarize, object, NULL)));
 }
 
 static void terms_follow_their_objects(void **state)

@@ -51,10 +51,8 @@ static void what_cjson_would_misread_is_refused(void **state)
         {"[1}", "unexpected text"},
         {"{'a':[1", "cut off"},
         {"'a\\", "cut off"},
-        {"'a\\u0000b'", "NUL"},
         {"'a\\uZZZZb'", "bad \\u escape"},
         {"'a\\u00'", "not valid JSON"},
-        {"'\\ud800'", "not valid JSON"},
         {"'a\nb'", "control character"},
         {"'\xC0\x80'", "invalid UTF-8"},
         {"'\xED\xA0\x80'", "invalid UTF-8"},
@@ -84,16 +82,48 @@ static void the_reader_gives_the_same_tokens_however_the_text_arrives(void **sta
     }
 }
 
-static void nesting_is_limited(void **state)
+static void any_depth_is_read_and_written_back(void **state)
 {
     (void)state;
     SCOPED_ARENA(arena);
-    const char *text = "0";
-    for (int i = 0; i < JSON_MAX_DEPTH; i++)
-        text = text_format(arena, "[%s]", text);
-    json *value = parse(arena, text);
-    MUST_FAIL(try_parse(arena, text_format(arena, "[%s]", text), &value, &err), ERROR_MALFORMED,
-              "too deeply");
+    static const int depths[] = {JSON_MAX_DEPTH - 1, JSON_MAX_DEPTH, 130, 100000};
+    for (size_t i = 0; i < COUNT_OF(depths); i++) {
+        SCOPED_BUFFER(text);
+        buffer_add(&text, "{'deep':");
+        for (int level = 0; level < depths[i]; level++)
+            buffer_add(&text, "[");
+        buffer_add(&text, "'a\\u0000]'");
+        for (int level = 0; level < depths[i]; level++)
+            buffer_add(&text, "]");
+        buffer_add(&text, ",'id':'x'}");
+        const json *value = json_copy(arena, parse(arena, buffer_text(&text)));
+        assert_string_equal(json_string(value, "id"), "x");
+        assert_string_equal(json_print(arena, value), quoted(arena, buffer_text(&text)));
+        assert_true(strlen(json_print_pretty(arena, value)) < text.length + 100000);
+    }
+}
+
+static void a_nul_stays_distinct_and_is_written_back(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const char *text = "{'id':'a\\u0000b','id\\u0000':'a\\u0000','c':'\\\\\\u0000'}";
+    const json *value = parse(arena, text);
+    const char *id = json_string(value, "id");
+    assert_string_not_equal(id, "a");
+    assert_string_not_equal(id, "ab");
+    assert_string_equal(text_printable(arena, id), "a\\x00b");
+    assert_true(text_has_control(id)); /* which keeps it out of headers and endpoints */
+    assert_string_equal(json_print(arena, value), quoted(arena, text));
+}
+
+static void other_valid_json_that_cjson_refuses_is_read_as_in_go(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    assert_string_equal(json_string(parse(arena, "'\\ud800\\ud83d\\ude00\\udc00'"), ""),
+                        "\xEF\xBF\xBD\xF0\x9F\x98\x80\xEF\xBF\xBD");
+    assert_int_equal(json_integer(parse(arena, text_format(arena, "[1, 7.%0100d]", 0)), "[1]"), 7);
 }
 
 static void a_list_is_walked_to_its_end_or_refused(void **state)
@@ -184,7 +214,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_cjson_would_misread_is_refused),
         cmocka_unit_test(the_reader_gives_the_same_tokens_however_the_text_arrives),
-        cmocka_unit_test(nesting_is_limited),
+        cmocka_unit_test(any_depth_is_read_and_written_back),
+        cmocka_unit_test(a_nul_stays_distinct_and_is_written_back),
+        cmocka_unit_test(other_valid_json_that_cjson_refuses_is_read_as_in_go),
         cmocka_unit_test(a_list_is_walked_to_its_end_or_refused),
         cmocka_unit_test(paths_are_exact_and_reach_elements_and_dotted_names),
         cmocka_unit_test(strict_readers_never_take_a_wrong_type_for_nothing),

@@ -131,13 +131,12 @@ static void a_list_that_is_too_long_stops_all_writes(void **state)
                         "longer than the limit of 134217728 bytes");
 }
 
-static void a_list_that_is_too_deep_stops_all_writes(void **state)
+static void a_row_that_may_be_ours_and_cannot_be_read_stops_all_writes(void **state)
 {
     (void)state;
-    SCOPED_ARENA(arena);
-    assert_list_refused(text_format(arena, ",{\"x\":%s%s}", filled(arena, '[', JSON_MAX_DEPTH),
-                                    filled(arena, ']', JSON_MAX_DEPTH)),
-                        "nested too deeply");
+    assert_list_refused(",{\"ipaddress\":\"203.0.113.9\",\"networkid\":\"internet\","
+                        "\"projectid\":\"p\",\"type\":\"static\",\"tags\":[\"\xFF\"]}",
+                        "IP 203.0.113.9: tags");
 }
 
 static void any_other_reply_may_have_16_mib_and_no_more(void **state)
@@ -166,7 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_project_of_100000_addresses_loses_only_ours),
         cmocka_unit_test(a_list_that_is_too_long_stops_all_writes),
-        cmocka_unit_test(a_list_that_is_too_deep_stops_all_writes),
+        cmocka_unit_test(a_row_that_may_be_ours_and_cannot_be_read_stops_all_writes),
         cmocka_unit_test(any_other_reply_may_have_16_mib_and_no_more),
     };
     http_global_init();

@@ -38,6 +38,18 @@ static const char *repeat(struct arena *arena, const char *text, size_t times)
     return buffer_finish(&out, arena);
 }
 
+static void a_nul_is_kept_in_data_and_refused_in_settings(void **state)
+{
+    (void)state;
+    assert_reads_as("{\"a\\u0000\": \"\\0b\\0\"}", "{'a\\u0000':'\\u0000b\\u0000'}");
+    SCOPED_ARENA(arena);
+    json *document = NULL;
+    struct error err = {0};
+    const struct yaml_source settings = {"f.yaml", "a: \"b\\0\"", YAML_AS_STRINGS};
+    assert_false(yaml_parse(arena, settings, &document, &err));
+    assert_contains(err.message, "f.yaml:1: a string holds a NUL");
+}
+
 static void plain_scalars_are_typed_as_kubectl_types_them(void **state)
 {
     (void)state;
@@ -113,7 +125,6 @@ static void mistakes_name_file_line_and_cause_but_no_value(void **state)
     assert_refused("a: 1\nb: 's3cret\n", "quoted scalar that starts on line 2");
     assert_refused("a: 1\nb: s3cret: x\n", "f.yaml:2: mapping values are not allowed");
     assert_refused("a: 1\nb: s3cret\xFF\n", "f.yaml:2: invalid leading UTF-8");
-    assert_refused("a: \"s3cret\\0\"", "f.yaml:1: a string holds a NUL");
     assert_refused("a: *s3cret", "no earlier, complete anchor");
     assert_refused("&a [*a]", "no earlier, complete anchor");
     assert_refused("--- &a 1\n--- *a", "no earlier, complete anchor");
@@ -154,6 +165,7 @@ static void aliases_cannot_expand_past_the_limits(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_nul_is_kept_in_data_and_refused_in_settings),
         cmocka_unit_test(plain_scalars_are_typed_as_kubectl_types_them),
         cmocka_unit_test(string_mode_keeps_everything_but_null_as_written),
         cmocka_unit_test(every_way_of_saving_a_file_reads_the_same),
