@@ -41,4 +41,5 @@ struct advice_template {
 #define ABANDON                                                         \
     OURS("As a last resort, let go, and leave what remains allocated:", \
          "teardown abandon {cluster} --reason {reason}")
+#define CHECK_HEALTH LOOK("Ask metal-api how it is:", "curl -sS {health}")
 #define SHOW_SOURCE(purpose) LOOK(purpose, "kubectl get {source} -o yaml")

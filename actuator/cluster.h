@@ -51,6 +51,7 @@ struct cluster {
     enum course course;
     bool move_voids_records; /* it is moving, and may have looked deleted before */
     bool cluster_is_deleted; /* the cluster itself, not just its source object */
+    bool was_stripped;     /* Kubernetes shows that the finalizer went before any teardown ended */
     struct blockers holds; /* why the controller leaves it alone for now, such as a failed shoot */
 
     /* For policy steps. */

@@ -16,7 +16,7 @@ struct entry {
     const char *namespace, *name; /* of its source object, which may be gone */
     struct strings ids;           /* empty if they cannot be read */
     enum standing standing;
-    millis since;              /* when its deletion began; 0 if it has not */
+    millis since;              /* when its deletion or move began; 0 if it has not, or is unknown */
     const char *provider_hold; /* these two as in struct target */
     struct strings held_addresses;
 
@@ -104,10 +104,18 @@ struct provider_type {
     bool (*publish)(struct provider *provider, const struct context *ctx, struct cluster *cluster,
                     enum milestone milestone, struct blockers blockers, struct error *err);
 
+    /* The complete cluster "namespace/name", if its source object has lost our finalizer or is
+     * gone, and nothing shows that a teardown finished or that it moved; else NULL. May be NULL. */
+    bool (*read_remains)(struct provider *provider, const struct context *ctx, const char *key,
+                         struct cluster **cluster, struct error *err);
+
     /* Fails if another controller may be acting on the source objects: with ERROR_CONFLICT and
      * its "namespace/name" in `pod` if one was seen. May be NULL. */
     bool (*check_no_rival)(struct provider *provider, const struct context *ctx, const char **pod,
                            struct error *err);
+    /* How that controller fares with the cluster. Set if check_no_rival is. */
+    struct blocker (*describe_rival)(const struct context *ctx, const struct cluster *cluster,
+                                     const char *pod);
     /* Adds what holds the cluster's deletion up before or after our part, and a sentence for each
      * thing that it could not read. It may read more than the controller has the right to. */
     void (*diagnose)(struct provider *provider, const struct context *ctx,

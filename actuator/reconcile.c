@@ -15,6 +15,50 @@ struct drive {
     millis again_after;
 };
 
+/* Notes in `ledger` what is left, if metal-api can be asked. Writes nothing. */
+static struct plan look_at_remains(const struct actuator *actuator, const struct context *ctx,
+                                   const struct cluster *cluster, struct ledger *ledger)
+{
+    struct inventory_sources sources = {
+        .neighbours = providers_as_neighbours(ctx->arena, actuator->providers)};
+    struct plan plan = {.blockers = cluster->blockers};
+    struct error err;
+    if (plan.blockers.count > 0)
+        return plan;
+    if (!actuator_connect(actuator, ctx, cluster->access, &sources.metal, &err)) {
+        VECTOR_PUSH(ctx->arena, plan.blockers, blocker_from_metal_error(ctx->arena, NULL, &err));
+        return plan;
+    }
+    const struct inventory *inventory = inventory_take(ctx, &sources, &cluster->target);
+    plan = plan_make(ctx->arena, &cluster->target, inventory);
+    ledger_note_plan(ctx->arena, ledger, inventory, &plan);
+    return plan;
+}
+
+/* A record from before our turn lists nothing, and cannot tell a strip from a move by itself. */
+static bool complete_early_record(struct provider *provider, const struct context *ctx,
+                                  struct record *record, struct error *err)
+{
+    struct cluster *cluster = NULL;
+    if (record->state.phase != PHASE_PRE_DELETE || provider->type->read_remains == NULL)
+        return true;
+    if (!provider->type->read_remains(provider, ctx, target_key(ctx->arena, &record->target),
+                                      &cluster, err))
+        return false;
+    if (cluster == NULL || !text_equal(cluster->target.cluster_id, record->target.cluster_id))
+        return true;
+    record->state.turn_came |= cluster->cluster_is_deleted;
+    cluster->target.skips = record->target.skips;
+    look_at_remains(provider->actuator, ctx, cluster, &record->state.ledger);
+    return true;
+}
+
+static void report_abandoned(const char *name, const struct record_status *state, millis began)
+{
+    report_duration(PHASE_ABANDONED, state->ended_at - began);
+    LOG_WARNING("a teardown was abandoned", {"record", name}, {"detail", state->message});
+}
+
 bool teardown_close_if_stripped(struct provider *provider, const struct context *ctx,
                                 struct record *record, struct error *err)
 {
@@ -41,6 +85,8 @@ bool teardown_close_if_stripped(struct provider *provider, const struct context 
         /* A blocker may hide the move. */
         record->state.turn_came |= cluster.source.deleted_at != 0 && cluster.blockers.count == 0;
     }
+    if (!complete_early_record(provider, ctx, record, err))
+        return false;
     /* A move that we did not see also takes the finalizer off. */
     record->state.cluster_may_live |=
         record->state.phase == PHASE_PRE_DELETE && !record->state.turn_came;
@@ -49,9 +95,53 @@ bool teardown_close_if_stripped(struct provider *provider, const struct context 
     record->state.message = "someone else removed the finalizer before the teardown had finished";
     if (!record_update(ctx, kube, record, err))
         return false;
-    report_duration(PHASE_ABANDONED, record->state.ended_at - record->created);
-    LOG_WARNING("a teardown was abandoned", {"record", record->name},
-                {"detail", record->state.message});
+    report_abandoned(record->name, &record->state, record->created);
+    return true;
+}
+
+/* The lack of a record proves nothing: another controller keeps none, and ours expire. */
+static bool record_if_stripped(const struct drive *drive, struct records earlier, struct error *err)
+{
+    const struct context *ctx = drive->ctx;
+    const struct provider_type *type = drive->provider->type;
+    struct cluster *cluster = NULL;
+    if (type->read_remains != NULL &&
+        !type->read_remains(drive->provider, ctx, drive->key, &cluster, err))
+        return false;
+    if (cluster == NULL)
+        return true;
+    const struct target *target = &cluster->target;
+    FOR_EACH (record, earlier)
+        if (text_equal(record->target.source.uid, target->source.uid) ||
+            (record->state.ended_at >= target->deletion_began &&
+             text_equal(text_or(record->target.cluster_id, target->cluster_id),
+                        target->cluster_id)))
+            return true;
+    struct record_status state = {.phase = PHASE_ABANDONED,
+                                  .message =
+                                      "someone else removed the finalizer before the first attempt",
+                                  .ended_at = context_wall(ctx),
+                                  .cluster_may_live = !cluster->cluster_is_deleted,
+                                  .turn_came = true};
+    const struct plan plan = look_at_remains(drive->actuator, ctx, cluster, &state.ledger);
+    const bool is_proven = cluster->was_stripped || plan_leaves_own_network(target, &plan);
+    /* The spec is written once, so it waits for whatever may yet be read. */
+    if (blockers_have(plan.blockers, CAUSE_INTERRUPTED) ||
+        blockers_have(cluster->blockers, CAUSE_KUBERNETES_ERROR) ||
+        (!is_proven && !plan.is_complete && cluster->blockers.count == 0))
+        return FAIL(err, ERROR_TRANSIENT, "cannot tell what is left without a finalizer: %s",
+                    blockers_summary(ctx->arena, plan.blockers));
+    if (!is_proven)
+        return true;
+    if (!plan.is_complete)
+        state.blockers = plan.blockers;
+    blockers_date(state.blockers, (struct blockers){0}, state.ended_at);
+    const char *name = record_name(ctx->arena, &target->source);
+    /* Not found: the CRD is not installed. */
+    if (!kube_create(ctx, drive->actuator->kube, KUBE_REF(&teardown_records, NULL, name),
+                     record_encode(ctx->arena, target, &state), NULL, err))
+        return err->kind == ERROR_CONFLICT || err->kind == ERROR_NOT_FOUND;
+    report_abandoned(name, &state, target->deletion_began);
     return true;
 }
 
@@ -67,7 +157,7 @@ static bool close_stripped_records(const struct drive *drive, struct error *err)
     FOR_EACH (record, records)
         if (!teardown_close_if_stripped(drive->provider, drive->ctx, record, err))
             return false;
-    return true;
+    return record_if_stripped(drive, records, err);
 }
 
 static bool publish(const struct drive *drive, enum milestone milestone, struct blockers blockers,

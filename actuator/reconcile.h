@@ -6,7 +6,8 @@
  * - Nothing is released for a cluster that is on hold, moving, or not yet at our turn.
  * - A deletion that does not end says why: in the metrics, and unless the cluster is paused also in
  *   its record, an Event and the provider's own status.
- * - A finalizer that someone else removes ends the record as Abandoned.
+ * - A finalizer that someone else removes ends the record as Abandoned. If there is none yet, one
+ * is written, provided that something shows that no teardown finished.
  * - A dry run logs the plan, and attempts nothing.
  *
  * It assumes that a key runs on one thread at a time, and that the context's gate stops the writes

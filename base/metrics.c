@@ -13,20 +13,24 @@ struct metric_series {
 };
 
 static pthread_mutex_t values_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct arena *storage; /* lives as long as the process */
 static struct metric *exposed;
 
 static pthread_mutex_t sources_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct metric_source *sources;
 
+static void expose(struct metric *metric)
+{
+    if (metric->storage != NULL)
+        return;
+    metric->storage = arena_new();
+    metric->next = exposed;
+    exposed = metric;
+}
+
 static struct metric_series *series_for(struct metric *metric, struct label_values labels)
 {
-    if (storage == NULL)
-        storage = arena_new();
-    if (metric->series == NULL) {
-        metric->next = exposed;
-        exposed = metric;
-    }
+    expose(metric);
+    struct arena *storage = metric->storage;
     struct metric_series **slot = &metric->series;
     for (; *slot != NULL; slot = &(*slot)->next) {
         size_t same = 0;
@@ -63,6 +67,16 @@ void metric_observe(struct metric *metric, struct label_values labels, double va
     series->value += value;
     for (size_t i = 0; i <= metric->bound_count; i++)
         series->counts[i] += i == metric->bound_count || value <= metric->bounds[i];
+    pthread_mutex_unlock(&values_lock);
+}
+
+void metric_clear(struct metric *metric)
+{
+    pthread_mutex_lock(&values_lock);
+    expose(metric);
+    arena_unref(metric->storage);
+    metric->storage = arena_new();
+    metric->series = NULL;
     pthread_mutex_unlock(&values_lock);
 }
 
@@ -123,9 +137,10 @@ void metrics_render(struct buffer *out)
     pthread_mutex_lock(&sources_lock);
     for (struct metric_source *source = sources; source != NULL; source = source->next)
         source->refresh(source);
-    pthread_mutex_unlock(&sources_lock);
 
+    /* Taken first, or another exposition could clear what has just been set. */
     pthread_mutex_lock(&values_lock);
+    pthread_mutex_unlock(&sources_lock);
     for (const struct metric *metric = exposed; metric != NULL; metric = metric->next) {
         buffer_format(out, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help, metric->name,
                       type_names[metric->type]);

@@ -24,6 +24,7 @@ struct metric {
 
     /* Private. */
     struct metric_series *series;
+    struct arena *storage; /* of its series; NULL until it is exposed */
     struct metric *next;
 };
 
@@ -37,6 +38,8 @@ struct label_values {
 void metric_add(struct metric *metric, struct label_values labels, double amount);
 void metric_set(struct metric *metric, struct label_values labels, double value);
 void metric_observe(struct metric *metric, struct label_values labels, double value);
+/* Drops all its series, for a gauge of things that come and go. */
+void metric_clear(struct metric *metric);
 
 /* Sets gauges that depend on the time, just before each exposition. */
 struct metric_source {

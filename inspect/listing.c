@@ -6,6 +6,16 @@
 #include "base/map.h"
 
 #define NO_CONTROLLER "no controller holds the lease"
+/* A diagnosis takes a dozen requests, so only the longest deletions get one. */
+#define MOST_DIAGNOSED 25
+
+struct listing {
+    struct site *site;
+    bool has_no_controller;
+    struct provider *displaced; /* whose clusters another controller handles, or NULL */
+    const char *rival;          /* that controller's pod */
+    size_t diagnosed;
+};
 
 static void set_cause(struct entry *entry, const char *cause, const char *message, bool is_blocked)
 {
@@ -17,13 +27,19 @@ static void set_cause(struct entry *entry, const char *cause, const char *messag
 static void set_blocker(struct entry *entry, const struct blocker *blocker)
 {
     set_cause(entry, cause_name(blocker->cause), blocker->message,
-              blocker->cause != CAUSE_STEP_RUNNING);
-    entry->headline.culprit = text_or(blocker->holder, blocker->resource);
+              blocker->cause != CAUSE_STEP_RUNNING && !cause_is_notice(blocker->cause));
+    /* An object says more than the name of its finalizer. */
+    const bool is_object = blocker->cause == CAUSE_OBJECT_REMAINS ||
+                           blocker->cause == CAUSE_NAMESPACE_TERMINATING ||
+                           blocker->cause == CAUSE_MIGRATING;
+    entry->headline.culprit = is_object ? text_or(blocker->resource, blocker->holder)
+                                        : text_or(blocker->holder, blocker->resource);
 }
 
 /* Without a record, the source object is all that tells of an attempt. */
-static void read_source(struct site *site, struct entry *entry)
+static void read_source(const struct listing *listing, struct entry *entry)
 {
+    struct site *site = listing->site;
     struct provider *provider = entry->provider;
     struct arena *arena = site->ctx->arena;
     struct cluster cluster = {0};
@@ -37,37 +53,78 @@ static void read_source(struct site *site, struct entry *entry)
     const char *failure = cluster.last_error;
     if (cluster.holds.count > 0)
         set_blocker(entry, &cluster.holds.items[0]);
-    else if (!text_is_empty(failure))
+    else if (listing->displaced != NULL && provider == listing->displaced) {
+        const struct blocker status =
+            provider->type->describe_rival(site->ctx, &cluster, listing->rival);
+        set_blocker(entry, &status);
+    } else if (!text_is_empty(failure))
         set_cause(entry, "AttemptFailed", failure, true);
 }
 
-static void find_cause(struct site *site, bool has_no_controller, struct entry *entry)
+/* Outside our turn no record tells what a cluster waits for. What cannot be read is for `explain`
+ * to say, or each row would warn. */
+static void diagnose(struct listing *listing, struct entry *entry)
+{
+    const struct context *ctx = listing->site->ctx;
+    struct provider *provider = entry->provider;
+    struct blockers found = {0};
+    struct strings unread = {0};
+    if (entry->headline.is_blocked || provider == NULL || provider->type->diagnose == NULL)
+        return;
+    if (listing->diagnosed++ >= MOST_DIAGNOSED) {
+        strings_add(ctx->arena, &listing->site->unread,
+                    "too many clusters wait outside our turn to look for each one's cause; "
+                    "`explain` does for the younger ones");
+        return;
+    }
+    provider->type->diagnose(provider, ctx, entry, &found, &unread);
+    FOR_EACH (blocker, found)
+        if (!entry->headline.is_blocked)
+            set_blocker(entry, blocker);
+    if (found.count > 0)
+        entry->headline.message = blockers_summary(ctx->arena, found);
+}
+
+static void find_cause(struct listing *listing, struct entry *entry)
 {
     const struct record *record = entry->record;
     if (entry->is_gone) {
         set_cause(entry, "", record->state.message, record->state.phase != PHASE_DONE);
+    } else if (entry->standing == STANDING_DELETING && listing->displaced != NULL &&
+               entry->provider == listing->displaced) {
+        read_source(listing, entry);
+    } else if (entry->standing == STANDING_MOVING) {
+        set_cause(entry, cause_name(CAUSE_MIGRATING), "it is moving, and keeps all it has", false);
+        diagnose(listing, entry);
     } else if (record != NULL && !phase_has_ended(record->state.phase) &&
                record->state.blockers.count > 0) {
         set_blocker(entry, &record->state.blockers.items[0]);
     } else if (entry->standing == STANDING_AWAITED) {
         set_cause(entry, "BeforeTeardown", "its deletion has not reached our part yet", false);
         if (entry->provider->type->can_pause)
-            read_source(site, entry);
+            read_source(listing, entry);
+        diagnose(listing, entry);
     } else if (entry->standing == STANDING_RELEASED) {
-        set_cause(entry, "AfterTeardown", "our part is over, and something else remains", false);
+        const char *message = "no teardown of ours is on record; `explain` says what is left";
+        if (record != NULL)
+            message = record->state.phase == PHASE_DONE
+                          ? "our part is over, and something else remains"
+                          : text_or(record->state.message, "something of it may be left");
+        set_cause(entry, "AfterTeardown", message, false);
+        diagnose(listing, entry);
     } else if (entry->standing == STANDING_DELETING) {
-        if (has_no_controller)
+        if (listing->has_no_controller)
             set_cause(entry, cause_name(CAUSE_NO_CONTROLLER), NO_CONTROLLER, true);
         else
             set_cause(entry, "InProgress", "no blocker has been reported", false);
         if (record == NULL)
-            read_source(site, entry);
+            read_source(listing, entry);
     }
 }
 
 static int group_of(const struct entry *entry)
 {
-    return entry_is_being_deleted(entry) ? 0 : entry->is_gone ? 2 : 1;
+    return entry_is_leaving(entry) ? 0 : entry->is_gone ? 2 : 1;
 }
 
 static int compare_rows(const void *left_row, const void *right_row)
@@ -81,13 +138,30 @@ static int compare_rows(const void *left_row, const void *right_row)
     return strcmp(left->key, right->key);
 }
 
-/* A recorded cause is only as fresh as the controller's last attempt, hence the warning. */
-static bool lacks_controller(struct site *site, struct roster roster)
+static void find_rival(struct listing *listing, struct roster roster)
 {
+    FOR_EACH (provider, listing->site->actuator.providers) {
+        bool is_needed = false;
+        struct strings unread = {0};
+        FOR_EACH (entry, roster)
+            is_needed |= entry->provider == *provider && entry->standing == STANDING_DELETING;
+        const char *pod = is_needed ? site_find_rival(listing->site, *provider, &unread) : NULL;
+        if (pod != NULL) {
+            listing->displaced = *provider;
+            listing->rival = pod;
+        }
+    }
+}
+
+/* A recorded cause is only as fresh as the controller's last attempt, hence the warning. */
+static bool lacks_controller(const struct listing *listing, struct roster roster)
+{
+    struct site *site = listing->site;
     struct arena *arena = site->ctx->arena;
     bool is_needed = false;
     FOR_EACH (entry, roster)
-        is_needed |= !entry->is_gone && entry->standing == STANDING_DELETING;
+        is_needed |= !entry->is_gone && entry->standing == STANDING_DELETING &&
+                     (listing->displaced == NULL || entry->provider != listing->displaced);
     if (!is_needed)
         return false;
     const struct controller_lease lease = site_find_lease(site);
@@ -101,11 +175,13 @@ static bool lacks_controller(struct site *site, struct roster roster)
 struct roster listing_take(struct site *site)
 {
     const struct roster roster = roster_take(site);
-    const bool has_no_controller = lacks_controller(site, roster);
-    FOR_EACH (entry, roster)
-        find_cause(site, has_no_controller, entry);
+    struct listing listing = {.site = site};
+    find_rival(&listing, roster);
+    listing.has_no_controller = lacks_controller(&listing, roster);
     if (roster.count > 0)
         qsort(roster.items, roster.count, sizeof(struct entry), compare_rows);
+    FOR_EACH (entry, roster)
+        find_cause(&listing, entry);
     return roster;
 }
 
@@ -149,13 +225,13 @@ struct roster listing_changes(struct arena *arena, const struct roster *last, st
         const bool came_and_went = before == NULL && last != NULL && row->is_gone;
         if (came_and_went)
             map_put(&left_record, row->key, row);
-        if ((shows_all || came_and_went || entry_is_being_deleted(row) ||
-             (before != NULL && entry_is_being_deleted(before))) &&
+        if ((shows_all || came_and_went || entry_is_leaving(row) ||
+             (before != NULL && entry_is_leaving(before))) &&
             has_changed(before, row))
             VECTOR_PUSH(arena, changes, *row);
     }
     FOR_EACH (row, earlier)
-        if (row->record == NULL && (shows_all || entry_is_being_deleted(row)) &&
+        if (row->record == NULL && (shows_all || entry_is_leaving(row)) &&
             same_cluster(&new_rows, row) == NULL && map_get(&left_record, row->key) == NULL)
             VECTOR_PUSH(arena, changes,
                         (struct entry){.key = row->key,

@@ -4,11 +4,11 @@
 
 #include "inspect/roster.h"
 
-/* All clusters, with their headlines: those being deleted, longest first, then the live and then
- * the deleted ones. Warnings go to the site's `unread`. */
+/* All clusters, with their headlines: those being deleted or moving, longest first, then the live
+ * and then the deleted ones. Warnings go to the site's `unread`. */
 struct roster listing_take(struct site *site);
 /* Pure. The rows of `now` that differ from `last`, which is NULL at the first look. Unless
- * `shows_all`, only those being deleted, each once more as it leaves the list. */
+ * `shows_all`, only those being deleted or moving, each once more as it leaves the list. */
 struct roster listing_changes(struct arena *arena, const struct roster *last, struct roster now,
                               bool shows_all);
 /* Pure. Fails for a look that could not read what the last one could: those clusters would seem to

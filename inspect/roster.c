@@ -10,9 +10,9 @@ const char *entry_kind(const struct entry *entry)
                                    : entry->record->target.source.kind;
 }
 
-bool entry_is_being_deleted(const struct entry *entry)
+bool entry_is_leaving(const struct entry *entry)
 {
-    return !entry->is_gone && !standing_is_live(entry->standing);
+    return !entry->is_gone && entry->standing != STANDING_LIVE;
 }
 
 /* A later cluster may have the same name, and even the same id. */

@@ -22,4 +22,5 @@ MUST_CHECK bool site_find(struct site *site, const char *name, struct entry *fou
 
 /* Of its source object. */
 const char *entry_kind(const struct entry *entry);
-bool entry_is_being_deleted(const struct entry *entry);
+/* Being deleted, or moving. */
+bool entry_is_leaving(const struct entry *entry);

@@ -136,3 +136,15 @@ struct controller_lease site_find_lease(const struct site *site)
         is_renewed(&found.lease, context_wall(site->ctx)) ? CONTROLLER_ACTIVE : CONTROLLER_ABSENT;
     return found;
 }
+
+const char *site_find_rival(const struct site *site, struct provider *provider,
+                            struct strings *unread)
+{
+    struct error err;
+    const char *pod = NULL;
+    if (provider->type->check_no_rival != NULL &&
+        !provider->type->check_no_rival(provider, site->ctx, &pod, &err) &&
+        err.kind != ERROR_CONFLICT)
+        strings_add(site->ctx->arena, unread, text_copy(site->ctx->arena, err.message));
+    return pod;
+}

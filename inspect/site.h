@@ -39,6 +39,10 @@ MUST_CHECK bool site_load(const struct context *ctx, const struct site_options *
                           struct kube_client *kube, struct site **site, struct error *err);
 void site_note_unread(struct site *site, const char *what, const char *why);
 
+/* The pod of another controller that is in charge of this provider's clusters, or NULL. */
+const char *site_find_rival(const struct site *site, struct provider *provider,
+                            struct strings *unread);
+
 enum controller_presence {
     CONTROLLER_UNKNOWN, /* the Lease could not be looked for */
     CONTROLLER_ABSENT,  /* no Lease, no holder, or not renewed for longer than its duration */

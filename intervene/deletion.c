@@ -34,6 +34,19 @@ static bool resolve(const struct deletion *deletion, struct cluster *cluster, st
            check_standing(deletion, cluster->standing, err);
 }
 
+/* It heeds neither records nor our annotations, and ours does nothing beside it. */
+static bool check_is_ours_to_do(const struct deletion *deletion, struct error *err)
+{
+    struct strings unread = {0};
+    const char *pod = site_find_rival(deletion->site, deletion->provider, &unread);
+    deletion->listener->warn(unread);
+    return pod == NULL ||
+           FAIL(err, ERROR_REFUSED,
+                "the stock controller handles this one (pod %s), so nothing that is done here "
+                "would take effect; `explain` shows its status",
+                pod);
+}
+
 bool deletion_open(const struct context *ctx, const struct site_options *options, const char *name,
                    struct deletion *deletion, struct error *err)
 {
@@ -48,7 +61,7 @@ bool deletion_open(const struct context *ctx, const struct site_options *options
     deletion->provider = named.provider;
     deletion->key = named.key;
     return check_standing(deletion, named.standing, err) &&
-           resolve(deletion, &deletion->cluster, err);
+           resolve(deletion, &deletion->cluster, err) && check_is_ours_to_do(deletion, err);
 }
 
 bool deletion_open_for_steps(const struct context *ctx, const struct site_options *options,

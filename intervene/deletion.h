@@ -21,7 +21,8 @@ struct deletion {
     bool may_be_awaited;
 };
 
-/* Refuses, saying why, unless the cluster stands at STANDING_DELETING. */
+/* Refuses, saying why, unless the cluster stands at STANDING_DELETING and no other controller
+ * is in charge. */
 MUST_CHECK bool deletion_open(const struct context *ctx, const struct site_options *options,
                               const char *name, struct deletion *deletion, struct error *err);
 /* Also accepts STANDING_AWAITED, for as long as a pre-delete step is unfinished. */

@@ -91,6 +91,13 @@ struct metal_call *metal_get_network(struct metal_client *client, const char *id
     return act_on(client, request, NULL, id);
 }
 
+struct metal_call *metal_get_machine(struct metal_client *client, const char *id)
+{
+    const struct metal_request request = {
+        .operation = METAL_MACHINE_GET, .subject = "reading machine", .path = "/v1/machine/%s"};
+    return act_on(client, request, NULL, id);
+}
+
 struct metal_call *metal_free_ip(struct metal_client *client, const struct metal_ip *ip,
                                  millis send_by)
 {
@@ -295,6 +302,15 @@ bool metal_read_ip(struct metal_call *call, struct arena *arena, struct metal_ip
     json *object = NULL;
     return read_object(call, scratch, &object, err) &&
            (metal_ip_decode(arena, object, ip, err) || bad_answer(call, err));
+}
+
+bool metal_read_machine(struct metal_call *call, struct arena *arena, struct metal_machine *machine,
+                        struct error *err)
+{
+    SCOPED_ARENA(scratch);
+    json *object = NULL;
+    return read_object(call, scratch, &object, err) &&
+           (metal_machine_decode(arena, object, machine, err) || bad_answer(call, err));
 }
 
 bool metal_read_network(struct metal_call *call, struct arena *arena, struct metal_network *network,

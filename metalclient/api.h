@@ -26,6 +26,7 @@ struct metal_call *metal_find(struct metal_client *client, enum metal_operation 
 
 struct metal_call *metal_get_ip(struct metal_client *client, const char *address);
 struct metal_call *metal_get_network(struct metal_client *client, const char *id);
+struct metal_call *metal_get_machine(struct metal_client *client, const char *id);
 
 /* `send_by` is the metal_call_good_until() of the read that a write rests on. */
 struct metal_call *metal_free_ip(struct metal_client *client, const struct metal_ip *ip,
@@ -57,5 +58,7 @@ MUST_CHECK bool metal_read_machines(struct metal_call *call, struct arena *arena
                                     struct metal_machines *machines, struct error *err);
 MUST_CHECK bool metal_read_ip(struct metal_call *call, struct arena *arena, struct metal_ip *ip,
                               struct error *err);
+MUST_CHECK bool metal_read_machine(struct metal_call *call, struct arena *arena,
+                                   struct metal_machine *machine, struct error *err);
 MUST_CHECK bool metal_read_network(struct metal_call *call, struct arena *arena,
                                    struct metal_network *network, struct error *err);

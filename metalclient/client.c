@@ -66,6 +66,7 @@ static const char *const operation_names[METAL_OPERATION_COUNT] = {
     [METAL_NETWORK_ALLOCATE] = "network_allocate",
     [METAL_NETWORK_FREE] = "network_free",
     [METAL_MACHINE_FIND] = "machine_find",
+    [METAL_MACHINE_GET] = "machine_get",
 };
 
 void metal_declare_metrics(void)

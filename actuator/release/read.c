@@ -2,6 +2,8 @@
 
 #include "actuator/rules/ownership.h"
 
+#define MOST_TAGGED_MACHINES 16
+
 struct calls {
     VECTOR_OF(struct metal_call *);
 };
@@ -146,6 +148,35 @@ static void read_network_machines(const struct reading *reading, struct inventor
     }
 }
 
+/* A machine keeps its id from one allocation to the next, so a stale tag may name a busy one. */
+static void read_tagged_machines(const struct reading *reading)
+{
+    struct arena *arena = reading->ctx->arena;
+    struct inventory *inventory = reading->inventory;
+    struct strings ids = {0};
+    FOR_EACH (ip, inventory->ips) {
+        const struct inventory_network *entry = inventory_network(inventory, ip->network_id);
+        const char *id = ip_marks_of(reading->target, ip).machine_id;
+        if (entry != NULL && id != NULL && !has_machine(inventory, id) &&
+            !strings_contain(entry->machine_ids, id) &&
+            network_is_doomed(reading->target, inventory, entry))
+            strings_add(arena, &ids, id);
+    }
+    struct calls calls = {0};
+    for (size_t i = 0; i < ids.count && i < MOST_TAGGED_MACHINES; i++)
+        VECTOR_PUSH(arena, calls, metal_get_machine(reading->sources->metal, ids.items[i]));
+    for (size_t i = 0; i < ids.count; i++) {
+        struct metal_machine machine;
+        struct error err = {0};
+        if (i < calls.count && metal_read_machine(calls.items[i], arena, &machine, &err)) {
+            if (!text_is_empty(machine.project_id))
+                VECTOR_PUSH(arena, inventory->allocated_elsewhere, machine);
+        } else if (err.kind != ERROR_NOT_FOUND) {
+            strings_add(arena, &inventory->unread_machines, ids.items[i]);
+        }
+    }
+}
+
 static struct strings read_users(const struct reading *reading, struct usable resource)
 {
     const struct neighbours *neighbours = reading->sources->neighbours;
@@ -239,5 +270,6 @@ struct inventory *inventory_take(const struct context *ctx, const struct invento
         read_address_users(&reading, ip);
     for (size_t i = 0; i < by_network.count; i++)
         read_network_machines(&reading, &inventory->networks.items[i], by_network.items[i]);
+    read_tagged_machines(&reading);
     return inventory;
 }

@@ -5,7 +5,8 @@
 enum {
     MAY_PASS = 1 << 0,
     SKIPPABLE = 1 << 1,
-    STOPS_PROVIDER = 1 << 2
+    STOPS_PROVIDER = 1 << 2,
+    NOTICE = 1 << 3
 };
 
 static const struct {
@@ -45,7 +46,7 @@ static const struct {
     [CAUSE_AMBIGUOUS_ID] = {"AmbiguousID", ABOUT_NETWORK, OVER_IF_PLANNED, SKIPPABLE},
     [CAUSE_INTERRUPTED] = {"Interrupted", ABOUT_OBJECT, OVER_ALWAYS, MAY_PASS},
     [CAUSE_NO_OWN_CREDENTIALS] = {"NoOwnCredentials", ABOUT_OBJECT, OVER_IF_PLANNED, 0},
-    [CAUSE_MIGRATING] = {"Migrating", ABOUT_OBJECT, OVER_IF_PLANNED, MAY_PASS},
+    [CAUSE_MIGRATING] = {"Migrating", ABOUT_OBJECT, OVER_IF_PLANNED, MAY_PASS | NOTICE},
     [CAUSE_OBJECT_REMAINS] = {"ObjectRemains", ABOUT_OBJECT, OVER_IF_PLANNED, MAY_PASS},
     [CAUSE_NAMESPACE_TERMINATING] = {"NamespaceTerminating", ABOUT_OBJECT, OVER_IF_PLANNED,
                                      MAY_PASS},
@@ -59,6 +60,9 @@ static const struct {
     [CAUSE_OWNER_GONE] = {"OwnerGone", ABOUT_OBJECT, OVER_IF_PLANNED, STOPS_PROVIDER},
     [CAUSE_UNPAUSE_MISSED] = {"UnpauseMissed", ABOUT_OBJECT, OVER_IF_PLANNED, STOPS_PROVIDER},
     [CAUSE_NETWORK_IN_USE] = {"NetworkInUse", ABOUT_NETWORK, OVER_IF_PLANNED, STOPS_PROVIDER},
+    [CAUSE_STOCK_IN_CHARGE] = {"StockInCharge", ABOUT_CONTROLLER, OVER_IF_PLANNED,
+                               MAY_PASS | NOTICE},
+    [CAUSE_FINALIZER_STRIPPED] = {"FinalizerStripped", ABOUT_OBJECT, OVER_IF_PLANNED, NOTICE},
 };
 
 const char *cause_name(enum cause cause)
@@ -87,6 +91,11 @@ bool cause_can_be_skipped(enum cause cause)
 bool cause_stops_provider(enum cause cause)
 {
     return (causes[cause].traits & STOPS_PROVIDER) != 0;
+}
+
+bool cause_is_notice(enum cause cause)
+{
+    return (causes[cause].traits & NOTICE) != 0;
 }
 
 enum cause_topic cause_topic(enum cause cause)

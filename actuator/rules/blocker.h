@@ -42,12 +42,14 @@ enum cause {
     CAUSE_FOREIGN_FINALIZER,
     CAUSE_ADMISSION_REFUSED,
     CAUSE_NO_CONTROLLER,
-    CAUSE_RIVAL_CONTROLLER,
-    CAUSE_TEMPLATE_GONE, /* this and the next four stop the provider that runs beside us */
+    CAUSE_RIVAL_CONTROLLER, /* it is in charge, and fails or does nothing */
+    CAUSE_TEMPLATE_GONE,    /* this and the next four stop the provider that runs beside us */
     CAUSE_FIREWALL_REF_UNSET,
     CAUSE_OWNER_GONE,
     CAUSE_UNPAUSE_MISSED,
     CAUSE_NETWORK_IN_USE,
+    CAUSE_STOCK_IN_CHARGE,
+    CAUSE_FINALIZER_STRIPPED,
     CAUSE_COUNT,
 };
 
@@ -100,6 +102,8 @@ bool cause_may_pass(enum cause cause);
 bool cause_can_be_skipped(enum cause cause);
 /* Whether the provider beside us cannot finish until someone mends it. */
 bool cause_stops_provider(enum cause cause);
+/* Whether it only says how things stand, and holds nothing up. */
+bool cause_is_notice(enum cause cause);
 enum cause_topic cause_topic(enum cause cause);
 enum cause_end cause_end(enum cause cause);
 

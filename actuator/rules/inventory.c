@@ -50,6 +50,11 @@ void inventory_encode(const struct inventory *inventory, json *object)
         json_set_string(entry, "address", named->address);
         json_set_strings(entry, "users", named->users);
     }
+    FOR_EACH (machine, inventory->allocated_elsewhere)
+        metal_machine_encode(machine,
+                             json_append_object(json_ensure_array(object, "allocatedElsewhere")));
+    if (inventory->unread_machines.count > 0)
+        json_set_strings(object, "unreadMachines", inventory->unread_machines);
     json_set_strings(object, "lostPrefixes", inventory->lost_prefixes);
     json_set_bool(object, "sawOwnNetwork", inventory->saw_own_network);
     json_set_bool(object, "mayHaveOwnNetwork", inventory->may_have_own_network);
@@ -114,7 +119,7 @@ static bool decode_networks(struct arena *arena, const json *list, struct invent
 bool inventory_decode(struct arena *arena, const json *object, struct inventory *inventory,
                       struct error *err)
 {
-    const json *machines = NULL, *networks = NULL, *ips = NULL, *errors = NULL;
+    const json *machines = NULL, *networks = NULL, *ips = NULL, *errors = NULL, *elsewhere = NULL;
     *inventory = (struct inventory){0};
     if (!json_read_array(object, "machines", JSON_REQUIRED, &machines, err) ||
         !json_read_array(object, "networks", JSON_REQUIRED, &networks, err) ||
@@ -125,6 +130,9 @@ bool inventory_decode(struct arena *arena, const json *object, struct inventory 
         !json_read_bool(object, "mayHaveOwnNetwork", &inventory->may_have_own_network, err) ||
         !decode_networks(arena, networks, inventory, err) ||
         !decode_machines(arena, machines, &inventory->machines, err) ||
+        !json_read_array(object, "allocatedElsewhere", JSON_OPTIONAL, &elsewhere, err) ||
+        !decode_machines(arena, elsewhere, &inventory->allocated_elsewhere, err) ||
+        !json_read_strings(arena, object, "unreadMachines", &inventory->unread_machines, err) ||
         !decode_named(arena, object, inventory, err))
         return false;
     JSON_EACH (item, ips) {

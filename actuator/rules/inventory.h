@@ -41,9 +41,12 @@ struct inventory {
     struct metal_ips ips;               /* with a claim of ours, or in one of those networks */
     struct named_addresses named;       /* some of `ips` */
     struct strings lost_prefixes;       /* of half-freed networks, which cannot be read */
-    bool saw_own_network;               /* read one with our label; the record remembers that */
-    bool may_have_own_network;          /* the search by label met a half-freed one */
-    struct error errors[SOURCE_COUNT];  /* ERROR_NONE where the source was read */
+    /* Machines that an address's tag names, and that are not in its network. They only explain. */
+    struct metal_machines allocated_elsewhere;
+    struct strings unread_machines;
+    bool saw_own_network;              /* read one with our label; the record remembers that */
+    bool may_have_own_network;         /* the search by label met a half-freed one */
+    struct error errors[SOURCE_COUNT]; /* ERROR_NONE where the source was read */
 };
 
 const struct inventory_network *inventory_network(const struct inventory *inventory,

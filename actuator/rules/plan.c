@@ -21,6 +21,15 @@ size_t plan_write_count(const struct plan *plan)
     return count;
 }
 
+bool plan_leaves_own_network(const struct target *target, const struct plan *plan)
+{
+    FOR_EACH (item, plan->items)
+        if (item->network != NULL && network_has_our_label(target, &item->network->network) &&
+            verdict_leaves_ours(item->verdict))
+            return true;
+    return false;
+}
+
 static void add_item(struct planning *planning, struct plan_item item)
 {
     if (item.verdict.action != ACTION_NONE)
@@ -86,6 +95,20 @@ static bool goes_with_our_machine(const struct planning *planning, const struct 
     return false;
 }
 
+/* What became of a machine that is no longer in the network. */
+static const char *describe_fate(const struct planning *planning, const char *id)
+{
+    FOR_EACH (machine, planning->inventory->allocated_elsewhere)
+        if (text_equal(machine->id, id))
+            return text_format(planning->arena,
+                               "has left this network: it is now allocated as %s in project %s, "
+                               "and must be left alone",
+                               text_or(machine->name, "an unnamed machine"), machine->project_id);
+    return strings_contain(planning->inventory->unread_machines, id)
+               ? "is not in this network; its allocation was not read"
+               : "is gone";
+}
+
 /* Why an address that the plan does not free stays in its network. */
 static struct blocker describe_holder(const struct planning *planning,
                                       const struct inventory_network *entry,
@@ -118,8 +141,8 @@ static struct blocker describe_holder(const struct planning *planning,
         why = "which is static";
     } else if (marks.machine_id != NULL) {
         cause = CAUSE_STALE_MACHINE_ADDRESS;
-        why = text_format(arena, "which is tagged for machine %s, and that machine is gone",
-                          marks.machine_id);
+        why = text_format(arena, "which is tagged for machine %s, and that machine %s",
+                          marks.machine_id, describe_fate(planning, marks.machine_id));
     }
     const char *name = text_is_empty(ip->name) ? "" : text_format(arena, " (%s)", ip->name);
     return (struct blocker){cause, entry->network.id, ip->address,

@@ -31,3 +31,5 @@ struct plan plan_make(struct arena *arena, const struct target *target,
                       const struct inventory *inventory);
 /* How many items write to metal-api. */
 size_t plan_write_count(const struct plan *plan);
+/* Whether a network with the cluster's label is still to go. No finished teardown leaves one. */
+bool plan_leaves_own_network(const struct target *target, const struct plan *plan);

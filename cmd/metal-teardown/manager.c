@@ -1,5 +1,6 @@
 #include "cmd/metal-teardown/internal.h"
 
+#include "actuator/ages.h"
 #include "actuator/report.h"
 #include "base/file.h"
 #include "controller/controller.h"
@@ -106,6 +107,7 @@ static bool wire(struct manager *manager, struct arena *arena, const struct opti
             return WRAP(err, "controller %s", (*type)->name);
     if (strings_contain(options->controllers, COLLECTOR) && !collector_wire(&wiring, err))
         return WRAP(err, "controller " COLLECTOR);
+    ages_expose(arena, manager->actuator.providers);
     records_wire(&wiring);
     manager->policies = policy_checker_new(&wiring);
     manager->wiring = wiring;

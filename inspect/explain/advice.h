@@ -35,7 +35,8 @@ struct advice_scope {
     bool is_live;         /* then nothing destructive is suggested: the cluster may be using it */
     bool id_is_ambiguous; /* likewise: what stands in the way may be another cluster's */
     bool holder_has_machine_tag; /* then metal-api refuses to free it */
-    bool is_our_turn;            /* skip, retry, release and abandon refuse otherwise */
+    bool namespace_is_terminating;
+    bool is_our_turn; /* skip, retry, release and abandon refuse otherwise */
 };
 
 struct advice advice_for_blocker(struct arena *arena, const struct advice_scope *scope,

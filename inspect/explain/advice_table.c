@@ -13,7 +13,6 @@
 #define SKIP_STEP \
     OURS("Or go on without it:", "teardown skip {cluster} {resource} --reason {reason}")
 #define SHOW_PROVIDER SHOW_SOURCE("See its finalizer and conditions:")
-#define CHECK_HEALTH LOOK("Ask metal-api how it is:", "curl -sS {health}")
 
 static const struct advice_template by_cause[CAUSE_COUNT] = {
     [CAUSE_MACHINE_ALLOCATED] =
@@ -134,13 +133,20 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
                              {FIND_CONTROLLER("See why it does not:"),
                               OURS("Or run the teardown from here; it shows its plan and asks:",
                                    "teardown release {cluster}")}},
-    [CAUSE_RIVAL_CONTROLLER] = {.waiting = "the other controller must be turned off"},
     [CAUSE_TEMPLATE_GONE] = {"the provider frees no firewall without its template",
                              {SHOW_PROVIDER}},
     [CAUSE_FIREWALL_REF_UNSET] = {"the provider needs the reference", {SHOW_PROVIDER}},
     [CAUSE_OWNER_GONE] = {"the provider does nothing without the owner", {SHOW_PROVIDER}},
     [CAUSE_UNPAUSE_MISSED] = {"the provider must be woken", {SHOW_PROVIDER}},
     [CAUSE_NETWORK_IN_USE] = {"the provider must be told to leave the network", {SHOW_PROVIDER}},
+    [CAUSE_RIVAL_CONTROLLER] = {.waiting = "ours does nothing while the other controller runs"},
+    [CAUSE_STOCK_IN_CHARGE] = {"ours does nothing while the other controller runs",
+                               {SHOW_SOURCE("Follow its status:")}},
+    [CAUSE_FINALIZER_STRIPPED] =
+        {"no teardown runs without the finalizer. A controller that sees this writes an Abandoned "
+         "record, for the collector",
+         {LOOK("Without one, see what the cluster has left in its project:",
+               "teardown orphans --project {project}")}},
 };
 
 static const struct advice_template denied_step = {
@@ -148,6 +154,11 @@ static const struct advice_template denied_step = {
 static const struct advice_template denied_in_workload = {
     "the user of the workload cluster's kubeconfig needs the right, in that cluster",
     {RETRY, SKIP_STEP}};
+static const struct advice_template secret_is_lost = {
+    "it cannot be mended there: the namespace is terminating, so no Secret can be created in it",
+    {OURS("Stop the controller, and run the teardown with metal-api credentials of your own:",
+          "teardown release {cluster}"),
+     ABANDON}};
 /* A machine that is in the cluster's network without its tag. */
 static const struct advice_template stranger = {
     "only if its owner is removing it. It may announce the cluster's addresses, so nothing is "
@@ -192,6 +203,9 @@ const struct advice_template *advice_template_for(struct arena *arena,
         return &stranger;
     if (cause == CAUSE_STRANDED_ADDRESS && is_address(arena, blocker->resource))
         return &vanished;
+    if (cause == CAUSE_MISSING_CREDENTIALS && scope->namespace_is_terminating &&
+        text_has_prefix(blocker->resource, "Secret "))
+        return &secret_is_lost;
     if (cause == CAUSE_MISSING_RIGHT && scope->step != NULL)
         return is_in_workload(scope->step) ? &denied_in_workload : &denied_step;
     return scope->type != NULL && scope->type->advice[cause].waiting != NULL

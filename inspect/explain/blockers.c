@@ -100,19 +100,21 @@ struct seen_blockers seen_blockers_collect(struct arena *arena, const struct sna
         add_fresh(arena, &list, &in_use, false);
     if (snapshot->is_gone || snapshot->standing == STANDING_RELEASED)
         return list;
+    /* Only the other controller's own status says whether these hold it up. */
+    const bool has_rival = snapshot_has_rival(snapshot);
     FOR_EACH (blocker, plan->blockers) {
         const struct frozen_step *step =
             frozen_steps_find(snapshot->survey.state.steps, blocker->resource);
         if (step != NULL)
-            add_fresh(arena, &list, blocker, !is_due(snapshot, step));
+            add_fresh(arena, &list, blocker, has_rival || !is_due(snapshot, step));
         /* The plugin reads Kubernetes as the operator, which says nothing about the controller. */
         else if (blocker->cause == CAUSE_MISSING_RIGHT ||
                  blocker->cause == CAUSE_KUBERNETES_ERROR || blocker->cause == CAUSE_INTERRUPTED)
             strings_add(arena, unread, blocker->message);
         else if (snapshot->standing != STANDING_MOVING)
-            add_fresh(arena, &list, blocker, snapshot->standing != STANDING_DELETING);
+            add_fresh(arena, &list, blocker, has_rival || snapshot->standing != STANDING_DELETING);
     }
-    if (snapshot->record != NULL && !phase_has_ended(snapshot->record->state.phase))
+    if (!has_rival && snapshot->record != NULL && !phase_has_ended(snapshot->record->state.phase))
         add_recorded(arena, &list, snapshot, plan);
     return present_first(arena, list);
 }

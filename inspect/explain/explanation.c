@@ -147,9 +147,9 @@ static void add_seen_blocker(struct growth growth, const struct seen_blocker *se
     leaf->advice = advice_for_blocker(growth.arena, &growth.scope, &seen->blocker);
 }
 
-static void add_leftovers(struct growth *growth, const struct record_status *state)
+static void add_leftovers(struct growth *growth, const struct ledger *ledger)
 {
-    FOR_EACH (entry, state->ledger.resources) {
+    FOR_EACH (entry, ledger->resources) {
         if (!resource_is_left(entry))
             continue;
         struct explanation_node *leaf =
@@ -168,11 +168,12 @@ static enum conclusion conclude(const struct snapshot *snapshot, const struct pl
     if (snapshot->standing == STANDING_LIVE)
         return CONCLUSION_LIVE;
     FOR_EACH (entry, all_seen)
-        if (!entry->is_ahead && entry->blocker.cause != CAUSE_MIGRATING)
+        if (!entry->is_ahead && !cause_is_notice(entry->blocker.cause))
             return CONCLUSION_BLOCKED;
     if (snapshot->standing == STANDING_MOVING)
         return CONCLUSION_LIVE;
-    if (snapshot->standing == STANDING_DELETING && !plan->is_complete && snapshot->record == NULL)
+    if (snapshot->standing == STANDING_DELETING && !plan->is_complete && snapshot->record == NULL &&
+        !snapshot_has_rival(snapshot))
         return CONCLUSION_UNKNOWN;
     return CONCLUSION_PROGRESSING;
 }
@@ -200,14 +201,17 @@ struct explanation explanation_make(struct arena *arena, const struct site_optio
         .inventory = survey->inventory != NULL ? survey->inventory : &nothing_read,
         .steps = record != NULL && record->state.steps_are_frozen ? record->state.steps
                                                                   : survey->state.steps,
-        .is_awaited = snapshot->standing == STANDING_AWAITED,
+        .is_awaited = snapshot->standing == STANDING_AWAITED && !snapshot_has_rival(snapshot),
         .scope = {.site = site,
                   .type = registry_find(text_or(snapshot->kind, explanation.target->source.kind)),
                   .cluster = snapshot->key,
                   .step_rules = snapshot->step_rules,
                   .target = explanation.target,
                   .is_live = !snapshot->is_gone && snapshot->standing == STANDING_LIVE,
-                  .is_our_turn = !snapshot->is_gone && snapshot->standing == STANDING_DELETING},
+                  .namespace_is_terminating =
+                      blockers_have(snapshot->outside_blockers, CAUSE_NAMESPACE_TERMINATING),
+                  .is_our_turn = !snapshot->is_gone && snapshot->standing == STANDING_DELETING &&
+                                 !snapshot_has_rival(snapshot)},
     };
     const struct seen_blockers all_seen =
         seen_blockers_collect(arena, snapshot, &plan, &explanation.unread);
@@ -222,7 +226,12 @@ struct explanation explanation_make(struct arena *arena, const struct site_optio
     FOR_EACH (seen, all_seen)
         add_seen_blocker(growth, seen);
     if (record != NULL && record->state.phase == PHASE_ABANDONED)
-        add_leftovers(&growth, &record->state);
+        add_leftovers(&growth, &record->state.ledger);
+    if (blockers_have(snapshot->outside_blockers, CAUSE_FINALIZER_STRIPPED)) {
+        struct ledger left = {0};
+        ledger_note_plan(arena, &left, growth.inventory, &plan);
+        add_leftovers(&growth, &left);
+    }
     explanation.conclusion = conclude(snapshot, &plan, all_seen);
     return explanation;
 }

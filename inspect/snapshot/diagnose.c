@@ -99,18 +99,14 @@ static void find_absent_controller(const struct inquiry *inquiry)
                 found.lease.renewed - found.lease.renewed % SECONDS(1));
 }
 
-static void find_rival(const struct inquiry *inquiry, struct provider *provider)
+/* Whether another controller is in charge. */
+static bool find_rival(const struct inquiry *inquiry, struct provider *provider)
 {
-    struct error err;
-    const char *pod = NULL;
-    if (provider->type->check_no_rival == NULL ||
-        provider->type->check_no_rival(provider, inquiry->site->ctx, &pod, &err))
-        return;
-    const char *message = text_copy(inquiry->arena, err.message);
-    if (err.kind == ERROR_CONFLICT)
-        add_blocker(inquiry, CAUSE_RIVAL_CONTROLLER, pod, message, 0);
-    else
-        strings_add(inquiry->arena, &inquiry->snapshot->unread, message);
+    const char *pod = site_find_rival(inquiry->site, provider, &inquiry->snapshot->unread);
+    if (pod != NULL)
+        VECTOR_PUSH(inquiry->arena, inquiry->snapshot->outside_blockers,
+                    provider->type->describe_rival(inquiry->site->ctx, inquiry->cluster, pod));
+    return pod != NULL;
 }
 
 void snapshot_diagnose(const struct site *site, struct provider *provider,
@@ -132,7 +128,7 @@ void snapshot_diagnose(const struct site *site, struct provider *provider,
             VECTOR_PUSH(arena, snapshot->outside_blockers, *hold);
     if (cluster->source.deleted_at != 0)
         find_foreign_finalizers(&inquiry);
-    if (cluster->standing == STANDING_AWAITED &&
+    if (cluster->standing == STANDING_AWAITED && !find_rival(&inquiry, provider) &&
         frozen_steps_next(snapshot->survey.state.steps, STEP_PRE_DELETE) != NULL)
         find_absent_controller(&inquiry);
     const bool waits_for_us =
@@ -141,6 +137,6 @@ void snapshot_diagnose(const struct site *site, struct provider *provider,
     if (!waits_for_us)
         return;
     find_refusing_admission(&inquiry);
-    find_absent_controller(&inquiry);
-    find_rival(&inquiry, provider);
+    if (!find_rival(&inquiry, provider))
+        find_absent_controller(&inquiry);
 }

@@ -7,6 +7,12 @@ bool snapshot_is_history(const struct snapshot *snapshot)
            snapshot->standing == STANDING_RELEASED;
 }
 
+bool snapshot_has_rival(const struct snapshot *snapshot)
+{
+    return blockers_have(snapshot->outside_blockers, CAUSE_STOCK_IN_CHARGE) ||
+           blockers_have(snapshot->outside_blockers, CAUSE_RIVAL_CONTROLLER);
+}
+
 static struct plan recorded_plan(struct arena *arena, const struct record_status *state)
 {
     struct plan plan = {.is_complete = state->ledger.could_look && !state->is_truncated};
@@ -62,6 +68,9 @@ const char *snapshot_outlook(const struct snapshot *snapshot, const struct plan 
                    ? "no longer has our finalizer, so the controller does none of this"
                    : "no longer has our finalizer, and nothing is left to do";
     case STANDING_DELETING:
+        if (snapshot_has_rival(snapshot))
+            return "is being deleted, and the stock controller handles this one; this is only "
+                   "what ours would do";
         return blocked ? "is being deleted, and its teardown is blocked"
                        : "is being deleted, and nothing blocks this plan";
     default:

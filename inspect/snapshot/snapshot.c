@@ -49,6 +49,35 @@ static void take_survey(struct site *site, struct cluster cluster, struct snapsh
     set_aside_unread(site->ctx->arena, snapshot);
 }
 
+/* Without a record that has looked, only metal-api can say what a missing finalizer has left. */
+static void examine_remains(struct site *site, struct provider *provider, struct snapshot *snapshot)
+{
+    struct arena *arena = site->ctx->arena;
+    const struct record *record = snapshot->record;
+    struct cluster *cluster = NULL;
+    struct error err;
+    if (snapshot->standing != STANDING_RELEASED || provider->type->read_remains == NULL ||
+        (record != NULL && record->state.phase != PHASE_PRE_DELETE))
+        return;
+    if (!provider->type->read_remains(provider, site->ctx, snapshot->key, &cluster, &err)) {
+        strings_add(arena, &snapshot->unread, text_copy(arena, err.message));
+        return;
+    }
+    if (cluster == NULL)
+        return;
+    if (!snapshot->has_survey)
+        take_survey(site, *cluster, snapshot);
+    const struct plan plan = snapshot_plan(arena, snapshot);
+    if (cluster->was_stripped || plan_leaves_own_network(&cluster->target, &plan))
+        VECTOR_PUSH(arena, snapshot->outside_blockers,
+                    (struct blocker){
+                        .cause = CAUSE_FINALIZER_STRIPPED,
+                        .message = text_format(arena,
+                                               "someone removed the finalizer of %s %s before our "
+                                               "first attempt, so its release never ran",
+                                               snapshot->kind, snapshot->key)});
+}
+
 static void examine(struct site *site, struct entry entry, struct snapshot *snapshot)
 {
     const struct context *ctx = site->ctx;
@@ -63,6 +92,7 @@ static void examine(struct site *site, struct entry entry, struct snapshot *snap
     } else if (err.kind != ERROR_NOT_FOUND) {
         strings_add(ctx->arena, &snapshot->unread, text_copy(ctx->arena, err.message));
     }
+    examine_remains(site, provider, snapshot);
     if (provider->type->diagnose != NULL)
         provider->type->diagnose(provider, ctx, &entry, &snapshot->outside_blockers,
                                  &snapshot->unread);

@@ -37,6 +37,8 @@ MUST_CHECK bool snapshot_obtain(const struct context *ctx, const struct site_opt
 /* Pure. The survey's plan, with its blockers dated by the record; without a survey, the resources
  * that the record lists. */
 struct plan snapshot_plan(struct arena *arena, const struct snapshot *snapshot);
+/* Whether another controller is in charge, so that ours does none of that plan. */
+bool snapshot_has_rival(const struct snapshot *snapshot);
 /* Whether that plan is what a teardown did, and not what one would do. */
 bool snapshot_is_history(const struct snapshot *snapshot);
 /* Fails if too little could be read for the plan to say anything. */

@@ -105,6 +105,12 @@ static struct summary *summarize_cluster(struct arena *arena, const json *object
     return &entry->summary;
 }
 
+static bool has_finished(const struct infrastructure *infrastructure)
+{
+    return infrastructure->last.type == OPERATION_DELETE &&
+           infrastructure->last.state == STATE_SUCCEEDED;
+}
+
 /* The cached Cluster may lag, so it never holds an attempt back: the attempt reads it afresh. */
 static void wake_if_needed(const struct gardener_cache *cache,
                            const struct infrastructure_summary *entry)
@@ -115,8 +121,11 @@ static void wake_if_needed(const struct gardener_cache *cache,
         as_cluster(informer_get(cache->clusters, arena, entry->namespace));
     const bool is_going =
         infrastructure->deleted_at != 0 || (cluster != NULL && cluster->shoot.deleted_at != 0);
+    const bool is_stripped = infrastructure->deleted_at != 0 && !infrastructure->has_finalizer &&
+                             !has_finished(infrastructure);
     if (cache->controller != NULL &&
-        (gardener_decide(infrastructure, &(struct shoot){0}, cache->policy) != DECIDE_NOTHING ||
+        (is_stripped ||
+         gardener_decide(infrastructure, &(struct shoot){0}, cache->policy) != DECIDE_NOTHING ||
          (infrastructure->is_ours && infrastructure->has_finalizer && is_going)))
         controller_enqueue(cache->controller, entry->summary.key);
 }
@@ -129,10 +138,9 @@ static void infrastructure_changed(struct informer_handler *handler, const struc
     const struct infrastructure_summary *old = as_infrastructure(before);
     const struct infrastructure_summary *new = as_infrastructure(after);
     /* A finalizer that went before we had finished leaves a record and a wait to close. */
-    if (cache->controller != NULL && old != NULL && old->infrastructure.deleted_at != 0 &&
-        old->infrastructure.has_finalizer && (new == NULL || !new->infrastructure.has_finalizer) &&
-        !(old->infrastructure.last.type == OPERATION_DELETE &&
-          old->infrastructure.last.state == STATE_SUCCEEDED))
+    if (cache->controller != NULL && old != NULL && !has_finished(&old->infrastructure) &&
+        (new == NULL || (old->infrastructure.deleted_at != 0 && old->infrastructure.has_finalizer &&
+                         !new->infrastructure.has_finalizer)))
         controller_enqueue(cache->controller, before->key);
     if (new == NULL)
         return;
@@ -158,6 +166,12 @@ static void cluster_changed(struct informer_handler *handler, const struct summa
     const struct summaries found = informer_find(cache->infrastructures, arena, cluster->key);
     FOR_EACH (entry, found)
         wake_if_needed(cache, as_infrastructure(*entry));
+    /* Its Infrastructure may have lost the finalizer while nobody watched. */
+    const struct cluster_summary *now = as_cluster(after);
+    if (cache->controller != NULL && found.count == 0 && now != NULL && now->is_metal &&
+        now->shoot.deleted_at != 0 && !text_is_empty(now->shoot_name))
+        controller_enqueue(cache->controller,
+                           text_format(arena, "%s/%s", cluster->key, now->shoot_name));
 }
 
 void gardener_cache_init(struct gardener_cache *cache, struct arena *arena,
@@ -287,9 +301,9 @@ static struct entry describe(struct arena *arena, const struct infrastructure_su
     if (cluster != NULL) {
         described.namespace = cluster->summary.key;
         described.name = cluster->shoot_name;
-        described.standing = shoot.deleted_at != 0
-                                 ? STANDING_RELEASED
-                                 : gardener_standing(&(struct infrastructure){0}, &shoot);
+        described.standing = gardener_standing(&(struct infrastructure){0}, &shoot);
+        if (described.standing == STANDING_AWAITED)
+            described.standing = STANDING_RELEASED;
         strings_add(arena, &described.ids, cluster->shoot_uid);
     }
     if (entry != NULL) {
@@ -298,6 +312,8 @@ static struct entry describe(struct arena *arena, const struct infrastructure_su
         described.standing = gardener_standing(&entry->infrastructure, &shoot);
         described.since = time_earliest(shoot.deleted_at, entry->infrastructure.deleted_at);
     }
+    if (described.standing == STANDING_MOVING && shoot.last.type == OPERATION_MIGRATE)
+        described.since = time_earliest(shoot.migration_began, shoot.last.updated);
     return described;
 }
 

@@ -9,6 +9,11 @@ extern const struct advice_template gardener_advice[CAUSE_COUNT];
 
 /* What holds a shoot's deletion up in the parts of gardenlet's flow that are not ours. */
 void diagnose_shoot(const struct diagnosis *diagnosis, const struct entry *entry);
+/* For these two, see describe_rival and read_remains in struct provider_type. */
+struct blocker diagnose_stock(const struct context *ctx, const struct cluster *cluster,
+                              const char *pod);
+MUST_CHECK bool remains_read(struct provider *provider, const struct context *ctx, const char *key,
+                             struct cluster **cluster, struct error *err);
 
 /* Renews the Lease by which gardenlet knows that an extension lives, on a new thread, until the
  * context is cancelled. gardenlet may ask us rather than the stock extension, and marks shoot

@@ -3,6 +3,7 @@
 #include "actuator/cluster.h"
 
 #define API_VERSION "extensions.gardener.cloud/v1alpha1"
+#define ERRORS_LIMIT 2048
 #define FORCE_DELETION_PATH \
     "spec.shoot.metadata.annotations['confirmation.gardener.cloud/force-deletion']"
 
@@ -67,6 +68,17 @@ struct strings infrastructure_node_cidrs(struct arena *arena, const json *object
     return cidrs;
 }
 
+const char *shoot_errors(struct arena *arena, const json *cluster, millis since)
+{
+    struct strings errors = {0};
+    JSON_EACH (error, json_at(cluster, "spec.shoot.status.lastErrors")) {
+        const millis updated = time_or_zero(json_string(error, "lastUpdateTime"));
+        if (updated == 0 || updated >= since)
+            strings_add(arena, &errors, json_string(error, "description"));
+    }
+    return text_shorten(arena, strings_join(arena, errors, "; "), ERRORS_LIMIT);
+}
+
 bool shoot_read(const json *cluster, struct shoot *shoot, struct error *err)
 {
     const json *object = NULL;
@@ -86,6 +98,8 @@ bool shoot_read(const json *cluster, struct shoot *shoot, struct error *err)
         return WRAP(err, "spec.shoot.metadata.deletionTimestamp");
     *shoot = (struct shoot){.is_known = true,
                             .deleted_at = deleted_at,
+                            .migration_began =
+                                time_or_zero(json_string(object, "status.migrationStartTime")),
                             .force_deletion = text_is_truthy(force),
                             .last = read_last_operation(json_at(object, "status.lastOperation"))};
     return true;

@@ -55,6 +55,7 @@ struct infrastructure {
 struct shoot {
     bool is_known; /* false if the Cluster could not be read; the rest is then zero */
     millis deleted_at;
+    millis migration_began; /* 0 if it does not say */
     bool force_deletion;
     struct last_operation last;
 };
@@ -65,5 +66,7 @@ const char *operation_state_name(enum operation_state state);
 struct infrastructure infrastructure_read(const json *object);
 /* status.nodesCIDR, then status.networking.nodes. */
 struct strings infrastructure_node_cidrs(struct arena *arena, const json *object);
+/* Its status.lastErrors in one bounded line, without those that are older than `since`. */
+const char *shoot_errors(struct arena *arena, const json *cluster, millis since);
 /* Strict, because a mistyped field could hide a failed or migrating shoot. */
 MUST_CHECK bool shoot_read(const json *cluster, struct shoot *shoot, struct error *err);

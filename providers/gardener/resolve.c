@@ -35,12 +35,15 @@ struct blocker shoot_failure(struct arena *arena, const json *cluster_object,
                              const struct shoot *shoot)
 {
     const char *key = kube_key(arena, json_at(cluster_object, "spec.shoot"));
+    const char *why =
+        text_or(shoot_errors(arena, cluster_object, 0),
+                json_string(cluster_object, "spec.shoot.status.lastOperation.description"));
     return (struct blocker){
         .cause = CAUSE_SHOOT_FAILED,
         .holder = key,
         .message = text_format(
-            arena, "shoot %s has failed, and nothing happens until it is retried in the garden",
-            key),
+            arena, "shoot %s has failed, and nothing happens until it is retried in the garden%s%s",
+            key, text_is_empty(why) ? "" : "; it reports: ", text_or(why, "")),
         .since = shoot->last.updated};
 }
 

@@ -132,6 +132,7 @@ static void a_worker_stalls_the_deletion_before_our_turn(struct world *world)
     assert_contains(json_string(blocker, "message"), "no luck");
     assert_true(time_or_zero(json_string(blocker, "since")) > 0);
     assert_null(find_blocker(shoot, "NoController"));
+    assert_contains(run_plugin(world, "list").output, json_string(blocker, "resource"));
 }
 
 static void a_firewall_object_stalls_the_deletion(struct world *world)
@@ -278,6 +279,7 @@ static void a_rival_controller_is_named(struct world *world)
                          " labels: {app.kubernetes.io/name: gardener-extension-provider-metal}},"
                          " spec: {containers: [{name: main, image: unused}]}}");
     delete_shoot(shoot);
+    patch_status(world, shoot->infrastructure, "{lastOperation: {type: Delete, state: Error}}");
 
     assert_blocked_by(shoot, "RivalController", "default/stock");
 }

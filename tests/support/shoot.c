@@ -43,7 +43,11 @@ static void apply_cluster(const struct shoot *shoot, const char *endpoint)
                        "    apiVersion: core.gardener.cloud/v1beta1\n"
                        "    kind: Shoot\n"
                        "    metadata: {name: %s, namespace: garden-test, uid: %s}\n"
-                       "    spec: {networking: {nodes: %s}}\n"
+                       "    spec:\n"
+                       "      networking: {nodes: %s}\n"
+                       "      provider:\n"
+                       "        infrastructureConfig:\n"
+                       "          {projectID: " TEST_PROJECT ", partitionID: " TEST_PARTITION "}\n"
                        "    status:\n"
                        "      technicalID: %s\n"
                        "      lastOperation: {type: Reconcile, state: Succeeded}\n",

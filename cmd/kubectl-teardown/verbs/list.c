@@ -141,7 +141,8 @@ const struct verb verb_list = {
     .operands = "",
     .flag_groups = FLAGS_CLUSTER | FLAGS_LEASE | FLAGS_OUTPUT | FLAGS_ALL | FLAGS_WATCH,
     .summary = "List the clusters being deleted, longest first, with their cause",
-    .description = "List the clusters being deleted, longest first, with their cause. The cause is "
+    .description = "List the clusters being deleted or migrating, longest first, with their cause. "
+                   "In our turn it is "
                    "the one that the controller last reported; `explain` looks afresh.",
     .examples =
         "# Which deletions are stuck?\nkubectl teardown list\n"

@@ -133,6 +133,14 @@ static void print_children(const struct page *page, const struct explanation_nod
 static const char *describe_progress(const struct page *page)
 {
     const struct explanation *explanation = page->explanation;
+    const struct snapshot *snapshot = explanation->snapshot;
+    if (snapshot_has_rival(snapshot))
+        return "is being deleted; the stock controller handles this one";
+    if (blockers_have(snapshot->outside_blockers, CAUSE_FINALIZER_STRIPPED))
+        return "is being deleted; its finalizer was removed before anything was released";
+    if (snapshot->record != NULL && snapshot->standing == STANDING_RELEASED &&
+        snapshot->record->state.phase != PHASE_DONE)
+        return "is being deleted; its teardown was abandoned, and something of it may remain";
     if (explanation->snapshot->standing == STANDING_AWAITED)
         return "is being deleted; its turn to release has not come yet";
     if (explanation->snapshot->standing == STANDING_RELEASED)
@@ -158,6 +166,8 @@ static void print_headline(const struct page *page)
         break;
     case CONCLUSION_PROGRESSING:
         state = describe_progress(page);
+        if (snapshot->standing == STANDING_RELEASED && page->explanation->root.children.count > 0)
+            colour = COLOUR_WARNING;
         break;
     case CONCLUSION_BLOCKED:
         colour = COLOUR_BAD;
