@@ -34,6 +34,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Abandoned records: {{ $value }}. The collector is off or has no credentials, so their leftovers stay."
+      # Longer than the two hours that Gardener gives a drain by default.
+      - alert: MetalTeardownDeletionSlow
+        expr: max without (instance, pod, standing) (metal_teardown_deletion_age_seconds) > 10800
+        labels: {severity: warning}
+        annotations:
+          summary: "The deletion or migration of {{ $labels.namespace }}/{{ $labels.name }} has lasted over three hours."
       - alert: MetalTeardownMetalApiFailing
         expr: |
           sum without (instance, pod, operation, code) (

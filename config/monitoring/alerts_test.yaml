@@ -193,3 +193,20 @@ tests:
           - exp_labels: {severity: warning, job: collector-off}
             exp_annotations:
               summary: "Abandoned records: 1. The collector is off or has no credentials, so their leftovers stay."
+
+  - name: a deletion that hangs before our turn is named, and stays one alert as it moves on
+    interval: 1m
+    input_series:
+      - series: 'metal_teardown_deletion_age_seconds{pod="a",kind="Infrastructure",namespace="shoot--a--b",name="b",standing="Awaited"}'
+        values: 0+60x184 stale
+      - series: 'metal_teardown_deletion_age_seconds{pod="a",kind="Infrastructure",namespace="shoot--a--b",name="b",standing="Deleting"}'
+        values: _x185 11100+60x10
+    alert_rule_test:
+      - {alertname: MetalTeardownDeletionSlow, eval_time: 179m}
+      - alertname: MetalTeardownDeletionSlow
+        eval_time: 182m
+        exp_alerts: &slow
+          - exp_labels: {severity: warning, kind: Infrastructure, namespace: shoot--a--b, name: b}
+            exp_annotations:
+              summary: The deletion or migration of shoot--a--b/b has lasted over three hours.
+      - {alertname: MetalTeardownDeletionSlow, eval_time: 190m, exp_alerts: *slow}
