@@ -84,6 +84,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.reason }} has held the collector back for an hour."
+      - alert: MetalTeardownCannotSee
+        expr: |
+          max without (instance, pod) (metal_teardown_watches_failing) > 0
+          or max without (instance, pod) (metal_teardown_unreadable_objects) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} cannot be watched or read, so deletions may wait. The log says why."
       - alert: MetalTeardownNoLeader
         expr: |
           max without (instance, pod, name) (

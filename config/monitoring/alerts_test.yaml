@@ -115,6 +115,20 @@ tests:
             exp_annotations:
               summary: The stock Infrastructure controller may be running, so metal-teardown writes nothing.
 
+  - name: a watch that keeps failing is told
+    interval: 1m
+    input_series:
+      - series: 'metal_teardown_watches_failing{kind="Infrastructure",pod="a"}'
+        values: 0x4 1x30
+    alert_rule_test:
+      - {alertname: MetalTeardownCannotSee, eval_time: 15m}
+      - alertname: MetalTeardownCannotSee
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: Infrastructure}
+            exp_annotations:
+              summary: Infrastructure cannot be watched or read, so deletions may wait. The log says why.
+
   - name: a standby is fine while there is a leader
     interval: 1m
     input_series:

@@ -109,7 +109,7 @@ static void writes_stop_while_pods_cannot_be_watched(struct world *world)
     const struct kube_ref role = KUBE_REF(&roles, NULL, "metal-teardown");
     struct shoot *shoot = NEW_SHOOT(world, "alpha");
     struct controller_process *controller =
-        launch_controller(world, NO_RETRY, STRINGS("METAL_TEARDOWN_WATCH_TIMEOUT=1s"));
+        launch_controller(world, NO_RETRY, STRINGS("METAL_TEARDOWN_WATCH_TIMEOUT=2s"));
     await_ready(controller);
     const char *rules = json_print(world->arena, json_at(get_object(world, role), "rules"));
 
