@@ -21,11 +21,15 @@ static struct plan look_at_remains(const struct actuator *actuator, const struct
 {
     struct inventory_sources sources = {
         .neighbours = providers_as_neighbours(ctx->arena, actuator->providers)};
-    struct plan plan = {.blockers = cluster->blockers};
+    /* The Secret goes soon after the finalizer, so the collector's credentials may stand in. */
+    const bool borrows = cluster->lacks_only_credentials &&
+                         text_equal(actuator->own_access.endpoint, cluster->target.endpoint);
+    struct plan plan = {.blockers = borrows ? (struct blockers){0} : cluster->blockers};
     struct error err;
     if (plan.blockers.count > 0)
         return plan;
-    if (!actuator_connect(actuator, ctx, cluster->access, &sources.metal, &err)) {
+    if (!actuator_connect(actuator, ctx, borrows ? actuator->own_access : cluster->access,
+                          &sources.metal, &err)) {
         VECTOR_PUSH(ctx->arena, plan.blockers, blocker_from_metal_error(ctx->arena, NULL, &err));
         return plan;
     }
@@ -111,6 +115,7 @@ static bool record_if_stripped(const struct drive *drive, struct records earlier
     if (cluster == NULL)
         return true;
     const struct target *target = &cluster->target;
+    cluster->target.skips = skips_of_lost_record(ctx->arena, cluster->source.object, "");
     FOR_EACH (record, earlier)
         if (text_equal(record->target.source.uid, target->source.uid) ||
             (record->state.ended_at >= target->deletion_began &&
@@ -131,6 +136,10 @@ static bool record_if_stripped(const struct drive *drive, struct records earlier
         (!is_proven && !plan.is_complete && cluster->blockers.count == 0))
         return FAIL(err, ERROR_TRANSIENT, "cannot tell what is left without a finalizer: %s",
                     blockers_summary(ctx->arena, plan.blockers));
+    if (!is_proven && !plan.is_complete)
+        LOG_WARNING("cannot tell whether a cluster without a finalizer or a record left anything",
+                    {"object", drive->key},
+                    {"detail", blockers_summary(ctx->arena, plan.blockers)});
     if (!is_proven)
         return true;
     if (!plan.is_complete)

@@ -14,7 +14,10 @@
 #define REMINDER_INTERVAL MINUTES(10)
 #define LONGEST_RETRY_AFTER MINUTES(5)
 
+#define MOST_MUTE_CUTS 3
+
 struct reflector {
+    int mute_cuts; /* watches in a row that were cut with nothing heard */
     struct kube_client *client;
     struct kube_query query;
     struct reflector_store *store;
@@ -104,10 +107,11 @@ static bool list(struct reflector *reflector, const struct context *parent, stru
     return true;
 }
 
-/* Whether to resume at once. `was_brief`: it ended as it opened, with no event. */
-static bool judge_end(struct reflector *reflector, enum watch_event_type end, bool was_brief,
-                      struct error *err)
+/* Whether to resume at once. */
+static bool judge_end(struct reflector *reflector, enum watch_event_type end, bool heard,
+                      bool lasted, struct error *err)
 {
+    const bool was_brief = !heard && !lasted;
     const char *plural = reflector->query.resource->plural;
     const bool may_be_chance = end == WATCH_CUT && !reflector->was_cut_at_once;
     reflector->was_cut_at_once = was_brief;
@@ -125,6 +129,9 @@ static bool judge_end(struct reflector *reflector, enum watch_event_type end, bo
         return may_be_chance ||
                FAIL(err, ERROR_UNREACHABLE, "watch %s: the server ended it at once", plural);
     note_watching(reflector);
+    /* A hop that cuts idle streams would hide a dead one for ever. A trial ends before it can. */
+    reflector->mute_cuts = end == WATCH_CUT && !heard ? reflector->mute_cuts + 1 : 0;
+    reflector->on_trial = reflector->mute_cuts >= MOST_MUTE_CUTS;
     return true;
 }
 
@@ -139,7 +146,7 @@ static bool follow(struct reflector *reflector, const struct context *ctx, struc
             return false;
         if (event.object == NULL) {
             const bool lasted = context_monotonic(ctx) - opened >= SHORTEST_HEALTHY_WATCH;
-            if (!judge_end(reflector, event.type, !heard && !lasted, err))
+            if (!judge_end(reflector, event.type, heard, lasted, err))
                 return false;
             if (lasted)
                 reflector->backoff = (struct backoff){0};

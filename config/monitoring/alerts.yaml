@@ -86,7 +86,7 @@ groups:
           summary: "{{ $labels.reason }} has held the collector back for an hour."
       - alert: MetalTeardownCannotSee
         expr: |
-          max without (instance, pod) (metal_teardown_watches_failing) > 0
+          max without (instance, pod) (metal_teardown_watches_failing{kind!~"MetalStackFirewall.*"}) > 0
           or max without (instance, pod) (metal_teardown_unreadable_objects) > 0
         for: 15m
         labels: {severity: warning}

@@ -78,12 +78,16 @@ static void assert_promtool_accepts(struct world *world, const char *exposition)
         FAIL_TEST("promtool: %s%s", outcome.output, outcome.errors);
 }
 
+/* Only the age of a running deletion says whose it is. */
 static void assert_no_trace_of(const struct shoot *shoot, const char *exposition)
 {
     const struct strings traces = STRINGS(shoot->name, shoot->namespace, shoot->id, shoot->network,
                                           shoot->address, TEST_PROJECT, shoot->world->metal_url);
-    FOR_EACH (trace, traces)
-        assert_lacks(exposition, *trace);
+    const struct strings lines = text_split(shoot->world->arena, exposition, '\n');
+    FOR_EACH (line, lines)
+        FOR_EACH (trace, traces)
+            if (!text_has_prefix(*line, "metal_teardown_deletion_age_seconds{"))
+                assert_lacks(*line, *trace);
 }
 
 static void a_finished_and_a_blocked_teardown_show_as_documented(struct world *world)

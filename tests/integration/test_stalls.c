@@ -1,5 +1,7 @@
 /* Deletions and migrations that stall, or end, outside our own attempts. */
+#include "actuator/record/skips.h"
 #include "tests/support/harness.h"
+#include "tests/support/leftovers.h"
 #include "tests/support/plugin.h"
 #include "tests/support/record_checks.h"
 
@@ -132,6 +134,24 @@ static void a_finalizer_stripped_with_no_controller_is_explained_and_recorded(st
     assert_contains(text, TEXT(world, "ip %s [left behind]", shoot->address));
 }
 
+static void a_stripped_shoot_is_recorded_without_its_secret_and_with_its_skips(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "alpha", .without_webhooks = true);
+    patch_status(world, shoot->infrastructure, "{lastOperation: null}");
+    patch_object(world, shoot->infrastructure,
+                 TEXT(world,
+                      "{metadata: {finalizers: [example.org/audit], annotations: {" SKIPS_ANNOTATION
+                      ": '{\"source\":\"%s\",\"record\":\"lost\",\"skips\":[{\"id\":\"%s\"}]}'}}}",
+                      shoot->uid, shoot->address));
+    delete_object(world, shoot->secret);
+    delete_shoot(shoot);
+
+    start_collector(world, "");
+
+    assert_string_equal(json_string(await_record(shoot, "Abandoned"), "spec.skips[0].id"),
+                        shoot->address);
+}
+
 static void a_stripped_record_is_proof_only_if_the_shoot_is_deleted(struct world *world)
 {
     struct shoot *live = NEW_SHOOT(world, "alpha"), *awaited = NEW_SHOOT(world, "beta");
@@ -238,6 +258,7 @@ int main(void)
         WORLD_TEST(each_deletion_and_migration_has_an_age_while_it_runs),
         WORLD_TEST(a_deletion_that_stock_handles_shows_its_status),
         WORLD_TEST(a_finalizer_stripped_with_no_controller_is_explained_and_recorded),
+        WORLD_TEST(a_stripped_shoot_is_recorded_without_its_secret_and_with_its_skips),
         WORLD_TEST(a_stripped_record_is_proof_only_if_the_shoot_is_deleted),
         WORLD_TEST(a_move_or_a_finished_teardown_is_no_stripped_finalizer),
         WORLD_TEST(a_stuck_migration_is_listed_with_its_firewall),

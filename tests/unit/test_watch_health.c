@@ -124,8 +124,16 @@ static void a_cut_stream_resumes_at_once_and_is_no_trouble(void **state)
 {
     (void)state;
     SCOPED_ARENA(arena);
-    assert_string_equal(story_of(arena, "c0cecc"), "Lc0cecc");
-    assert_int_equal(bench.now, SECONDS(50));
+    assert_string_equal(story_of(arena, "c0ce"), "Lc0ce");
+    assert_int_equal(bench.now, SECONDS(30));
+}
+
+static void streams_that_are_always_cut_unheard_must_pass_a_short_trial(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    assert_string_equal(story_of(arena, "ccchccch"), "Lccchccch");
+    assert_contains(story_of(arena, "cccc"), "Lcccc!");
 }
 
 static void streams_that_are_cut_as_they_open_are_trouble(void **state)
@@ -155,6 +163,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cut_stream_resumes_at_once_and_is_no_trouble),
+        cmocka_unit_test(streams_that_are_always_cut_unheard_must_pass_a_short_trial),
         cmocka_unit_test(streams_that_are_cut_as_they_open_are_trouble),
         cmocka_unit_test(silence_is_noticed_within_90_seconds_and_named),
         cmocka_unit_test(after_silence_a_watch_must_prove_itself_and_lists_stand_in),

@@ -1,7 +1,7 @@
 {{- if eq .Values.mode "gardener" }}
 {{- /* The policies behind the pod's labels exist only in gardenlet's namespaces. In any other, the
 policy for the shoots' API servers would be the pod's only way out. */}}
-{{- $egress := empty .Values.gardener | ternary ((.Values.networkPolicy).egress | default list) list }}
+{{- $egress := empty .Values.gardener | ternary (dig "egress" (list dict) (.Values.networkPolicy | default dict)) list }}
 {{- with (.Values.networkPolicy).metalAPI }}
 {{- if .namespace }}
 {{- $namespace := dict "matchLabels" (dict "kubernetes.io/metadata.name" .namespace) }}

@@ -10,7 +10,7 @@
 - apiGroups: [cluster.x-k8s.io]
   resources: [machines]
   verbs: [get, list, watch, patch]
-{{- if .Values.rbac.firewallTemplates }}
+{{- if dig "firewallTemplates" true .Values.rbac }}
 # To hold a firewall template for as long as a firewall deployment needs it.
 - apiGroups: [infrastructure.cluster.x-k8s.io]
   resources: [metalstackfirewalltemplates]
