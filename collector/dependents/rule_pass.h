@@ -4,7 +4,7 @@
  * follows a direct read of the owner. Runs on its context's thread. */
 #pragma once
 
-#include "collector/dependents/orphan_rule.h"
+#include "policy/orphans/rule.h"
 
 struct rule_pass {
     struct kube_client *kube;

@@ -1,7 +1,7 @@
 /* The collector of Kubernetes dependents: the built-in rule, and OrphanRules. */
 #include "base/net/http.h"
 #include "collector/dependents/dependents.h"
-#include "collector/dependents/orphan_rule.h"
+#include "policy/orphans/rule.h"
 #include "tests/support/examples.h"
 #include "tests/support/harness.h"
 #include "tests/support/meddler.h"

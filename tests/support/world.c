@@ -6,8 +6,8 @@
 
 #include "actuator/record/record.h"
 #include "base/net/http.h"
-#include "collector/dependents/orphan_rule.h"
 #include "kubeclient/list.h"
+#include "policy/orphans/rule.h"
 #include "policy/policy.h"
 #include "tests/support/capi.h"
 #include "tests/support/metal.h"

@@ -1,4 +1,4 @@
-#include "collector/dependents/orphan_rule.h"
+#include "policy/orphans/rule.h"
 
 #include <string.h>
 
