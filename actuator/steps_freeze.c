@@ -10,13 +10,17 @@ struct freezing {
     struct arena *arena;
     struct frozen_steps steps;
     size_t bytes;
+    const struct step_scope *scope;
 };
 
 static void add_steps(struct freezing *freezing, const json *policy, enum step_phase phase)
 {
     struct arena *arena = freezing->arena;
+    const bool for_one_cluster = !text_is_empty(json_string(policy, "spec.cluster"));
     JSON_EACH (written, json_member(json_at(policy, "spec"), step_phase_key(phase))) {
-        json *definition = json_copy(arena, written);
+        json *memory = json_new_object(arena);
+        json *definition =
+            step_trim(arena, written, phase, for_one_cluster, freezing->scope, memory);
         const size_t bytes = strlen(json_print(arena, definition));
         if (freezing->bytes + bytes > FROZEN_STEP_BYTES) {
             definition = json_new_object(arena);
@@ -31,9 +35,9 @@ static void add_steps(struct freezing *freezing, const json *policy, enum step_p
             (struct frozen_step){
                 .id = text_format(arena, "%s/%s", kube_name(policy), json_string(written, "name")),
                 .phase = phase,
-                .for_one_cluster = !text_is_empty(json_string(policy, "spec.cluster")),
+                .for_one_cluster = for_one_cluster,
                 .definition = definition,
-                .memory = json_new_object(arena),
+                .memory = memory,
             });
     }
 }
@@ -41,7 +45,7 @@ static void add_steps(struct freezing *freezing, const json *policy, enum step_p
 struct blockers steps_freeze(const struct context *ctx, struct kube_client *kube,
                              const struct cluster *cluster, struct record_status *state)
 {
-    struct freezing freezing = {.arena = ctx->arena};
+    struct freezing freezing = {.arena = ctx->arena, .scope = &cluster->scope};
     struct blockers blockers = {0};
     struct error err;
     if (state->steps_are_frozen)

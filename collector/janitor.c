@@ -1,6 +1,7 @@
 #include "collector/janitor.h"
 
 #include "actuator/reconcile.h"
+#include "actuator/record/records.h"
 #include "base/metrics.h"
 #include "kubeclient/list.h"
 
@@ -21,6 +22,10 @@ static bool tend(const struct actuator *actuator, const struct context *parent, 
     SCOPED_CONTEXT(ctx, parent);
     struct record record = record_decode(ctx.arena, object);
     *abandoned += record.state.phase == PHASE_ABANDONED;
+    /* An ended record is written without its Secrets, but an older controller kept them. */
+    if (phase_has_ended(record.state.phase) && status_holds_secret(&record.state) &&
+        !record_update(&ctx, actuator->kube, &record, err))
+        return false;
     struct provider *provider = providers_find(actuator->providers, record.target.source.kind);
     if (record.state.phase != PHASE_DONE)
         return provider == NULL || teardown_close_if_stripped(provider, &ctx, &record, err);

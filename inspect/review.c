@@ -54,6 +54,35 @@ static bool has_problem_at(struct policy_problems problems, const char *path)
     return false;
 }
 
+static void add_notes(struct review *review, const json *policy, struct policy_problems problems)
+{
+    FOR_EACH (fact, problems.facts)
+        VECTOR_PUSH(review->arena, review->remarks,
+                    (struct remark){REMARK_VALID, locate(review, policy, *fact)});
+    FOR_EACH (warning, problems.warnings)
+        VECTOR_PUSH(review->arena, review->remarks,
+                    (struct remark){REMARK_WARNING, locate(review, policy, *warning)});
+}
+
+static void review_size(struct review *review, const json *policy)
+{
+    const size_t bytes = strlen(json_print(review->arena, policy)),
+                 most_annotation_bytes = (size_t)256 << 10;
+    if (bytes > POLICY_MOST_BYTES)
+        report(review, policy,
+               (struct policy_problem){
+                   "spec", "is more than the API server stores; " POLICY_SIZE_ADVICE, 0});
+    else if (bytes > most_annotation_bytes)
+        VECTOR_PUSH(review->arena, review->remarks,
+                    (struct remark){REMARK_WARNING,
+                                    locate(review, policy,
+                                           (struct policy_problem){
+                                               "spec",
+                                               "is too large for kubectl apply without "
+                                               "--server-side; use that, or " POLICY_SIZE_ADVICE,
+                                               0})});
+}
+
 static void review_policy(struct review *review, const json *policy)
 {
     const size_t before = review->problems;
@@ -66,6 +95,9 @@ static void review_policy(struct review *review, const json *policy)
     const struct policy_problems problems = policy_check(review->arena, policy, false);
     FOR_EACH (problem, problems)
         report(review, policy, *problem);
+    if (problems.count == 0)
+        review_size(review, policy);
+    add_notes(review, policy, problems);
 
     const struct policy_problems when_shared = policy_check(review->arena, policy, true);
     FOR_EACH (problem, when_shared)

@@ -46,6 +46,13 @@ bool place_blame(struct place place, int line, const struct error *err)
     return false;
 }
 
+void place_note(struct place place, struct policy_notes *notes, int line, const char *message)
+{
+    VECTOR_PUSH(place.arena, *notes,
+                (struct policy_problem){text_printable(place.arena, place.path),
+                                        text_printable(place.arena, message), line});
+}
+
 static bool has_type(struct place place, bool has_it, const char *type)
 {
     if (place.value != NULL && !has_it)

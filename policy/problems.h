@@ -11,8 +11,13 @@ struct policy_problem {
     int line; /* within the string at `path`, from 1; 0 if it is about the whole */
 };
 
+struct policy_notes {
+    VECTOR_OF(struct policy_problem);
+};
+
 struct policy_problems {
     VECTOR_OF(struct policy_problem);
+    struct policy_notes warnings, facts; /* neither makes a policy invalid */
 };
 
 /* A value under inspection. `value` is NULL if it is absent. */
@@ -29,6 +34,8 @@ PRINTF_LIKE(2, 3) void place_report(struct place place, const char *format, ...)
 #define PLACE_FAIL(place, ...) (place_report((place), __VA_ARGS__), false)
 /* Reports the error's message, about one line of the string unless `line` is 0. Always false. */
 bool place_blame(struct place place, int line, const struct error *err);
+/* Adds to the warnings or the facts. */
+void place_note(struct place place, struct policy_notes *notes, int line, const char *message);
 
 /* Each is true if the value is there and of that type. Another type is reported. */
 bool place_is_string(struct place place);

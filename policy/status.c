@@ -4,12 +4,25 @@
 #include "kubeclient/object.h"
 
 #define MAX_LISTED_PROBLEMS 100
+#define MAX_LISTED_NOTES 10
 #define MAX_PATH_BYTES 512
+
+static const char *with_notes(struct arena *arena, const char *text, const char *label,
+                              struct policy_notes notes)
+{
+    for (size_t i = 0; i < notes.count && i < MAX_LISTED_NOTES; i++)
+        text = text_format(arena, "%s. %s%s: %s", text, label, notes.items[i].path,
+                           text_shorten(arena, notes.items[i].message, MAX_PATH_BYTES));
+    return notes.count > MAX_LISTED_NOTES
+               ? text_format(arena, "%s (and %zu more)", text, notes.count - MAX_LISTED_NOTES)
+               : text;
+}
 
 static const char *summarize(struct arena *arena, struct policy_problems problems)
 {
     if (problems.count == 0)
-        return "no problems were found";
+        return with_notes(arena, with_notes(arena, "no problems were found", "", problems.facts),
+                          "Warning: ", problems.warnings);
     const char *more =
         problems.count > 1 ? text_format(arena, " (and %zu more)", problems.count - 1) : "";
     return text_format(arena, "%s: %s%s",

@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "kubeclient/names.h"
+#include "policy/hooks/hook.h"
 
 #define DEFAULT_TIMEOUT MINUTES(5)
 #define MAX_TIMEOUT_LENGTH 32
-#define MAX_MANIFEST_BYTES ((size_t)128 << 10)
+#define MANIFESTS "hooks.manifests"
+#define REFUSAL "refused"
 
 static const struct step_action *const actions[] = {&scale_down_action, &sweep_action,
                                                     &hooks_action};
@@ -62,9 +64,10 @@ static void read_action(struct place action, const struct step_scope *scope, str
         place_report(in, "Workload is not allowed in postDelete, when that cluster is gone");
     check_string_values(place_member(action, "match"));
     check_string_values(place_member(action, "podLabels"));
-    if (strlen(json_string(action.value, "manifests")) > MAX_MANIFEST_BYTES)
-        place_report(place_member(action, "manifests"), "is larger than %zu KiB",
-                     MAX_MANIFEST_BYTES >> 10);
+    if (strlen(json_string(action.value, "manifests")) > POLICY_MOST_BYTES)
+        place_report(place_member(action, "manifests"),
+                     "is larger than the %zu KiB that the API server stores; " POLICY_SIZE_ADVICE,
+                     POLICY_MOST_BYTES >> 10);
 
     /* The action would only say the same again. */
     if (action.problems->count == known)
@@ -107,5 +110,40 @@ bool step_read(const json *definition, enum step_phase phase, bool for_one_clust
     struct policy_problems problems = {0};
     step_inspect((struct place){scratch, &problems, "", definition}, phase, for_one_cluster, scope,
                  step);
+    if (json_is_string(json_at(definition, REFUSAL)))
+        return FAIL(err, ERROR_INVALID, "%s", json_string(definition, REFUSAL));
     return problems_are_none(problems, err);
+}
+
+json *step_trim(struct arena *arena, const json *definition, enum step_phase phase,
+                bool for_one_cluster, const struct step_scope *scope, json *memory)
+{
+    json *kept = json_copy(arena, definition);
+    const char *manifests = json_string(definition, MANIFESTS);
+    if (text_is_empty(manifests))
+        return kept;
+    /* What the cluster lacks now, it may have when the step runs. */
+    const struct step_scope example = scope_example(scope->shares_namespace);
+    const bool is_known = !text_is_empty(scope->id) && !text_is_empty(scope->project);
+    SCOPED_ARENA(scratch);
+    struct step step;
+    struct error err;
+    if (step_read(definition, phase, for_one_cluster, is_known ? scope : &example, &step, &err)) {
+        json_set_string(kept, MANIFESTS, hooks_trim(scratch, manifests, phase, memory));
+    } else {
+        json_set_string(kept, MANIFESTS, "");
+        json_set_string(kept, REFUSAL, err.message);
+    }
+    return kept;
+}
+
+const json *step_conceal(struct arena *arena, const json *definition, enum step_phase phase)
+{
+    const char *manifests = json_string(definition, MANIFESTS);
+    const char *concealed = hooks_conceal(arena, manifests, phase);
+    if (concealed == manifests)
+        return definition;
+    json *copy = json_copy(arena, definition);
+    json_set_string(copy, MANIFESTS, concealed);
+    return copy;
 }

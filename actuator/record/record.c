@@ -6,8 +6,10 @@
 
 #include "actuator/record/skips.h"
 #include "kubeclient/object.h"
+#include "policy/hooks/hook.h"
 
 #define MESSAGE_LIMIT 2048
+#define LAST_FAILURE "lastFailure" /* the one message in a step's memory */
 
 const struct kube_resource teardown_records = {"metal-teardown.dev/v1alpha1", "Teardown",
                                                "teardowns", false};
@@ -36,7 +38,8 @@ static const char *copy_of(struct arena *arena, const json *object, const char *
 static void set_message(json *object, const char *message)
 {
     SCOPED_ARENA(arena);
-    json_set_nonempty(object, "message", text_shorten(arena, message, MESSAGE_LIMIT));
+    json_set_nonempty(object, "message",
+                      text_shorten(arena, text_printable(arena, message), MESSAGE_LIMIT));
 }
 
 static void set_list(json *object, const char *path, struct strings list)
@@ -172,7 +175,55 @@ static bool resources_encode(struct resource_entries resources, json *list)
     return true;
 }
 
-void status_encode(const struct record_status *state, json *status)
+static void steps_encode(struct frozen_steps steps, bool conceals, json *list)
+{
+    SCOPED_ARENA(arena);
+    struct frozen_steps written = {0};
+    FOR_EACH (step, steps) {
+        struct frozen_step copy = *step;
+        if (conceals)
+            copy.definition = step_conceal(arena, step->definition, step->phase);
+        copy.message = text_printable(arena, step->message);
+        copy.memory = json_copy(arena, step->memory);
+        json_set_nonempty(copy.memory, LAST_FAILURE,
+                          text_printable(arena, json_string(step->memory, LAST_FAILURE)));
+        copy.preview.lines = (struct strings){0};
+        FOR_EACH (line, step->preview.lines)
+            VECTOR_PUSH(arena, copy.preview.lines, text_printable(arena, *line));
+        VECTOR_PUSH(arena, written, copy);
+    }
+    frozen_steps_encode(written, list);
+}
+
+bool status_holds_secret(const struct record_status *state)
+{
+    SCOPED_ARENA(arena);
+    FOR_EACH (step, state->steps)
+        if (step_conceal(arena, step->definition, step->phase) != step->definition)
+            return true;
+    return false;
+}
+
+/* A stored message may quote a Secret of its steps, from a server's refusal or a pod's log. */
+static void hide_quoted_secrets(struct arena *arena, struct record_status *state)
+{
+    struct strings values = {0};
+    FOR_EACH (step, state->steps)
+        hooks_find_secrets(arena, json_string(step->definition, "hooks.manifests"), &values);
+    if (values.count == 0)
+        return;
+    state->message = hooks_hide_secrets(arena, values, state->message);
+    FOR_EACH (blocker, state->blockers)
+        blocker->message = hooks_hide_secrets(arena, values, blocker->message);
+    FOR_EACH (step, state->steps) {
+        step->message = hooks_hide_secrets(arena, values, step->message);
+        json_set_nonempty(
+            step->memory, LAST_FAILURE,
+            hooks_hide_secrets(arena, values, json_string(step->memory, LAST_FAILURE)));
+    }
+}
+
+static void encode_status(const struct record_status *state, bool conceals, json *status)
 {
     struct blockers blockers = state->blockers;
     if (blockers.count > RECORD_MOST_BLOCKERS)
@@ -193,10 +244,20 @@ void status_encode(const struct record_status *state, json *status)
     json_set_bool(status, "inventoryComplete", state->ledger.could_look);
     blockers_encode(blockers, json_ensure_array(status, "blockers"));
     json_set_bool(status, "stepsFrozen", state->steps_are_frozen);
-    frozen_steps_encode(state->steps, json_ensure_array(status, "steps"));
+    steps_encode(state->steps, conceals, json_ensure_array(status, "steps"));
     const bool whole =
         resources_encode(state->ledger.resources, json_ensure_array(status, "resources"));
     json_set_bool(status, "truncated", state->is_truncated || !whole);
+}
+
+void status_encode(const struct record_status *state, json *status)
+{
+    encode_status(state, phase_has_ended(state->phase), status);
+}
+
+void status_show(const struct record_status *state, json *status)
+{
+    encode_status(state, true, status);
 }
 
 struct record record_decode(struct arena *arena, const json *object)
@@ -227,6 +288,7 @@ struct record record_decode(struct arena *arena, const json *object)
     record.target.saw_own_network = record.state.ledger.saw_own_network;
     JSON_EACH (entry, json_at(status, "resources"))
         VECTOR_PUSH(arena, record.state.ledger.resources, resource_decode(arena, entry));
+    hide_quoted_secrets(arena, &record.state);
     return record;
 }
 

@@ -33,5 +33,9 @@ struct target target_decode(struct arena *arena, const json *spec);
 void target_encode(const struct target *target, json *spec);
 /* Every field is set, to null if it is empty, so that the result serves as a merge patch. */
 void status_encode(const struct record_status *state, json *status);
+/* The same for people to see: even while the record is open, it holds no Secret's data. */
+void status_show(const struct record_status *state, json *status);
+/* Whether a step's definition holds a Secret's data, which only an open record needs. */
+bool status_holds_secret(const struct record_status *state);
 struct blockers blockers_decode(struct arena *arena, const json *list);
 void blockers_encode(struct blockers blockers, json *list);

@@ -101,6 +101,24 @@ static bool attach(struct reader *reader, struct place place, json *node)
     return true;
 }
 
+/* A flaw is a raw node that holds its cause, so an alias takes it along. */
+static bool add_flaw(struct reader *reader, struct place place, int line, const char *cause,
+                     json **node)
+{
+    if (reader->source.scalars != YAML_TOLERANT)
+        return refuse(reader, line, cause);
+    *node = must_have(cJSON_CreateRaw(cause));
+    place.line = line;
+    return attach(reader, place, *node);
+}
+
+static bool add_flaw_inside(struct reader *reader, json *container, int line, const char *cause)
+{
+    json *flaw = NULL;
+    const struct place place = {.parent = container, .key = json_is_object(container) ? "" : NULL};
+    return add_flaw(reader, place, line, cause, &flaw);
+}
+
 static bool copy_node(struct reader *reader, struct place place, const json *original, json **node);
 
 static bool copy_children(struct reader *reader, json *parent, int depth, const json *original)
@@ -141,7 +159,7 @@ static bool scalar_text(const struct reader *reader, const char **text)
     const size_t length = reader->event.data.scalar.length;
     if (strlen(*text) == length)
         return true;
-    if (reader->source.scalars != YAML_TYPED)
+    if (reader->source.scalars == YAML_AS_STRINGS)
         return refuse(reader, event_line(reader), "a string holds a NUL character");
     SCOPED_BUFFER(whole);
     for (size_t at = 0; at <= length; at += strlen(*text + at) + 1)
@@ -162,29 +180,31 @@ static bool read_scalar(struct reader *reader, struct place place, json **node)
                           STRINGS(YAML_NULL_TAG, YAML_BOOL_TAG, YAML_INT_TAG, YAML_FLOAT_TAG), tag);
     if (tag != NULL && !typed &&
         !strings_contain(STRINGS(YAML_STR_TAG, YAML_TIMESTAMP_TAG, "!"), tag))
-        return refuse(reader, event_line(reader),
-                      "this tag is not supported; quote a value that starts with !");
+        return add_flaw(reader, place, event_line(reader),
+                        "this tag is not supported; quote a value that starts with !", node);
 
-    if (typed && (reader->source.scalars == YAML_TYPED || yaml_plain_is_null(text)))
+    if (typed && (reader->source.scalars != YAML_AS_STRINGS || yaml_plain_is_null(text)))
         *node = yaml_plain_value(text);
     else
         *node = must_have(cJSON_CreateString(text));
     if (*node == NULL)
-        return refuse(reader, event_line(reader), "JSON cannot hold this number exactly; quote it");
+        return add_flaw(reader, place, event_line(reader),
+                        "JSON cannot hold this number exactly; quote it", node);
     return attach(reader, place, *node);
 }
 
-static bool check_tag(const struct reader *reader, const yaml_char_t *tag, const char *expected)
+static bool check_tag(struct reader *reader, json *container, const yaml_char_t *tag,
+                      const char *expected)
 {
     return tag == NULL || text_equal((const char *)tag, expected) ||
-           refuse(reader, event_line(reader), "this tag is not supported");
+           add_flaw_inside(reader, container, event_line(reader), "this tag is not supported");
 }
 
 static bool read_sequence(struct reader *reader, struct place place, json **node)
 {
     *node = must_have(cJSON_CreateArray());
     if (!attach(reader, place, *node) ||
-        !check_tag(reader, reader->event.data.sequence_start.tag, YAML_SEQ_TAG))
+        !check_tag(reader, *node, reader->event.data.sequence_start.tag, YAML_SEQ_TAG))
         return false;
     while (advance(reader)) {
         if (reader->event.type == YAML_SEQUENCE_END_EVENT)
@@ -210,6 +230,18 @@ static int compare_members(const void *left_member, const void *right_member)
                       : (left->position > right->position) - (left->position < right->position);
 }
 
+static bool supersede(struct reader *reader, json *mapping, json **kept, json *repeated)
+{
+    SCOPED_ARENA(scratch);
+    const char *cause = text_format(
+        scratch, "the key \"%s\" is already on line %d",
+        text_printable(scratch, text_shorten(scratch, repeated->string, 64)), yaml_line(*kept));
+    /* An anchor may still point into it. */
+    arena_adopt(reader->scratch, cJSON_DetachItemViaPointer(mapping, *kept), destroy_root);
+    *kept = repeated;
+    return add_flaw_inside(reader, mapping, yaml_line(repeated), cause);
+}
+
 /* The first `written` members must differ. The rest were merged in, and yield to earlier ones.
  * Sorting keeps a large mapping from taking quadratic time. */
 static bool settle_keys(struct reader *reader, json *mapping, size_t written)
@@ -221,19 +253,15 @@ static bool settle_keys(struct reader *reader, json *mapping, size_t written)
         members[count] = (struct member){node, count};
     qsort(members, count, sizeof(*members), compare_members);
 
-    const json *kept = NULL;
+    json *kept = NULL;
     for (size_t i = 0; i < count; i++) {
         json *node = members[i].node;
         if (kept == NULL || !text_equal(kept->string, node->string))
             kept = node;
         else if (members[i].position >= written)
             cJSON_Delete(cJSON_DetachItemViaPointer(mapping, node));
-        else
-            return refuse(
-                reader, yaml_line(node),
-                text_format(scratch, "the key \"%s\" is already on line %d",
-                            text_printable(scratch, text_shorten(scratch, kept->string, 64)),
-                            yaml_line(kept)));
+        else if (!supersede(reader, mapping, &kept, node))
+            return false;
     }
     return true;
 }
@@ -254,18 +282,29 @@ static bool merge(struct reader *reader, json *mapping, int depth, const json *f
     return true;
 }
 
+/* Both the key and the value are read and dropped. */
+static bool read_odd_member(struct reader *reader, json *mapping, int depth, const char *cause)
+{
+    const struct place aside = {.line = event_line(reader), .depth = depth + 1};
+    json *dropped = NULL;
+    return add_flaw_inside(reader, mapping, aside.line, cause) &&
+           read_node(reader, aside, &dropped) && advance(reader) &&
+           read_node(reader, aside, &dropped);
+}
+
 /* Reads a key and its value. The value of a merge key goes to *merged instead. */
 static bool read_member(struct reader *reader, json *mapping, int depth, json **merged)
 {
     struct place place = {mapping, NULL, event_line(reader), depth + 1};
     if (reader->event.type != YAML_SCALAR_EVENT)
-        return refuse(reader, place.line,
-                      "a key must be a string; quote a value that starts with {");
+        return read_odd_member(reader, mapping, depth,
+                               "a key must be a string; quote a value that starts with {");
     if (!scalar_text(reader, &place.key))
         return false;
     if (text_equal(place.key, "<<") && reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
         if (*merged != NULL)
-            return refuse(reader, place.line, "a second <<; give the first one a list instead");
+            return read_odd_member(reader, mapping, depth,
+                                   "a second <<; give the first one a list instead");
         place = (struct place){.line = place.line, .depth = place.depth};
         return advance(reader) && read_node(reader, place, merged);
     }
@@ -279,7 +318,7 @@ static bool read_mapping(struct reader *reader, struct place place, json **node)
 {
     *node = must_have(cJSON_CreateObject());
     if (!attach(reader, place, *node) ||
-        !check_tag(reader, reader->event.data.mapping_start.tag, YAML_MAP_TAG))
+        !check_tag(reader, *node, reader->event.data.mapping_start.tag, YAML_MAP_TAG))
         return false;
     json *merged = NULL;
     while (advance(reader)) {
@@ -376,4 +415,50 @@ bool yaml_parse(struct arena *arena, struct yaml_source source, json **document,
 int yaml_line(const json *node)
 {
     return node == NULL ? 0 : node->valueint;
+}
+
+const char *yaml_flaw(const json *node, int *line)
+{
+    if (cJSON_IsRaw(node)) {
+        *line = yaml_line(node);
+        return node->valuestring;
+    }
+    JSON_EACH (child, node) {
+        const char *cause = yaml_flaw(child, line);
+        if (cause != NULL)
+            return cause;
+    }
+    return NULL;
+}
+
+static void blank_flaws(json *node)
+{
+    if (cJSON_IsRaw(node))
+        node->type = cJSON_NULL;
+    for (json *child = node->child; child != NULL; child = child->next)
+        blank_flaws(child);
+}
+
+/* JSON is YAML, once the characters that YAML refuses or takes for a line break are escaped. */
+char *yaml_print(struct arena *arena, const json *node)
+{
+    SCOPED_ARENA(scratch);
+    SCOPED_BUFFER(out);
+    json *copy = json_copy(scratch, node);
+    blank_flaws(copy);
+    buffer_add(&out, "---\n");
+    for (const char *text = json_print(scratch, copy); *text != '\0';) {
+        const size_t valid = text_utf8_length(text, strnlen(text, 4)),
+                     length = valid > 0 ? valid : 1;
+        unsigned code = (unsigned char)text[0] & (length == 1 ? 0xffU : 0x7fU >> length);
+        for (size_t i = 1; i < length; i++)
+            code = code << 6 | ((unsigned char)text[i] & 0x3fU);
+        if (code >= 0x7f)
+            buffer_format(&out, "\\U%08x", code);
+        else
+            buffer_append(&out, text, length);
+        text += length;
+    }
+    buffer_add(&out, "\n");
+    return buffer_finish(&out, arena);
 }

@@ -13,6 +13,7 @@
 
 enum yaml_scalars {
     YAML_TYPED,      /* as kubectl reads them: plain `yes` is true and plain `010` is 8 */
+    YAML_TOLERANT,   /* as YAML_TYPED, but a value that it refuses is left for yaml_flaw() */
     YAML_AS_STRINGS, /* all but null stay as written, for a reader that knows each field's type */
 };
 
@@ -36,6 +37,11 @@ MUST_CHECK bool yaml_parse(struct arena *arena, struct yaml_source source, json 
 /* The line, from 1, on which a node parsed here starts; for a member, the line of its key. Copies
  * keep their lines. 0 for NULL. */
 int yaml_line(const json *node);
+/* The first thing in a YAML_TOLERANT tree that YAML_TYPED refuses, or NULL: a repeated key, of
+ * which the last counts, an unknown tag or an inexact number. *line is set with it. */
+const char *yaml_flaw(const json *node, int *line);
+/* One document, with its "---", that reads back as `node`. A flaw becomes null. */
+char *yaml_print(struct arena *arena, const json *node);
 /* Reads any YAML spelling of a boolean. Returns false if `text` is none of them. */
 bool yaml_boolean(const char *text, bool *flag);
 bool yaml_plain_is_null(const char *text);

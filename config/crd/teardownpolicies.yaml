@@ -174,10 +174,14 @@ spec:
                             type: object
                             additionalProperties: {type: string}
                           manifests:
-                            description: Objects as helm template prints them, at most 128 KiB.
+                            description: Objects as helm template prints them. Only the hooks of this phase are used.
                             type: string
                             minLength: 1
-                            maxLength: 131072
+                            x-kubernetes-validations:
+                            - message: >-
+                                is more than the API server stores; paste only the hooks, with
+                                helm template --show-only
+                              rule: size(self) <= 1572864
               postDelete:
                 description: Run in order after the release, before the finalizer is removed.
                 <<: *steps

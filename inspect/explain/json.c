@@ -59,7 +59,7 @@ json *explanation_encode(struct arena *arena, const struct explanation *explanat
     json_set_time(object, "since", snapshot->since);
     if (snapshot->record != NULL) {
         json_set_string(object, "record.name", snapshot->record->name);
-        status_encode(&snapshot->record->state, json_ensure_object(object, "record.status"));
+        status_show(&snapshot->record->state, json_ensure_object(object, "record.status"));
     }
     encode_node(&explanation->root, json_ensure_object(object, "tree"));
     json_set_strings(object, "unread", explanation->unread);

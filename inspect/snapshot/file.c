@@ -31,7 +31,7 @@ static void survey_encode(const struct survey *survey, json *object)
     json_set_strings(spec, "heldAddresses", target->held_addresses);
     json_set_bool(spec, "sawOwnNetwork", target->saw_own_network);
 
-    status_encode(&survey->state, json_ensure_object(object, "status"));
+    status_show(&survey->state, json_ensure_object(object, "status"));
     blockers_encode(survey->blockers, json_ensure_array(object, "obstacles"));
     json_set_strings(object, "unread", survey->unread);
     json_set_strings(object, "webhooks", survey->webhooks);
@@ -47,7 +47,7 @@ static json *recorded_encode(struct arena *arena, const struct record *record)
     json_set_string(object, "metadata.resourceVersion", record->version);
     json_set_time_micro(object, "metadata.creationTimestamp", record->created);
     target_encode(&record->target, json_ensure_object(object, "spec"));
-    status_encode(&record->state, json_ensure_object(object, "status"));
+    status_show(&record->state, json_ensure_object(object, "status"));
     return object;
 }
 

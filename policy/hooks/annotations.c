@@ -1,5 +1,7 @@
 #include "policy/hooks/internal.h"
 
+#include <ctype.h>
+
 #include "kubeclient/object.h"
 
 enum delete_policy {
@@ -11,12 +13,13 @@ enum delete_policy {
 struct vocabulary {
     const char *phases[2];   /* by enum step_phase */
     const char *policies[3]; /* by enum delete_policy */
+    bool ignores_case;
 };
 
-static const struct vocabulary helm = {{"pre-delete", "post-delete"},
-                                       {"before-hook-creation", "hook-succeeded", "hook-failed"}};
-static const struct vocabulary argo = {{"PreDelete", "PostDelete"},
-                                       {"BeforeHookCreation", "HookSucceeded", "HookFailed"}};
+static const struct vocabulary helm = {
+    {"pre-delete", "post-delete"}, {"before-hook-creation", "hook-succeeded", "hook-failed"}, true};
+static const struct vocabulary argo = {
+    {"PreDelete", "PostDelete"}, {"BeforeHookCreation", "HookSucceeded", "HookFailed"}, false};
 
 /* The first weight that is set counts. */
 static const struct family {
@@ -35,16 +38,20 @@ static const char *annotation(struct arena *arena, const json *object, const cha
     return json_scalar_text(arena, json_member(json_at(object, "metadata.annotations"), key));
 }
 
-static struct strings listed(struct arena *arena, const json *object, const char *key)
+static struct strings listed(struct arena *arena, const json *object, const char *key,
+                             const struct vocabulary *words)
 {
-    return text_split(arena, annotation(arena, object, key), ',');
+    char *text = text_copy(arena, annotation(arena, object, key));
+    for (char *letter = text; words->ignores_case && *letter != '\0'; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return text_split(arena, text, ',');
 }
 
 bool hook_is_for_phase(const json *object, enum step_phase phase)
 {
     SCOPED_ARENA(arena);
     for (size_t i = 0; i < COUNT_OF(families); i++)
-        if (strings_contain(listed(arena, object, families[i].hook),
+        if (strings_contain(listed(arena, object, families[i].hook, families[i].words),
                             families[i].words->phases[phase]))
             return true;
     return false;
@@ -67,22 +74,30 @@ static bool read_weight(struct arena *arena, const json *object, int64_t *weight
     return true;
 }
 
-static bool read_policies(struct arena *arena, const json *object, const struct family *family,
-                          struct hook_rules *rules, struct error *err)
+static void read_policies(struct arena *arena, const json *object, const struct family *family,
+                          struct hook_rules *rules, struct strings *unknown)
 {
     const char *const *known = family->words->policies;
-    const struct strings names = listed(arena, object, family->delete_policy);
+    const struct strings names = listed(arena, object, family->delete_policy, family->words);
     FOR_EACH (name, names) {
         const int policy = names_index(known, COUNT_OF(family->words->policies), *name, -1);
         if (policy < 0)
-            return FAIL(err, ERROR_INVALID, "%s: unknown policy \"%s\"; there are %s, %s and %s",
-                        family->delete_policy, text_printable(arena, *name), known[0], known[1],
-                        known[2]);
+            VECTOR_PUSH(
+                arena, *unknown,
+                text_format(
+                    arena, "%s: unknown policy \"%s\" has no effect; there are %s, %s and %s",
+                    family->delete_policy, text_printable(arena, text_shorten(arena, *name, 64)),
+                    known[0], known[1], known[2]));
         rules->replaces |= policy == BEFORE_CREATION;
         rules->deleted_on_success |= policy == ON_SUCCESS;
         rules->deleted_on_failure |= policy == ON_FAILURE;
     }
-    return true;
+}
+
+void hook_find_unknown_policies(struct arena *arena, const json *object, struct strings *sentences)
+{
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        read_policies(arena, object, &families[i], &(struct hook_rules){0}, sentences);
 }
 
 bool hook_rules_read(const json *object, struct hook_rules *rules, struct error *err)
@@ -90,8 +105,7 @@ bool hook_rules_read(const json *object, struct hook_rules *rules, struct error 
     SCOPED_ARENA(arena);
     *rules = (struct hook_rules){.runs_alone = kube_has_annotation(object, "helm.sh/hook")};
     for (size_t i = 0; i < COUNT_OF(families); i++)
-        if (!read_policies(arena, object, &families[i], rules, err))
-            return false;
+        read_policies(arena, object, &families[i], rules, &(struct strings){0});
     if (!rules->replaces && !rules->deleted_on_success && !rules->deleted_on_failure)
         rules->replaces = rules->deleted_on_success = true;
     return read_weight(arena, object, &rules->weight, err);

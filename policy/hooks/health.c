@@ -86,9 +86,28 @@ static struct step_result pod_health(struct arena *arena, const json *pod)
     return (struct step_result){STEP_IS_WAITING, with_reason(arena, "has not finished", waiting)};
 }
 
+static struct step_result workflow_health(struct arena *arena, const json *workflow)
+{
+    const char *phase = json_string(workflow, "status.phase");
+    const json *status = json_at(workflow, "status");
+    if (text_equal(phase, "Failed") || text_equal(phase, "Error"))
+        return (struct step_result){STEP_HAS_FAILED, with_reason(arena, "failed", status)};
+    if (text_equal(phase, "Succeeded"))
+        return succeeded;
+    if (kube_is_deleting(workflow))
+        return cut_short;
+    if (json_is_true(workflow, "spec.suspend"))
+        return (struct step_result){STEP_IS_WAITING, "is suspended"};
+    return (struct step_result){
+        STEP_IS_WAITING, text_is_empty(phase) ? "has not been started by Argo Workflows"
+                                              : with_reason(arena, "has not finished", status)};
+}
+
 struct step_result hook_health(struct arena *arena, enum hook_role role, const json *live)
 {
     if (role == HOOK_HELPER)
         return succeeded;
+    if (role == HOOK_WORKFLOW)
+        return workflow_health(arena, live);
     return role == HOOK_JOB ? job_health(arena, live) : pod_health(arena, live);
 }

@@ -1,13 +1,53 @@
 /* The hooks action. Whatever it learns is saved before the object that showed it is deleted. */
+#include <stdio.h>
+
+#include "base/format/yaml.h"
 #include "kubeclient/discovery.h"
 #include "kubeclient/object.h"
 #include "policy/hooks/hook.h"
 #include "policy/hooks/internal.h"
 
+static const char *census(struct arena *arena, size_t hooks, size_t ignored)
+{
+    return text_format(arena, "%zu hook%s; %zu other object%s ignored", hooks,
+                       hooks == 1 ? "" : "s", ignored, ignored == 1 ? " is" : "s are");
+}
+
+static void warn_of_secrets(struct place manifests)
+{
+    SCOPED_ARENA(arena);
+    struct pasted objects;
+    if (!pasted_read(arena, json_string(manifests.value, ""), &objects, &(struct error){0}))
+        return;
+    FOR_EACH (object, objects)
+        if (pasted_holds_secret(*object))
+            place_note(manifests, &manifests.problems->warnings, yaml_line(*object),
+                       text_format(arena,
+                                   "%s %s: whoever may read this policy can read the Secret's data",
+                                   json_string(*object, "kind"), kube_name(*object)));
+}
+
 static bool check_hooks(struct place spec, const struct step *step, const struct step_scope *scope)
 {
-    return hooks_inspect(spec, &(struct step_run){.step = step, .scope = scope, .identity = ""},
-                         &(struct hooks){0});
+    const struct place manifests = place_member(spec, "manifests");
+    struct hooks hooks;
+    warn_of_secrets(manifests);
+    if (!hooks_inspect(spec, &(struct step_run){.step = step, .scope = scope, .identity = ""},
+                       &hooks))
+        return false;
+    FOR_EACH (warning, hooks.warnings)
+        place_note(manifests, &spec.problems->warnings, warning->line, warning->message);
+    if (hooks.ignored > 0)
+        place_note(manifests, &spec.problems->facts, 0,
+                   census(spec.arena, hooks.count, hooks.ignored));
+    return true;
+}
+
+static const char *without_secrets(const struct step_run *run, const char *message)
+{
+    struct strings values = {0};
+    hooks_find_secrets(run->ctx->arena, json_string(run->step->spec, "manifests"), &values);
+    return hooks_hide_secrets(run->ctx->arena, values, message);
 }
 
 /* A hook whose kind is not installed stays unplaced: an earlier hook may yet install it. */
@@ -44,11 +84,12 @@ static bool observe(const struct step_run *run, const struct hook *hook, const j
         hook_note_write(run, hook, note);
         return run->save(run, err);
     }
-    if (live != NULL)
+    if (live != NULL && hook->role != HOOK_WORKFLOW)
         result->message =
             text_format(arena, "%s; %s", result->message, hook_log_clause(run, hook->role, live));
     hook_note_write(run, hook, (struct hook_note){.failures = note.failures + 1});
-    json_set_string(run->memory, "lastFailure", sentence(run, hook, result->message));
+    json_set_string(run->memory, "lastFailure",
+                    without_secrets(run, sentence(run, hook, result->message)));
     return run->save(run, err) && hook_remove(run, hook, err);
 }
 
@@ -72,6 +113,12 @@ static bool advance(const struct step_run *run, const struct hook *hook, struct 
         return observe(run, hook, is_there ? live : NULL, result, err);
     if (is_there && !kube_is_deleting(live))
         return true;
+    if (kube_has_annotation(hook->object, HOOK_CONCEALED_ANNOTATION)) {
+        *result = (struct step_result){
+            STEP_HAS_FAILED,
+            "lost its data when the record ended; reload the policies, or skip the step"};
+        return true;
+    }
     return hook_start(run, hook, &live, result, err) &&
            (result->progress != STEP_IS_DONE || observe(run, hook, live, result, err));
 }
@@ -142,7 +189,7 @@ static const char *with_last_failure(const struct step_run *run, const char *mes
     return text_format(run->ctx->arena, "%s; earlier, %s", message, failure);
 }
 
-static bool run_hooks(const struct step_run *run, struct step_result *result, struct error *err)
+static bool advance_step(const struct step_run *run, struct step_result *result, struct error *err)
 {
     struct hooks hooks;
     *result = (struct step_result){STEP_IS_DONE, ""};
@@ -158,8 +205,16 @@ static bool run_hooks(const struct step_run *run, struct step_result *result, st
         result->message = text_format(run->ctx->arena, "ran %zu hook%s", hooks.count,
                                       hooks.count == 1 ? "" : "s");
     }
-    result->message = with_last_failure(run, result->message);
+    result->message = with_last_failure(run, without_secrets(run, result->message));
     return true;
+}
+
+static bool run_hooks(const struct step_run *run, struct step_result *result, struct error *err)
+{
+    if (advance_step(run, result, err))
+        return true;
+    snprintf(err->message, sizeof(err->message), "%s", without_secrets(run, err->message));
+    return false;
 }
 
 /* Objects without a note are looked for too, since a crash may have come before it was saved. */
@@ -194,6 +249,11 @@ static bool preview_hooks(const struct step_run *run, struct step_preview *found
         if (!hook_note_read(run, hook).succeeded)
             VECTOR_PUSH(arena, found->lines,
                         text_format(arena, "create %s", hook_title(arena, hook)));
+    const size_t ignored = hooks.ignored + (size_t)json_integer(run->memory, HOOK_IGNORED_NOTE);
+    if (ignored > 0)
+        VECTOR_PUSH(arena, found->lines, census(arena, hooks.count, ignored));
+    FOR_EACH (warning, hooks.warnings)
+        VECTOR_PUSH(arena, found->lines, text_format(arena, "warning: %s", warning->message));
     return true;
 }
 

@@ -8,8 +8,25 @@
 
 bool hook_is_for_phase(const json *object, enum step_phase phase);
 MUST_CHECK bool hook_rules_read(const json *object, struct hook_rules *rules, struct error *err);
+/* Adds a sentence for each delete policy that is unknown, and so has no effect. */
+void hook_find_unknown_policies(struct arena *arena, const json *object, struct strings *sentences);
 /* The annotations that mark a hook for this phase, for a message. */
 const char *hook_marks(struct arena *arena, enum step_phase phase);
+
+/* pasted.c: The objects in a step's manifests, hooks or not, and the Secrets among them. Pure. */
+
+#define HOOK_CONCEALED_ANNOTATION "metal-teardown.dev/concealed"
+#define HOOK_IGNORED_NOTE "ignored" /* in a step's memory */
+
+struct pasted {
+    VECTOR_OF(const json *);
+};
+
+/* A List gives its items. The objects may have flaws; see yaml_flaw(). */
+MUST_CHECK bool pasted_read(struct arena *arena, const char *manifests, struct pasted *objects,
+                            struct error *err);
+/* Whether it is or contains a Secret with data. */
+bool pasted_holds_secret(const json *object);
 
 /* manifests.c: From a hooks step to the objects that it creates, in order. Pure. */
 

@@ -13,6 +13,7 @@
 #define GENERATED_SUFFIX 10
 #define GENERATED_PREFIX (63 - GENERATED_SUFFIX) /* a Job's name becomes a label */
 #define LEAST_JOB_TTL 3600
+#define MOST_HOOK_BYTES ((size_t)512 << 10)
 
 struct reading {
     struct arena *arena;
@@ -101,20 +102,28 @@ static void mark(const struct reading *reading, json *object)
 
 static void prepare_workload(const struct reading *reading, struct hook *hook)
 {
-    const char *path = hook->role == HOOK_JOB ? "spec.template.metadata.labels" : "metadata.labels";
+    static const char *const label_paths[] = {[HOOK_JOB] = "spec.template.metadata.labels",
+                                              [HOOK_POD] = "metadata.labels",
+                                              [HOOK_WORKFLOW] = "spec.podMetadata.labels"};
+    const char *path = label_paths[hook->role];
     JSON_EACH (label, reading->pod_labels)
         if (json_member(json_at(hook->object, path), json_name(label)) == NULL)
             json_put_copy(json_ensure_object(hook->object, path), json_name(label), label);
-    /* A Job that goes before its success was seen has failed, and would run for ever. */
-    const char *ttl = "spec.ttlSecondsAfterFinished";
-    if (json_at(hook->object, ttl) != NULL && json_integer(hook->object, ttl) < LEAST_JOB_TTL)
-        json_set_integer(hook->object, ttl, LEAST_JOB_TTL);
+    /* One that goes before its success was seen has failed, and would run for ever. */
+    const struct strings ttls =
+        STRINGS("spec.ttlSecondsAfterFinished", "spec.ttlStrategy.secondsAfterCompletion",
+                "spec.ttlStrategy.secondsAfterSuccess", "spec.ttlStrategy.secondsAfterFailure");
+    FOR_EACH (ttl, ttls)
+        if (json_at(hook->object, *ttl) != NULL && json_integer(hook->object, *ttl) < LEAST_JOB_TTL)
+            json_set_integer(hook->object, *ttl, LEAST_JOB_TTL);
 }
 
 static enum hook_role role_of(const struct hook *hook)
 {
     if (text_equal(hook->kind, "Job") && text_has_prefix(hook->api_version, "batch/"))
         return HOOK_JOB;
+    if (text_equal(hook->kind, "Workflow") && text_has_prefix(hook->api_version, "argoproj.io/"))
+        return HOOK_WORKFLOW;
     return text_equal(hook->kind, "Pod") && text_equal(hook->api_version, "v1") ? HOOK_POD
                                                                                 : HOOK_HELPER;
 }
@@ -136,13 +145,37 @@ static bool read_identity(const json *written, struct hook *hook, struct error *
            FAIL(err, ERROR_INVALID, "%s has neither name nor generateName", hook->kind);
 }
 
+/* The usual message quotes what follows the variable's opening. */
+static bool expand(const struct reading *reading, const json *written, struct hook *hook,
+                   struct error *err)
+{
+    return scope_expand_tree(reading->arena, reading->run->scope, written, &hook->object, err) ||
+           (pasted_holds_secret(written) &&
+            FAIL(err, ERROR_INVALID,
+                 "%s %s has an unknown variable, or one that this cluster lacks", hook->kind,
+                 hook->written_name));
+}
+
+static void add_warnings(struct arena *arena, const json *written, const struct hook *hook,
+                         struct hooks *hooks)
+{
+    struct strings sentences = {0};
+    hook_find_unknown_policies(arena, written, &sentences);
+    FOR_EACH (sentence, sentences)
+        VECTOR_PUSH(arena, hooks->warnings,
+                    (struct policy_problem){
+                        "",
+                        text_format(arena, "%s %s: %s", hook->kind, hook->written_name, *sentence),
+                        yaml_line(written)});
+}
+
 static bool read_hook(const struct reading *reading, const json *written, struct hooks *hooks,
                       struct error *err)
 {
     struct arena *arena = reading->arena;
     struct hook hook = {0};
     if (!read_identity(written, &hook, err) || !hook_rules_read(written, &hook.rules, err) ||
-        !scope_expand_tree(arena, reading->run->scope, written, &hook.object, err))
+        !expand(reading, written, &hook, err))
         return false;
     const bool namespaced = !is_known_cluster_scoped(hook.kind);
     hook.written_namespace = text_or(hook.written_namespace, reading->written_namespace);
@@ -166,6 +199,7 @@ static bool read_hook(const struct reading *reading, const json *written, struct
     hook.role = role_of(&hook);
     if (hook.role != HOOK_HELPER)
         prepare_workload(reading, &hook);
+    add_warnings(arena, written, &hook, hooks);
     VECTOR_PUSH(arena, *hooks, hook);
     return true;
 }
@@ -173,31 +207,39 @@ static bool read_hook(const struct reading *reading, const json *written, struct
 static bool read_object(const struct reading *reading, const json *object, struct hooks *hooks)
 {
     struct error err;
-    if (!json_is_object(object))
-        error_set(&err, ERROR_INVALID, "not a Kubernetes object");
-    else if (!hook_is_for_phase(object, reading->run->step->phase) ||
-             read_hook(reading, object, hooks, &err))
+    int line = yaml_line(object);
+    if (json_is_object(object) && !hook_is_for_phase(object, reading->run->step->phase)) {
+        hooks->ignored++;
         return true;
-    return place_blame(reading->manifests, yaml_line(object), &err);
+    }
+    const char *flaw = yaml_flaw(object, &line);
+    if (flaw != NULL || !json_is_object(object))
+        error_set(&err, ERROR_INVALID, "%s", text_or(flaw, "not a Kubernetes object"));
+    else if (read_hook(reading, object, hooks, &err))
+        return true;
+    return place_blame(reading->manifests, line, &err);
 }
 
 static bool read_manifests(const struct reading *reading, const char *text, struct hooks *hooks)
 {
-    struct yaml_documents documents = {0};
+    struct pasted objects;
     struct error err;
-    if (!yaml_parse_all(reading->arena, (struct yaml_source){NULL, text, YAML_TYPED}, &documents,
-                        &err))
+    size_t bytes = 0;
+    if (!pasted_read(reading->arena, text, &objects, &err))
         return place_blame(reading->manifests, err.line, &err);
-    FOR_EACH (document, documents) {
-        if (!read_object(reading, *document, hooks))
+    FOR_EACH (object, objects) {
+        const size_t before = hooks->count;
+        if (!read_object(reading, *object, hooks))
             return false;
-        if (text_equal(json_string(*document, "kind"), "List"))
-            JSON_EACH (item, json_at(*document, "items"))
-                if (!read_object(reading, item, hooks))
-                    return false;
+        if (hooks->count > before)
+            bytes += strlen(json_print(reading->arena, *object));
         if (hooks->count > HOOKS_PER_STEP)
             return PLACE_FAIL(reading->manifests, "more than %d hooks; split the step",
                               HOOKS_PER_STEP);
+        if (bytes > MOST_HOOK_BYTES)
+            return PLACE_FAIL(reading->manifests,
+                              "its hooks are larger than the %zu KiB that a record keeps",
+                              MOST_HOOK_BYTES >> 10);
     }
     return hooks->count > 0 || PLACE_FAIL(reading->manifests, "no object is annotated %s",
                                           hook_marks(reading->arena, reading->run->step->phase));

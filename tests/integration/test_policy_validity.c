@@ -151,9 +151,9 @@ static void they_agree_at_the_size_limits(struct world *world)
     start_controller(world, "");
     assert_judges_agree(world, "a", (struct example){VALID, many_steps(world, 32), NULL});
     assert_judges_agree(world, "b", (struct example){REJECTED, many_steps(world, 33), "spec"});
-    assert_judges_agree(world, "c", (struct example){VALID, long_manifests(world, 131072), NULL});
+    assert_judges_agree(world, "c", (struct example){VALID, long_manifests(world, 1000000), NULL});
     assert_judges_agree(world, "d",
-                        (struct example){REJECTED, long_manifests(world, 131073), "spec"});
+                        (struct example){REJECTED, long_manifests(world, 1572865), "spec"});
 }
 
 static void defaults_are_filled_in_but_not_pod_labels(struct world *world)

@@ -314,6 +314,27 @@ TEST(the_janitor_closes_only_stripped_records_and_goes_on_past_a_failure)
     assert_string_equal(phase_of("c"), "Abandoned");
 }
 
+TEST(the_janitor_takes_secrets_out_of_ended_records_only)
+{
+    add_cluster("c");
+    const struct record records[] = {record_in(PHASE_DONE, "a"), record_in(PHASE_ABANDONED, "b"),
+                                     record_in(PHASE_RELEASING, "c")};
+    for (size_t i = 0; i < COUNT_OF(records); i++) {
+        json *object = record_encode(arena, &records[i].target, &records[i].state);
+        json_set_string(json_append_object(json_ensure_array(object, "status.steps")),
+                        "definition.hooks.manifests", "{kind: Secret, stringData: {a: hunter2}}");
+        fake_kube_create(&kube, &teardown_records, object, net.now);
+    }
+    assert_true(tidy());
+    assert_false(text_contains(json_print(arena, record_of("a")), "hunter2"));
+    assert_false(text_contains(json_print(arena, record_of("b")), "hunter2"));
+    assert_contains(json_print(arena, record_of("c")), "hunter2");
+    assert_string_equal(phase_of("a"), "Done");
+    const size_t writes = kube.writes;
+    assert_true(tidy());
+    assert_int_equal(kube.writes, writes);
+}
+
 #define COLLECTOR_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, release_tear_down)
 
 int main(void)
@@ -336,6 +357,7 @@ int main(void)
         COLLECTOR_CASE(a_dry_run_looks_and_writes_nothing),
         COLLECTOR_CASE(done_records_expire_and_abandoned_ones_stay),
         COLLECTOR_CASE(abandoned_records_are_counted_by_each_whole_list),
+        COLLECTOR_CASE(the_janitor_takes_secrets_out_of_ended_records_only),
         COLLECTOR_CASE(the_janitor_closes_only_stripped_records_and_goes_on_past_a_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

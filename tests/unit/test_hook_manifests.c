@@ -97,6 +97,33 @@ static void delete_policies_are_combined_and_have_a_default(void **state)
     assert_true(rules.replaces && !rules.deleted_on_success && !rules.deleted_on_failure);
 }
 
+static void helm_words_have_no_case_and_an_unknown_policy_only_warns(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const struct hooks hooks = READ(
+        JOB("name: a", "helm.sh/hook: Pre-Delete, helm.sh/hook-delete-policy: 'Hook-Failed,x'"));
+    assert_true(hooks.items[0].rules.deleted_on_failure && !hooks.items[0].rules.replaces);
+    assert_int_equal(hooks.warnings.count, 1);
+    assert_contains(hooks.warnings.items[0].message,
+                    "Job a: helm.sh/hook-delete-policy: unknown policy \"x\"");
+    REFUSED("no object is annotated", JOB("name: a", "argocd.argoproj.io/hook: predelete"));
+}
+
+static void a_workflow_is_awaited_and_stays_long_enough_to_be_seen(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const struct hook hook = READ(OBJECT("argoproj.io/v1alpha1", "Workflow", "name: a", PRE,
+                                         "spec: {ttlStrategy: {secondsAfterSuccess: 0}}"))
+                                 .items[0];
+    assert_int_equal(hook.role, HOOK_WORKFLOW);
+    assert_int_equal(json_integer(hook.object, "spec.ttlStrategy.secondsAfterSuccess"), 3600);
+    assert_string_equal(json_string(hook.object, "spec.podMetadata.labels.dns"), "allowed");
+    assert_int_equal(READ(OBJECT("other.io/v1", "Workflow", "name: a", PRE, "")).items[0].role,
+                     HOOK_HELPER);
+}
+
 static void variables_are_values_and_never_yaml(void **state)
 {
     (void)state;
@@ -174,12 +201,16 @@ static void mistakes_are_named(void **state)
     REFUSED("no object is annotated helm.sh/hook: pre", JOB("name: a", "helm.sh/hook: test"));
     REFUSED("manifests: line 2: helm.sh/hook-weight",
             JOB("name: a", PRE ", helm.sh/hook-weight: x"));
-    REFUSED("unknown policy \"x\"", JOB("name: a", PRE ", helm.sh/hook-delete-policy: x"));
     REFUSED("unknown variable", JOB("name: '${teardown.nome}'", PRE));
     REFUSED("neither name nor generateName", JOB("labels: {}", PRE));
     REFUSED("twice", JOB("name: a", PRE) JOB("name: a", PRE));
     REFUSED("not a Kubernetes object", "text");
-    REFUSED("manifests: line 2: the key \"a\" is already", "a: 1\na: 2");
+    REFUSED("manifests: line 3: the key \"a\" is already",
+            "metadata: {annotations: {" PRE "}}\na: 1\na: 2");
+    REFUSED(
+        "cannot hold this number",
+        "{kind: List, items: [{a: &n 9223372036854775807}, {b: *n, metadata: {annotations: {" PRE
+        "}}}]}");
     REFUSED("manifests:", "{unclosed");
     REFUSED("podLabel: unknown field", JOB("name: a", PRE), .fields = "podLabel: {}");
 }
@@ -201,6 +232,11 @@ static void only_a_true_end_is_a_success(void **state)
         {HOOK_JOB, STEP_IS_WAITING, "status: {conditions: [{type: Suspended, status: 'True'}]}",
          "suspended"},
         {HOOK_JOB, STEP_HAS_FAILED, "metadata: {deletionTimestamp: now}", "deleted"},
+        {HOOK_WORKFLOW, STEP_IS_WAITING, "{}", "not been started"},
+        {HOOK_WORKFLOW, STEP_IS_WAITING, "status: {phase: Running}", "not finished"},
+        {HOOK_WORKFLOW, STEP_IS_DONE, "status: {phase: Succeeded}", ""},
+        {HOOK_WORKFLOW, STEP_HAS_FAILED, "status: {phase: Failed, message: child x}", "child x"},
+        {HOOK_WORKFLOW, STEP_HAS_FAILED, "status: {phase: Error}", "failed"},
         {HOOK_POD, STEP_IS_DONE, "status: {phase: Succeeded}", ""},
         {HOOK_POD, STEP_IS_WAITING, "status: {phase: Unknown}", ""},
         {HOOK_POD, STEP_IS_WAITING, "spec: {restartPolicy: Always}", "restartPolicy"},
@@ -226,6 +262,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hooks_of_this_phase_come_in_weight_order),
         cmocka_unit_test(delete_policies_are_combined_and_have_a_default),
+        cmocka_unit_test(helm_words_have_no_case_and_an_unknown_policy_only_warns),
+        cmocka_unit_test(a_workflow_is_awaited_and_stays_long_enough_to_be_seen),
         cmocka_unit_test(variables_are_values_and_never_yaml),
         cmocka_unit_test(objects_and_subjects_get_the_default_namespace),
         cmocka_unit_test(pods_get_labels_and_jobs_stay_long_enough_to_be_seen),
