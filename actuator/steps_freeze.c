@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "kubeclient/list.h"
 #include "kubeclient/object.h"
+#include "policy/trim.h"
 
 struct freezing {
     struct arena *arena;

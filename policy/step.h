@@ -9,6 +9,8 @@
 /* What etcd stores of one object, unless it was set up otherwise. */
 #define POLICY_MOST_BYTES ((size_t)1536 << 10)
 #define POLICY_SIZE_ADVICE "paste only the hooks, with helm template --show-only"
+/* In a record's definition: why the step was not valid when it was frozen. */
+#define STEP_REFUSAL "refused"
 
 enum step_phase {
     STEP_PRE_DELETE,
@@ -79,12 +81,5 @@ MUST_CHECK bool step_read(const json *definition, enum step_phase phase, bool fo
 /* As step_read(), but it reports every problem that it finds. */
 void step_inspect(struct place definition, enum step_phase phase, bool for_one_cluster,
                   const struct step_scope *scope, struct step *step);
-/* What a record keeps of a definition: of manifests, only the hooks that will run, and if those are
- * not valid, only the reason, which step_read() gives again. `memory` is the step's, still empty.
- */
-json *step_trim(struct arena *arena, const json *definition, enum step_phase phase,
-                bool for_one_cluster, const struct step_scope *scope, json *memory);
-/* `definition` itself if it holds no Secret's data, and otherwise a copy without it. */
-const json *step_conceal(struct arena *arena, const json *definition, enum step_phase phase);
 /* "preDelete" or "postDelete". */
 const char *step_phase_key(enum step_phase phase);

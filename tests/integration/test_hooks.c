@@ -1,6 +1,7 @@
 /* Hooks through the controller, which has just the rights that the example states. */
 #include <string.h>
 
+#include "policy/policy.h"
 #include "tests/support/examples.h"
 #include "tests/support/harness.h"
 #include "tests/support/hook_jobs.h"
@@ -294,12 +295,62 @@ static void a_failure_keeps_its_reason_and_the_end_of_the_log(struct world *worl
     assert_contains(await_step(shoot, "Succeeded", "volume is busy"), "BackoffLimitExceeded");
 }
 
+static void of_a_large_release_only_the_hooks_count_and_no_secret_shows(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "hook-release");
+    const struct kube_ref job = job_of(shoot, "j");
+    const char *counted = "2 hooks; 1 other object is ignored";
+    add_policy(
+        world, "p", PRE_DELETE,
+        TEXT(world,
+             JOB("name: j",
+                 ", helm.sh/hook-delete-policy: never") "{apiVersion: v1, kind: Secret, metadata: "
+                                                        "{name: s, annotations: {helm.sh/hook: "
+                                                        "Pre-Delete}},"
+                                                        " stringData: {password: hunter2}}\n---\n"
+                                                        "{kind: Secret, a: 1, a: "
+                                                        "9223372036854775807, stringData: {b: "
+                                                        "unused%0200000d}}",
+             0));
+    const char *plan = run_plugin(world, TEXT(world, "plan %s", shoot->namespace)).output;
+    assert_contains(plan, counted);
+    assert_contains(plan, "unknown policy");
+    grant_stated_rules(world, text_replace(world->arena, read_text(world, EXAMPLE),
+                                           "[serviceaccounts]", "[secrets]"));
+    start_controller(world, QUICK_RETRY);
+    const char *condition;
+    EVENTUALLY(text_contains(
+        condition = json_string(get_object(world, KUBE_REF(&teardown_policies, NULL, "p")),
+                                "status.conditions[0].message"),
+        counted));
+    assert_contains(condition, "can read the Secret's data");
+
+    delete_shoot(shoot);
+    await_job(world, job);
+    assert_string_equal(
+        json_string(get_object(world, KUBE_REF(&kube_secrets, shoot->namespace, "s")),
+                    "data.password"),
+        "aHVudGVyMg==");
+    assert_lacks(json_print(world->arena, first_step(shoot)), "unused");
+    const struct strings verbs = STRINGS("snapshot", "explain", "plan");
+    FOR_EACH (verb, verbs) {
+        const char *output =
+            run_plugin(world, TEXT(world, "%s %s -o json", *verb, shoot->namespace)).output;
+        assert_contains(output, "p/pre");
+        assert_lacks(output, "hunter2");
+    }
+    complete_job(world, job);
+    await_torn_down(shoot);
+    assert_lacks(json_print(world->arena, await_record(shoot, "Done")), "hunter2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(the_example_runs_and_its_account_can_act),
         WORLD_TEST(the_manuals_recipe_makes_a_chart_work_for_any_cluster),
         WORLD_TEST(an_old_a_suspended_and_a_vanished_job_are_no_success),
+        WORLD_TEST(of_a_large_release_only_the_hooks_count_and_no_secret_shows),
         WORLD_TEST(already_exists_is_no_success),
         WORLD_TEST(neither_a_kill_nor_removing_the_policy_changes_what_runs),
         WORLD_TEST(two_clusters_take_turns_at_one_name_on_one_worker),

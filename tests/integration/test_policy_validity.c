@@ -254,7 +254,8 @@ static void check_gives_the_line_of_every_problem_in_every_document(struct world
                "    hooks:\r\n"
                "      manifests: |\r\n"
                "        kind: Job\r\n"
-               "        kind: Pod\r\n");
+               "        kind: Pod\r\n"
+               "        metadata: {annotations: {helm.sh/hook: pre-delete}}\r\n");
     const struct outcome outcome = RUN_PLUGIN(world, STRINGS("check", path));
     assert_status(outcome, 1);
     const struct strings lines = STRINGS(

@@ -6,6 +6,7 @@
 #include "inspect/explain/explanation.h"
 #include "inspect/review.h"
 #include "policy/hooks/hook.h"
+#include "policy/trim.h"
 #include "tests/support/check.h"
 #include "tests/support/home.h"
 #include "tests/support/saved_snapshot.h"
@@ -187,12 +188,12 @@ static void no_message_of_a_record_steers_a_terminal(void **state)
     SCOPED_ARENA(arena);
     const json *record = rewritten(arena, PHASE_RELEASING, "",
                                    "a\033b\xe2\x80"
-                                   "\xae.");
+                                   "\xae.\xe2\x80\x8f");
     const struct strings paths = STRINGS("message", "steps[0].message",
                                          "steps[0].memory.lastFailure", "blockers[0].message");
     FOR_EACH (path, paths)
         assert_string_equal(json_string(json_at(record, "status"), *path),
-                            "a\\x1bb\\xe2\\x80\\xae.");
+                            "a\\x1bb\\xe2\\x80\\xae.\\xe2\\x80\\x8f");
 }
 
 int main(void)
