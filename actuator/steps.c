@@ -1,11 +1,13 @@
 #include "actuator/steps.h"
 
 #include "base/log.h"
+#include "kubeclient/events.h"
 #include "kubeclient/object.h"
 
 /* One call of a step may hold a worker this long. It goes on where it was in the next. */
 #define CALL_LIMIT SECONDS(20)
 #define PROBE_LIMIT SECONDS(10)
+#define RECHECK_LIMIT SECONDS(3)
 #define ERROR_POLL SECONDS(10)
 
 struct call {
@@ -44,7 +46,9 @@ static bool prepare(struct call *call, const struct context *ctx, struct kube_cl
         .kube = kube,
         .step = &call->step,
         .scope = &cluster->scope,
-        .identity = text_format(ctx->arena, "%s/%s", cluster->target.source.uid, frozen->id),
+        .identity =
+            text_format(ctx->arena, "%s/%s%s%s", cluster->target.source.uid, frozen->id,
+                        text_is_empty(frozen->reload) ? "" : "@", text_or(frozen->reload, "")),
         .pod_labels = cluster->pod_labels,
         .memory = frozen->memory,
         .save = save_memory,
@@ -102,22 +106,38 @@ static bool invoke(struct call *call, struct step_result *result, struct error *
     return call->run.kube == NULL || call->step.action->run(&call->run, result, err);
 }
 
+static bool remove_created(struct call *call, const struct frozen_step *frozen, struct error *err)
+{
+    const struct step_action *action = call->step.action;
+    const struct cluster *cluster = call->attempt->cluster;
+    call->run.kube = call->attempt->actuator->kube;
+    if (frozen->state == STEP_PENDING || action == NULL || action->give_up == NULL ||
+        is_too_late(call, call->run.kube, cluster))
+        return true;
+    return connect_to_place(call, cluster, err) &&
+           (call->run.kube == NULL || action->give_up(&call->run, err));
+}
+
+bool step_withdraw(struct attempt *attempt, const struct context *ctx,
+                   const struct frozen_step *frozen, struct error *err)
+{
+    struct call call = {.attempt = attempt};
+    struct error invalid;
+    /* One that is refused has never run. */
+    return !prepare(&call, ctx, attempt->actuator->kube, attempt->cluster, frozen, &invalid) ||
+           remove_created(&call, frozen, err);
+}
+
 static void finish(struct call *call, struct frozen_step *frozen, enum step_state state,
                    const char *message)
 {
     const struct context *ctx = call->unbounded;
-    const struct step_action *action = call->step.action;
     struct error err;
-    const struct cluster *cluster = call->attempt->cluster;
-    call->run.kube = call->attempt->actuator->kube;
-    if (state != STEP_SUCCEEDED && frozen->state != STEP_PENDING && action != NULL &&
-        action->give_up != NULL && !is_too_late(call, call->run.kube, cluster) &&
-        (!connect_to_place(call, cluster, &err) ||
-         (call->run.kube != NULL && !action->give_up(&call->run, &err))))
+    if (state != STEP_SUCCEEDED && !remove_created(call, frozen, &err))
         message =
             text_format(ctx->arena, "%s; what it created may remain: %s", message, err.message);
     frozen->state = state;
-    frozen->message = text_copy(ctx->arena, message);
+    frozen->message = text_copy(ctx->arena, step_with_warnings(&call->run, message));
     frozen->finished = context_wall(ctx);
     frozen->is_news = true;
     LOG_INFO("a step has ended",
@@ -155,7 +175,7 @@ static void take_result(struct call *call, struct frozen_step *frozen, struct st
         finish(call, frozen, STEP_FAILED, result.message);
     } else {
         frozen->state = result.progress == STEP_IS_WAITING ? STEP_RUNNING : STEP_FAILING;
-        frozen->message = text_copy(arena, result.message);
+        frozen->message = text_copy(arena, step_with_warnings(&call->run, result.message));
         if (frozen->state == STEP_RUNNING)
             call->attempt->again_after =
                 shorter(shorter(poll, left), call->attempt->actuator->requeue_after);
@@ -198,8 +218,7 @@ static bool advance_one(struct attempt *attempt, const struct context *ctx,
     return true;
 }
 
-/* Without the cluster's id and project, a step would fail for a reason that is not its own. */
-static bool lacks_variables(const struct cluster *cluster)
+bool steps_lack_variables(const struct cluster *cluster)
 {
     return cluster->blockers.count > 0 &&
            (text_is_empty(cluster->scope.id) || text_is_empty(cluster->scope.project));
@@ -213,7 +232,7 @@ struct blockers steps_advance(struct attempt *attempt, const struct context *ctx
     FOR_EACH (frozen, attempt->state.steps) {
         if (frozen->phase != phase || step_is_finished(frozen))
             continue;
-        if (lacks_variables(attempt->cluster))
+        if (steps_lack_variables(attempt->cluster))
             return attempt->cluster->blockers;
         if (!advance_one(attempt, ctx, frozen, &refusals, &err) ||
             (step_is_finished(frozen) && !save_record(attempt, ctx, &err)))
@@ -225,6 +244,42 @@ struct blockers steps_advance(struct attempt *attempt, const struct context *ctx
             break;
     }
     return blockers;
+}
+
+/* Returns whether another look may find something. One that fails holds nothing up. */
+static bool recheck_one(struct attempt *attempt, const struct context *ctx,
+                        struct frozen_step *frozen)
+{
+    const struct cluster *cluster = attempt->cluster;
+    struct kube_client *kube = attempt->actuator->kube;
+    const struct context brief = context_with_timeout(ctx, RECHECK_LIMIT);
+    struct call call = {0};
+    struct step_result result = {STEP_IS_DONE, ""};
+    struct error err;
+    if (!prepare(&call, &brief, kube, cluster, frozen, &err) || call.step.action->recheck == NULL ||
+        is_too_late(&call, kube, cluster))
+        return false;
+    if (!connect_to_place(&call, cluster, &err) ||
+        (call.run.kube != NULL && !call.step.action->recheck(&call.run, &result, &err)))
+        return true;
+    if (result.progress == STEP_HAS_FAILED) {
+        frozen->message = text_format(ctx->arena, "after the step had ended, %s", result.message);
+        LOG_WARNING("a step was undone", {"object", target_key(ctx->arena, &cluster->target)},
+                    {"step", frozen->id}, {"detail", result.message});
+        kube_emit_event(ctx, kube, cluster->source.resource, cluster->source.object, EVENT_WARNING,
+                        "StepUndone",
+                        text_format(ctx->arena, "%s: %s", frozen->id, result.message));
+    }
+    return result.progress == STEP_IS_WAITING;
+}
+
+bool steps_recheck(struct attempt *attempt, const struct context *ctx)
+{
+    bool looks_again = false;
+    FOR_EACH (frozen, attempt->state.steps)
+        if (frozen->phase == STEP_PRE_DELETE && frozen->state == STEP_SUCCEEDED)
+            looks_again |= recheck_one(attempt, ctx, frozen);
+    return looks_again;
 }
 
 void steps_give_up(struct attempt *attempt, const struct context *ctx)

@@ -5,11 +5,12 @@
 #include "base/log.h"
 #include "kubeclient/list.h"
 #include "kubeclient/object.h"
+#include "policy/linger.h"
 #include "policy/trim.h"
 
 struct freezing {
     struct arena *arena;
-    struct frozen_steps steps;
+    struct frozen_steps kept, steps;
     size_t bytes;
     const struct step_scope *scope;
 };
@@ -19,6 +20,10 @@ static void add_steps(struct freezing *freezing, const json *policy, enum step_p
     struct arena *arena = freezing->arena;
     const bool for_one_cluster = !text_is_empty(json_string(policy, "spec.cluster"));
     JSON_EACH (written, json_member(json_at(policy, "spec"), step_phase_key(phase))) {
+        const char *id =
+            text_format(arena, "%s/%s", kube_name(policy), json_string(written, "name"));
+        if (frozen_steps_find(freezing->kept, id) != NULL)
+            continue;
         json *memory = json_new_object(arena);
         json *definition =
             step_trim(arena, written, phase, for_one_cluster, freezing->scope, memory);
@@ -31,26 +36,30 @@ static void add_steps(struct freezing *freezing, const json *policy, enum step_p
         } else {
             freezing->bytes += bytes;
         }
-        VECTOR_PUSH(
-            arena, freezing->steps,
-            (struct frozen_step){
-                .id = text_format(arena, "%s/%s", kube_name(policy), json_string(written, "name")),
-                .phase = phase,
-                .for_one_cluster = for_one_cluster,
-                .definition = definition,
-                .memory = memory,
-            });
+        VECTOR_PUSH(arena, freezing->steps,
+                    (struct frozen_step){
+                        .id = id,
+                        .phase = phase,
+                        .for_one_cluster = for_one_cluster,
+                        .definition = definition,
+                        .memory = memory,
+                    });
     }
 }
 
 struct blockers steps_freeze(const struct context *ctx, struct kube_client *kube,
                              const struct cluster *cluster, struct record_status *state)
 {
-    struct freezing freezing = {.arena = ctx->arena, .scope = &cluster->scope};
+    struct freezing freezing = {
+        .arena = ctx->arena, .kept = state->steps, .scope = &cluster->scope};
     struct blockers blockers = {0};
     struct error err;
     if (state->steps_are_frozen)
         return blockers;
+    FOR_EACH (step, freezing.kept) {
+        freezing.bytes += strlen(json_print(ctx->arena, step->definition));
+        VECTOR_PUSH(ctx->arena, freezing.steps, *step);
+    }
     const bool is_known =
         !text_is_empty(cluster->scope.id) && !text_is_empty(cluster->scope.project);
     struct kube_listing *listing =
@@ -61,7 +70,7 @@ struct blockers steps_freeze(const struct context *ctx, struct kube_client *kube
             return cluster->blockers;
         if (!policy_applies(policy, &cluster->for_policies, &applies, &err))
             LOG_WARNING("ignoring a policy", {"policy", kube_name(policy)}, {"error", err.message});
-        if (applies) {
+        if (applies && !policy_has_lapsed(policy, context_wall(ctx))) {
             add_steps(&freezing, policy, STEP_PRE_DELETE);
             add_steps(&freezing, policy, STEP_POST_DELETE);
         }

@@ -113,12 +113,19 @@ static struct blockers run_phases(struct attempt *attempt, const struct context 
     struct record_status *state = &attempt->state;
     if (attempt->cluster->target.mode == MODE_FORCE_DELETE)
         return run_forced(attempt, ctx);
-    struct blockers blockers = steps_freeze(ctx, attempt->actuator->kube, attempt->cluster, state);
+    struct blockers blockers = steps_reload(attempt, ctx);
+    if (blockers.count == 0)
+        blockers = steps_freeze(ctx, attempt->actuator->kube, attempt->cluster, state);
     if (blockers.count == 0)
         blockers = check_cluster_is_going(attempt, ctx);
     if (blockers.count == 0)
         blockers = steps_advance(attempt, ctx, STEP_PRE_DELETE);
-    if (blockers.count > 0 || attempt->cluster->source.deleted_at == 0)
+    const bool may_be_undone = state->phase != PHASE_POST_DELETE && steps_recheck(attempt, ctx);
+    const bool is_awaited = attempt->cluster->source.deleted_at == 0;
+    /* Nothing else wakes a teardown that waits for its turn. */
+    if (may_be_undone && is_awaited && blockers.count == 0)
+        attempt->again_after = attempt->actuator->requeue_after;
+    if (blockers.count > 0 || is_awaited)
         return blockers;
 
     /* Polling a post-delete step does not list the project each time; one last look follows it. */

@@ -80,6 +80,7 @@ bool deletion_open_for_steps(const struct context *ctx, const struct site_option
         return false;
     /* Policies that cannot be read may hold a step. */
     deletion->may_be_awaited =
+        (deletion->reloads_policies && state.steps_are_frozen) ||
         steps_freeze(site->ctx, site->actuator.kube, &cluster, &state).count > 0 ||
         frozen_steps_next(state.steps, STEP_PRE_DELETE) != NULL;
     return check_standing(deletion, STANDING_AWAITED, err);
@@ -159,8 +160,10 @@ static void warn_if_unattended(const struct deletion *deletion)
 bool deletion_wake_controller(struct deletion *deletion, struct error *err)
 {
     const struct context *ctx = deletion->site->ctx;
-    if (!annotate(deletion, RETRY_ANNOTATION, time_format_micro(ctx->arena, context_wall(ctx)),
-                  err))
+    const char *request = time_format_micro(ctx->arena, context_wall(ctx));
+    /* In this order, the attempt that answers the retry has seen the request for a reload. */
+    if ((deletion->reloads_policies && !annotate(deletion, RELOAD_ANNOTATION, request, err)) ||
+        !annotate(deletion, RETRY_ANNOTATION, request, err))
         return false;
     warn_if_unattended(deletion);
     return true;

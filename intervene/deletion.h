@@ -19,13 +19,15 @@ struct deletion {
     const char *key; /* namespace/name */
     struct cluster cluster;
     bool may_be_awaited;
+    bool reloads_policies; /* set by the caller: waking the controller asks for that too */
 };
 
 /* Refuses, saying why, unless the cluster stands at STANDING_DELETING and no other controller
  * is in charge. */
 MUST_CHECK bool deletion_open(const struct context *ctx, const struct site_options *options,
                               const char *name, struct deletion *deletion, struct error *err);
-/* Also accepts STANDING_AWAITED, for as long as a pre-delete step is unfinished. */
+/* Also accepts STANDING_AWAITED, for as long as a pre-delete step is unfinished or, for a
+ * reload, once the steps are frozen. */
 MUST_CHECK bool deletion_open_for_steps(const struct context *ctx,
                                         const struct site_options *options, const char *name,
                                         struct deletion *deletion, struct error *err);

@@ -1,5 +1,6 @@
 #include "intervene/progress.h"
 
+#include "actuator/steps.h"
 #include "kubeclient/object.h"
 
 #define POLL_PERIOD 250
@@ -26,7 +27,11 @@ bool progress_read(const struct deletion *deletion, const struct context *ctx,
         return false;
     if (store_has_record(store))
         progress->record_name = record_name(ctx->arena, &cluster.target.source);
+    const char *reload = kube_annotation(cluster.source.object, RELOAD_ANNOTATION);
+    progress->has_reloaded =
+        deletion->reloads_policies && text_equal(progress->state.reload.request, reload);
     progress->awaits_its_turn = cluster.standing == STANDING_AWAITED &&
+                                progress->has_reloaded == deletion->reloads_policies &&
                                 progress->state.steps_are_frozen &&
                                 frozen_steps_next(progress->state.steps, STEP_PRE_DELETE) == NULL;
     const char *request = kube_annotation(cluster.source.object, RETRY_ANNOTATION);
@@ -91,13 +96,17 @@ bool progress_follow(const struct deletion *deletion, millis timeout, struct pro
     const struct context *outer = deletion->site->ctx;
     const millis began = context_monotonic(outer);
     const char *told = NULL;
-    bool was_blocked = false;
+    bool was_blocked = false, had_reloaded = false;
     *progress = (struct progress){.state.blockers = deletion->cluster.holds};
     if (deletion->cluster.holds.count > 0)
         return true;
     do {
         SCOPED_CONTEXT(ctx, outer);
         if (progress_read(deletion, &ctx, progress, err)) {
+            if (progress->has_reloaded && !had_reloaded)
+                deletion->listener->progress(text_format(ctx.arena, "Reloaded the policies: %s",
+                                                         progress->state.reload.message));
+            had_reloaded = progress->has_reloaded;
             /* Without a record the reason is on the object, which is written a moment later. */
             const bool has_reason = progress->record_name != NULL || was_blocked;
             if (progress->has_ended || progress->awaits_its_turn ||

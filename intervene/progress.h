@@ -8,6 +8,7 @@ struct progress {
     bool awaits_its_turn;  /* the pre-delete steps have ended, and the source object is not deleting
                             */
     bool retry_is_blocked; /* so says an attempt that began after the latest request for one */
+    bool has_reloaded;     /* the reload that this deletion asked for has been made */
     const char *record_name; /* NULL if there is no record; `state` then holds next to nothing */
     struct record_status state;
     const char *last_error;

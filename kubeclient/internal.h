@@ -27,6 +27,8 @@ struct kube_request {
 MUST_CHECK bool kube_request_send(const struct context *ctx, struct kube_client *client,
                                   const struct kube_request *request,
                                   struct http_exchange **exchange, struct error *err);
+/* The text of a Warning header, which reads: 299 - "quoted text". */
+const char *kube_warning_text(struct arena *arena, const char *header);
 /* Fills `err` from a Status object, be it a reply or a watch event. */
 void kube_status_error(struct arena *arena, const json *status, int code, struct error *err);
 

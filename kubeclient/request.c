@@ -1,5 +1,7 @@
 #include "kubeclient/internal.h"
 
+#include <string.h>
+
 #include "base/metrics.h"
 #include "base/net/url.h"
 
@@ -232,6 +234,21 @@ void kube_status_error(struct arena *arena, const json *status, int code, struct
     error_set(err, code == 410 ? ERROR_EXPIRED : http_status_error_kind(code), "%s (HTTP %d)",
               text_shorten(arena, text_printable(arena, message), MESSAGE_LIMIT), code);
     err->http_status = code;
+}
+
+const char *kube_warning_text(struct arena *arena, const char *header)
+{
+    const char *quote = strchr(header, '"');
+    if (quote == NULL)
+        return text_printable(arena, header);
+    char *text = text_copy(arena, quote + 1), *end = text;
+    for (const char *at = text; *at != '\0' && *at != '"'; at++) {
+        if (*at == '\\' && at[1] != '\0')
+            at++;
+        *end++ = *at;
+    }
+    *end = '\0';
+    return text_printable(arena, text);
 }
 
 static void explain_refusal(const struct context *ctx, struct kube_client *client,

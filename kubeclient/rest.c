@@ -86,11 +86,16 @@ static bool perform(const struct context *caller, struct kube_client *client, st
         return WRAP(err, "%s", request.http.description);
     if (changes && ref.dry_run)
         request.path = kube_path_with(ctx.arena, request.path, "dryRun", "All");
+    if (changes && ref.warnings != NULL)
+        request.path = kube_path_with(ctx.arena, request.path, "fieldValidation", "Warn");
 
     struct http_exchange *exchange;
     if (!kube_request_send(&ctx, client, &request, &exchange, err) ||
         !read_reply(object != NULL ? caller->arena : ctx.arena, exchange, object, err))
         return WRAP(err, "%s", request.http.description);
+    if (ref.warnings != NULL)
+        FOR_EACH (header, exchange->warnings)
+            strings_add(caller->arena, ref.warnings, kube_warning_text(caller->arena, *header));
     return true;
 }
 

@@ -14,6 +14,8 @@ struct kube_ref {
     const char *subresource;
     bool metadata_only; /* the reply is a PartialObjectMetadata */
     bool dry_run;       /* the server checks a write, admission included, and stores nothing */
+    /* If set, a write adds the server's warnings, such as of a field that it has dropped. */
+    struct strings *warnings;
 };
 
 #define KUBE_REF(kind, in_namespace, named) \

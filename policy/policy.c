@@ -4,6 +4,7 @@
 
 #include "kubeclient/names.h"
 #include "kubeclient/selector.h"
+#include "policy/linger.h"
 
 #define MAX_STEPS 32
 #define MAX_EXPRESSIONS 64
@@ -149,14 +150,17 @@ struct policy_problems policy_check(struct arena *arena, const json *policy, boo
     check_metadata(place_member(root, "metadata"));
     if (!place_require(spec) || !place_is_object(spec))
         return problems;
-    place_refuse_unknown(
-        spec, STRINGS("cluster", "clusterSelector", "holdMachines", "preDelete", "postDelete"));
+    place_refuse_unknown(spec, STRINGS("cluster", "clusterSelector", "holdMachines", "lingerFor",
+                                       "preDelete", "postDelete"));
     select_subject(spec, &(struct policy_subject){0});
     const struct place hold = place_member(spec, "holdMachines");
     bool holds;
     struct error err;
     if (hold.value != NULL && !json_read_bool(hold.value, "", &holds, &err))
         place_report(hold, "must be true or false");
+    const struct place linger = place_member(spec, "lingerFor");
+    if (linger.value != NULL && policy_linger(policy) == 0)
+        place_report(linger, "must be a duration above zero, such as 30s or 1h30m");
 
     const struct step_scope scope = scope_example(shares_namespace);
     struct strings names = {0};

@@ -139,6 +139,20 @@ static bool run_step(const struct step_run *run, struct step_result *result, str
     return true;
 }
 
+/* Only one revert is reported: it forgets the zero. */
+static bool recheck(const struct step_run *run, struct step_result *result, struct error *err)
+{
+    struct workload workload = {0};
+    *result = (struct step_result){STEP_IS_DONE, ""};
+    if (!json_is_true(run->memory, "atZero"))
+        return true;
+    if (!find_workload(run, &workload, err))
+        return false;
+    *result = workload.wanted > 0 ? report_revert(run, &workload)
+                                  : (struct step_result){STEP_IS_WAITING, ""};
+    return true;
+}
+
 static bool preview(const struct step_run *run, struct step_preview *found, struct error *err)
 {
     struct arena *arena = run->ctx->arena;
@@ -155,4 +169,5 @@ const struct step_action scale_down_action = {
     .check = check,
     .run = run_step,
     .preview = preview,
+    .recheck = recheck,
 };

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "kubeclient/object.h"
+#include "policy/linger.h"
 
 #define MAX_LISTED_PROBLEMS 100
 #define MAX_LISTED_NOTES 10
@@ -51,22 +52,67 @@ static json *wanted_status(const struct context *ctx, const json *policy,
     return status;
 }
 
+/* It is written ahead, since after an uninstall nobody is left to explain the finalizer. */
+static const char *describe_linger(struct arena *arena, const json *policy)
+{
+    const millis until = policy_lingers_until(policy);
+    if (!kube_has_finalizer(policy, LINGER_FINALIZER))
+        return NULL;
+    return text_format(
+        arena,
+        "%s. Only a running controller then removes the finalizer " LINGER_FINALIZER
+        "; without one, remove it with: kubectl edit teardownpolicy %s",
+        until != 0 ? text_format(arena, "Deleted, and in force until %s", time_format(arena, until))
+                   : text_format(arena, "Once deleted, it stays in force for %s",
+                                 duration_format(arena, policy_linger(policy))),
+        kube_name(policy));
+}
+
+static bool settle_finalizer(const struct context *ctx, struct kube_client *kube,
+                             const json **policy, struct error *err)
+{
+    const bool is_wanted =
+        policy_linger(*policy) > 0 && !policy_has_lapsed(*policy, context_wall(ctx));
+    if (is_wanted == kube_has_finalizer(*policy, LINGER_FINALIZER))
+        return true;
+    if (!is_wanted)
+        return kube_remove_finalizer(ctx, kube, &teardown_policies, policy, LINGER_FINALIZER, err);
+    /* A deleted object takes no new finalizer. */
+    return kube_is_deleting(*policy) ||
+           kube_add_finalizer(ctx, kube, &teardown_policies, policy, LINGER_FINALIZER, err);
+}
+
+static bool write_status(const struct context *ctx, struct kube_client *kube, const json *policy,
+                         json *status, struct error *err)
+{
+    if (cJSON_Compare(status, json_member(policy, "status"), true))
+        return true;
+    if (json_member(status, "linger") == NULL)
+        json_set_null(status, "linger");
+    /* Whatever changed or removed it meanwhile comes as an event of its own. */
+    if (!kube_status_write(ctx, kube, &teardown_policies, policy, status, err))
+        return err->kind == ERROR_CONFLICT || err->kind == ERROR_NOT_FOUND;
+    LOG_INFO("wrote the status of a policy", {"policy", kube_name(policy)},
+             {"result", json_string(status, "conditions[0].message")});
+    return true;
+}
+
 bool policy_status_update(const struct context *ctx, struct kube_client *kube, const char *name,
-                          bool shares_namespace, struct error *err)
+                          bool shares_namespace, millis *again_after, struct error *err)
 {
     const json *policy = NULL;
+    *again_after = 0;
     if (!kube_find(ctx, kube, KUBE_REF(&teardown_policies, NULL, name), &policy, err))
         return false;
     if (policy == NULL)
         return true;
-    const json *status =
-        wanted_status(ctx, policy, policy_check(ctx->arena, policy, shares_namespace));
-    if (cJSON_Compare(status, json_member(policy, "status"), true))
-        return true;
-    /* Whatever changed or removed it meanwhile comes as an event of its own. */
-    if (!kube_status_write(ctx, kube, &teardown_policies, policy, status, err))
-        return err->kind == ERROR_CONFLICT || err->kind == ERROR_NOT_FOUND;
-    LOG_INFO("wrote the status of a policy", {"policy", name},
-             {"result", json_string(status, "conditions[0].message")});
-    return true;
+    const millis left = policy_lingers_until(policy) - context_wall(ctx);
+    *again_after = left > 0 ? left : 0;
+    const bool is_settled = settle_finalizer(ctx, kube, &policy, err);
+    json *status = wanted_status(ctx, policy, policy_check(ctx->arena, policy, shares_namespace));
+    json_set_nonempty(status, "linger",
+                      is_settled ? describe_linger(ctx->arena, policy)
+                                 : text_format(ctx->arena, "Not working: %s", err->message));
+    return write_status(ctx, kube, policy, status, is_settled ? err : &(struct error){0}) &&
+           is_settled;
 }

@@ -5,6 +5,8 @@
 #include "kubeclient/names.h"
 
 #define DEFAULT_TIMEOUT MINUTES(5)
+#define MOST_WARNINGS 8
+#define WARNING_LIMIT 300
 #define MAX_TIMEOUT_LENGTH 32
 
 static const struct step_action *const actions[] = {&scale_down_action, &sweep_action,
@@ -110,4 +112,22 @@ bool step_read(const json *definition, enum step_phase phase, bool for_one_clust
     if (json_is_string(json_at(definition, STEP_REFUSAL)))
         return FAIL(err, ERROR_INVALID, "%s", json_string(definition, STEP_REFUSAL));
     return problems_are_none(problems, err);
+}
+
+void step_warn(const struct step_run *run, const char *warning)
+{
+    struct arena *arena = run->ctx->arena;
+    struct strings warnings = json_strings(arena, json_copy(arena, run->memory), "warnings");
+    if (warnings.count < MOST_WARNINGS)
+        strings_add(arena, &warnings, text_shorten(arena, warning, WARNING_LIMIT));
+    json_remove(run->memory, "warnings");
+    json_set_strings(run->memory, "warnings", warnings);
+}
+
+const char *step_with_warnings(const struct step_run *run, const char *message)
+{
+    JSON_EACH (warning, json_at(run->memory, "warnings"))
+        message =
+            text_format(run->ctx->arena, "%s; warning: %s", message, json_string(warning, ""));
+    return message;
 }

@@ -70,7 +70,15 @@ struct step_action {
     bool (*give_up)(const struct step_run *run, struct error *err);
     /* Only reads. Adds what run() would act on now. */
     bool (*preview)(const struct step_run *run, struct step_preview *found, struct error *err);
+    /* Only reads. After a run that has succeeded: STEP_HAS_FAILED if its work has been undone,
+     * STEP_IS_WAITING while that may yet happen. May be NULL. */
+    bool (*recheck)(const struct step_run *run, struct step_result *result, struct error *err);
 };
+
+/* Notes in the step's memory something that does not stop it. The first few are kept. */
+void step_warn(const struct step_run *run, const char *warning);
+/* `message`, followed by those warnings. */
+const char *step_with_warnings(const struct step_run *run, const char *message);
 
 extern const struct step_action scale_down_action, sweep_action, hooks_action;
 

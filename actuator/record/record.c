@@ -252,6 +252,7 @@ static void encode_status(const struct record_status *state, bool conceals, json
     json_set_bool(status, "sawOwnNetwork", state->ledger.saw_own_network);
     json_set_bool(status, "inventoryComplete", state->ledger.could_look);
     blockers_encode(blockers, json_ensure_array(status, "blockers"));
+    step_reload_encode(state->reload, status);
     json_set_bool(status, "stepsFrozen", state->steps_are_frozen);
     steps_encode(state->steps, conceals, json_ensure_array(status, "steps"));
     const bool whole =
@@ -289,6 +290,7 @@ struct record record_decode(struct arena *arena, const json *object)
                   .ledger.saw_own_network = json_is_true(status, "sawOwnNetwork"),
                   .ledger.could_look = json_is_true(status, "inventoryComplete"),
                   .is_truncated = json_is_true(status, "truncated"),
+                  .reload = step_reload_decode(arena, status),
                   .steps_are_frozen = json_is_true(status, "stepsFrozen"),
                   .steps = frozen_steps_decode(arena, json_at(status, "steps")),
                   .blockers = blockers_decode(arena, json_at(status, "blockers"))},

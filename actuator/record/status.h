@@ -26,6 +26,7 @@ struct record_status {
     struct ledger ledger;
     bool steps_are_frozen;
     struct frozen_steps steps;
+    struct step_reload reload;
     struct blockers blockers;
 };
 

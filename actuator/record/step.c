@@ -53,6 +53,7 @@ struct frozen_steps frozen_steps_decode(struct arena *arena, const json *list)
                                                                                : STEP_PRE_DELETE,
                 .for_one_cluster = json_is_true(entry, "forOneCluster"),
                 .definition = json_copy(arena, json_at(entry, "definition")),
+                .reload = text_copy(arena, json_string(entry, "reload")),
                 .state = (enum step_state)names_index(state_names, COUNT_OF(state_names),
                                                       json_string(entry, "state"), STEP_PENDING),
                 .message = text_copy(arena, json_string(entry, "message")),
@@ -76,6 +77,7 @@ void frozen_steps_encode(struct frozen_steps steps, json *list)
                         step->phase == STEP_POST_DELETE ? "PostDelete" : "PreDelete");
         json_set_bool(entry, "forOneCluster", step->for_one_cluster);
         json_set_copy(entry, "definition", step->definition);
+        json_set_nonempty(entry, "reload", step->reload);
         json_set_string(entry, "state", step_state_name(step->state));
         json_set_nonempty(entry, "message", text_shorten(arena, step->message, MESSAGE_LIMIT));
         json_set_time_micro(entry, "startedAt", step->started);
@@ -85,4 +87,21 @@ void frozen_steps_encode(struct frozen_steps steps, json *list)
         if (step->preview.lines.count > 0)
             json_set_strings(entry, "preview", step->preview.lines);
     }
+}
+
+struct step_reload step_reload_decode(struct arena *arena, const json *status)
+{
+    return (struct step_reload){text_copy(arena, json_string(status, "reload.request")),
+                                time_or_zero(json_string(status, "reload.at")),
+                                text_copy(arena, json_string(status, "reload.message"))};
+}
+
+void step_reload_encode(struct step_reload reload, json *status)
+{
+    SCOPED_ARENA(arena);
+    if (text_is_empty(reload.request))
+        return;
+    json_set_string(status, "reload.request", reload.request);
+    json_set_time(status, "reload.at", reload.at);
+    json_set_nonempty(status, "reload.message", text_shorten(arena, reload.message, MESSAGE_LIMIT));
 }

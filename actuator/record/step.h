@@ -20,6 +20,7 @@ struct frozen_step {
     enum step_phase phase;
     bool for_one_cluster;
     const json *definition;
+    const char *reload; /* the request that brought it in, which sets its objects apart; or empty */
 
     enum step_state state;
     const char *message;
@@ -33,6 +34,16 @@ struct frozen_step {
 struct frozen_steps {
     VECTOR_OF(struct frozen_step);
 };
+
+/* The latest reload of the policies. */
+struct step_reload {
+    const char *request; /* the annotation's value; empty if there was none */
+    millis at;
+    const char *message; /* what changed */
+};
+
+struct step_reload step_reload_decode(struct arena *arena, const json *status);
+void step_reload_encode(struct step_reload reload, json *status);
 
 const char *step_state_name(enum step_state state);
 bool step_is_finished(const struct frozen_step *step);

@@ -141,6 +141,7 @@ static struct record_status start_over(const struct record *record, const struct
             old->ledger.saw_own_network && is_same_place(&record->target, target),
         .steps_are_frozen = old->steps_are_frozen,
         .steps = old->steps,
+        .reload = old->reload,
     };
 }
 

@@ -63,9 +63,10 @@ struct http_exchange {
     struct error failure; /* ERROR_NONE if the whole answer came */
     bool sent;            /* false if the request cannot have reached the server */
     int status;
-    millis retry_after;   /* 0 if the server named none */
-    const char *location; /* of a redirect, made absolute; else NULL */
-    struct buffer reply;  /* a streaming reader drops what it has used */
+    millis retry_after;      /* 0 if the server named none */
+    const char *location;    /* of a redirect, made absolute; else NULL */
+    struct strings warnings; /* the values of its first Warning headers */
+    struct buffer reply;     /* a streaming reader drops what it has used */
     millis started, ended;
 
     struct context ctx;          /* that started it */

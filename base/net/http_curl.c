@@ -5,10 +5,13 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include <curl/curl.h>
 
 #include "base/net/url.h"
+
+#define MOST_WARNINGS 20
 
 struct curl_transport {
     struct transport interface;
@@ -45,10 +48,22 @@ static void note_status(struct transfer *transfer)
         retry_after > 0 && retry_after < 86400 ? retry_after * 1000 : 0;
 }
 
+static void note_warning(struct http_exchange *exchange, const char *line, size_t length)
+{
+    static const char name[] = "Warning:";
+    const size_t skipped = sizeof name - 1;
+    struct arena *arena = exchange->ctx.arena;
+    if (length > skipped && strncasecmp(line, name, skipped) == 0 &&
+        exchange->warnings.count < MOST_WARNINGS)
+        strings_add(arena, &exchange->warnings,
+                    text_trim(arena, text_slice(arena, line + skipped, length - skipped)));
+}
+
 /* A stream may stay silent after its headers, and its reader needs the status all the same. */
 static size_t on_header(char *line, size_t size, size_t count, void *data)
 {
     struct transfer *transfer = data;
+    note_warning(transfer->exchange, line, size * count);
     if (transfer->exchange->request.streams && (line[0] == '\r' || line[0] == '\n')) {
         note_status(transfer);
         transfer->owner->has_news = true;

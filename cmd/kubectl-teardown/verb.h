@@ -31,6 +31,7 @@ enum flag_group {
     FLAGS_REASON = 1 << 8,
     FLAGS_FROM = 1 << 9,
     FLAGS_ORPHANS = 1 << 10, /* --project, --release, --garden-kubeconfig */
+    FLAGS_RELOAD = 1 << 12,
 };
 
 struct invocation {
@@ -40,7 +41,7 @@ struct invocation {
 
     struct site_options site;
     enum output_format output;
-    bool all, watch, wait, yes;
+    bool all, watch, wait, yes, reload_policies;
     millis timeout;
     const char *reason, *from;
     const char *project, *release;

@@ -1,5 +1,5 @@
-/* Keeps the status of TeardownPolicies, whatever --controllers says. No deletion depends on it, so
- * it has no say in readiness. */
+/* Keeps the status and the finalizer of TeardownPolicies, whatever --controllers says. No deletion
+ * depends on it, so it has no say in readiness. */
 #include "cmd/metal-teardown/internal.h"
 #include "controller/controller.h"
 #include "controller/informer.h"
@@ -34,9 +34,8 @@ static bool reconcile(struct reconciler *reconciler, const struct context *ctx, 
 {
     const struct policy_checker *checker =
         CONTAINER_OF(reconciler, struct policy_checker, reconciler);
-    *again_after = 0;
     return policy_status_update(ctx, checker->wiring.actuator->kube, key, checker->shares_namespace,
-                                err);
+                                again_after, err);
 }
 
 void policy_checker_start(const struct policy_checker *checker, const struct context *ctx)

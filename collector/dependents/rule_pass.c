@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "collector/doubt.h"
+#include "kubeclient/events.h"
 #include "kubeclient/object.h"
 #include "policy/orphans/search.h"
 
@@ -85,6 +86,21 @@ static bool adopt(const struct context *ctx, const struct run *run, struct kube_
     return kube_merge_patch(ctx, run->pass.kube, ref, patch, NULL, err);
 }
 
+/* On the object that went, so that it shows among the Events of its namespace. */
+static void announce_deletion(const struct context *ctx, const struct run *run,
+                              const struct dependent *dependent)
+{
+    json *object = json_new_object(ctx->arena);
+    json_set_nonempty(object, "metadata.namespace", dependent->namespace);
+    json_set_string(object, "metadata.name", dependent->name);
+    json_set_string(object, "metadata.uid", dependent->uid);
+    kube_emit_event(
+        ctx, run->pass.kube, run->search.kind, object, EVENT_NORMAL, "OrphanDeleted",
+        text_printable(ctx->arena, text_format(ctx->arena, "deleted by rule %s: its %s %s is gone",
+                                               run->pass.rule->name, run->search.owner_kind->kind,
+                                               dependent->owner_name)));
+}
+
 static bool settle(const struct context *caller, const struct run *run,
                    const struct candidate *candidate, struct error *err)
 {
@@ -111,6 +127,8 @@ static bool settle(const struct context *caller, const struct run *run,
         /* What changed since the list is for the next pass to judge. */
         return err->kind == ERROR_CONFLICT || err->kind == ERROR_NOT_FOUND;
     metric_add(&dependents_total, LABELS(action_names[verdict]), 1);
+    if (verdict == DEPENDENT_DELETE)
+        announce_deletion(&ctx, run, dependent);
     LOG_INFO("collected a dependent", {"rule", run->pass.rule->name}, {"action", action},
              {"owner", dependent->owner_name});
     return true;

@@ -81,6 +81,17 @@ spec:
                         key: {type: string, minLength: 1}
                         operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist]}
                         values: {type: array, items: {type: string}}
+              lingerFor:
+                description: >-
+                  How long the policy stays in force once it is deleted, such as 10m. The finalizer
+                  metal-teardown.dev/linger keeps it, and only a running controller removes that.
+                type: string
+                maxLength: 32
+                x-kubernetes-validations:
+                - message: must be a duration above zero, such as 30s or 1h30m
+                  rule: >-
+                    self.matches('^[+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+$') &&
+                    duration(self) > duration('0s')
               holdMachines:
                 description: >-
                   On Cluster API, keeps the Machines of a deleted cluster until its pre-delete steps
@@ -188,6 +199,9 @@ spec:
           status:
             type: object
             properties:
+              linger:
+                description: What spec.lingerFor does to this policy now.
+                type: string
               observedGeneration: {type: integer, format: int64}
               conditions:
                 type: array

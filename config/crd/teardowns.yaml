@@ -175,6 +175,15 @@ spec:
                     announced:
                       description: Its free was about to be sent, and nothing has been heard since.
                       type: boolean
+              reload:
+                description: The latest time that the unfinished steps were read again.
+                type: object
+                properties:
+                  request:
+                    description: The value of the annotation metal-teardown.dev/reload-policies.
+                    type: string
+                  at: {type: string, format: date-time}
+                  message: {type: string}
               stepsFrozen:
                 description: The policies have been read, and later changes to them do not count.
                 type: boolean
@@ -186,6 +195,9 @@ spec:
                     id: {type: string}
                     phase: {type: string}
                     forOneCluster: {type: boolean}
+                    reload:
+                      description: The request of the reload that brought this definition in.
+                      type: string
                     definition: {type: object, x-kubernetes-preserve-unknown-fields: true}
                     state: {type: string}
                     message: {type: string}

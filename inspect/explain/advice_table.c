@@ -12,6 +12,9 @@
 #define SHOW_PLAN LOOK("See what the step acts on:", "teardown plan {cluster}")
 #define SKIP_STEP \
     OURS("Or go on without it:", "teardown skip {cluster} {resource} --reason {reason}")
+#define RELOAD                                                     \
+    OURS("If its policy is at fault, mend that, and use it here:", \
+         "teardown retry {cluster} --reload-policies --wait")
 #define SHOW_PROVIDER SHOW_SOURCE("See its finalizer and conditions:")
 
 static const struct advice_template by_cause[CAUSE_COUNT] = {
@@ -88,10 +91,10 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
     [CAUSE_UNKNOWN_PARTITION] = {"the partition must be configured again", {RETRY, ABANDON}},
     [CAUSE_SHOOT_FAILED] = {.waiting = "the cluster's manager has stopped trying"},
     [CAUSE_PAUSED] = {"whoever paused it must resume it", {SHOW_SOURCE("See its annotations:")}},
-    [CAUSE_STEP_RUNNING] = {"until the step's deadline", {SHOW_PLAN, SKIP_STEP}},
-    [CAUSE_STEP_FAILED] =
-        {"it is tried again as it was when the deletion began; editing its policy changes nothing",
-         {SHOW_PLAN, RETRY, SKIP_STEP}},
+    [CAUSE_STEP_RUNNING] = {"until the step's deadline", {SHOW_PLAN, RELOAD, SKIP_STEP}},
+    [CAUSE_STEP_FAILED] = {"it is tried again as it was when the deletion began; editing its "
+                           "policy alone changes nothing",
+                           {SHOW_PLAN, RETRY, RELOAD, SKIP_STEP}},
     [CAUSE_MISSING_RIGHT] = {"the controller's role lacks a right that its chart grants",
                              {LOOK("See the role:", "kubectl describe clusterroles -l "
                                                     "app.kubernetes.io/name=metal-teardown"),
@@ -150,7 +153,8 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
 };
 
 static const struct advice_template denied_step = {
-    "the chart grants the rights of steps only through rbac.extraRules", {RETRY, SKIP_STEP}};
+    "the chart grants the rights of steps only through rbac.extraRules",
+    {RETRY, RELOAD, SKIP_STEP}};
 static const struct advice_template denied_in_workload = {
     "the user of the workload cluster's kubeconfig needs the right, in that cluster",
     {RETRY, SKIP_STEP}};

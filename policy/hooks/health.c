@@ -2,7 +2,8 @@
 
 #include "kubeclient/object.h"
 
-#define REASON_LIMIT 200
+/* Pod Security and the scheduler give long lists. */
+#define REASON_LIMIT 700
 
 static const json *true_condition(const json *job, const char *type)
 {
@@ -70,6 +71,32 @@ static const char *pod_failure(struct arena *arena, const json *pod)
                        end);
 }
 
+/* NULL if nothing holds it up. An init container comes first: the others only wait for it. */
+static const json *pod_obstacle(const json *pod)
+{
+    JSON_EACH (condition, json_at(pod, "status.conditions"))
+        if (text_equal(json_string(condition, "type"), "PodScheduled") &&
+            text_equal(json_string(condition, "status"), "False"))
+            return condition;
+    const struct strings lists =
+        STRINGS("status.initContainerStatuses", "status.containerStatuses");
+    const json *found = NULL;
+    FOR_EACH (list, lists)
+        JSON_EACH (container, json_at(pod, *list))
+            if (json_at(container, "state.waiting") != NULL &&
+                (found == NULL || text_equal(json_string(found, "reason"), "ContainerCreating")))
+                found = json_at(container, "state.waiting");
+    return found;
+}
+
+const char *hook_obstacle_clause(struct arena *arena, const json *pod, const json *refusal)
+{
+    if (pod_obstacle(pod) != NULL)
+        return with_reason(arena, text_format(arena, "its pod %s waits", kube_name(pod)),
+                           pod_obstacle(pod));
+    return refusal != NULL ? with_reason(arena, "it cannot create a pod", refusal) : NULL;
+}
+
 static struct step_result pod_health(struct arena *arena, const json *pod)
 {
     const char *phase = json_string(pod, "status.phase");
@@ -82,8 +109,8 @@ static struct step_result pod_health(struct arena *arena, const json *pod)
         return succeeded;
     if (text_equal(json_string(pod, "spec.restartPolicy"), "Always"))
         return (struct step_result){STEP_IS_WAITING, "cannot finish with restartPolicy Always"};
-    const json *waiting = json_at(pod, "status.containerStatuses[0].state.waiting");
-    return (struct step_result){STEP_IS_WAITING, with_reason(arena, "has not finished", waiting)};
+    return (struct step_result){STEP_IS_WAITING,
+                                with_reason(arena, "has not finished", pod_obstacle(pod))};
 }
 
 static struct step_result workflow_health(struct arena *arena, const json *workflow)

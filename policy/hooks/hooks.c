@@ -75,7 +75,7 @@ static bool observe(const struct step_run *run, const struct hook *hook, const j
 {
     struct arena *arena = run->ctx->arena;
     struct hook_note note = hook_note_read(run, hook);
-    *result = live != NULL ? hook_health(arena, hook->role, live)
+    *result = live != NULL ? hook_diagnose(run, hook->role, live)
                            : (struct step_result){STEP_HAS_FAILED, "vanished before it finished"};
     if (hook->role == HOOK_HELPER || result->progress == STEP_IS_WAITING)
         return true;

@@ -52,6 +52,15 @@ struct step_result hook_health(struct arena *arena, enum hook_role role, const j
 /* The name of the container whose log best explains the Pod's failure. */
 const char *hook_failed_container(const json *pod);
 
+/* What keeps a Job from running, by its pod or its FailedCreate Event. Each may be NULL, and so is
+ * the result if they show nothing. */
+const char *hook_obstacle_clause(struct arena *arena, const json *pod, const json *refusal);
+
+/* log.c: What the objects below a hook say about it. */
+
+/* As hook_health(), and of a Job that cannot start it says why. */
+struct step_result hook_diagnose(const struct step_run *run, enum hook_role role, const json *live);
+
 /* objects.c: One hook's object in the cluster, and what the step's memory notes about it.
  *
  * An object that bears another step's tracking label is never written to, and every write to an

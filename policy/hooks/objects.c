@@ -78,6 +78,19 @@ static struct step_result judge_occupant(struct arena *arena, const struct hook 
     return (struct step_result){STEP_IS_DONE, ""};
 }
 
+/* An admission webhook's warning may quote the object. */
+static void note_warnings(const struct step_run *run, const struct hook *hook,
+                          struct strings warnings)
+{
+    struct arena *arena = run->ctx->arena;
+    struct strings secrets = {0};
+    if (warnings.count > 0)
+        hooks_find_secrets(arena, json_string(run->step->spec, "manifests"), &secrets);
+    FOR_EACH (warning, warnings)
+        step_warn(run, text_format(arena, "%s: %s", hook_title(arena, hook),
+                                   hooks_hide_secrets(arena, secrets, *warning)));
+}
+
 static bool create(const struct step_run *run, const struct hook *hook, const char *try,
                    const json **live, struct step_result *result, struct error *err)
 {
@@ -90,8 +103,13 @@ static bool create(const struct step_run *run, const struct hook *hook, const ch
     }
     json_put_string(json_ensure_object(hook->object, "metadata.annotations"), TRY_ANNOTATION, try);
     struct error failure = {0};
-    if (kube_create(run->ctx, run->kube, ref_to(hook), hook->object, live, &failure))
+    struct strings warnings = {0};
+    struct kube_ref ref = ref_to(hook);
+    ref.warnings = &warnings;
+    if (kube_create(run->ctx, run->kube, ref, hook->object, live, &failure)) {
+        note_warnings(run, hook, warnings);
         return true;
+    }
     if (failure.kind != ERROR_CONFLICT) {
         *err = failure;
         return false;

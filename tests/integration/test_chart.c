@@ -123,13 +123,15 @@ static void cluster_api_mode_has_its_own_least_rights(struct world *world)
     const char *mode = "mode=clusterAPI,metal.existingSecret=metal";
     const char *secrets = "{verb: get, resource: secrets, name: prod-kubeconfig}";
     const json *role = rendered(world, mode, "ClusterRole");
-    const struct strings absent = STRINGS("gardener", "secrets", "pods", "webhook", "*");
+    const struct strings absent = STRINGS("gardener", "secrets", "pods/", "webhook", "*");
     FOR_EACH (word, absent)
         assert_lacks(json_print(world->arena, json_at(role, "rules")), *word);
     assert_string_equal(json_string(rendered(world, mode, "Deployment"), CONTAINER ".args[0]"),
                         "--controllers=metalstackcluster,collector");
     use_chart_values(world, mode);
     assert_false(user_may(world, CHART_USER, secrets));
+    assert_true(user_may(world, CHART_USER, "{verb: list, resource: pods}"));
+    assert_false(user_may(world, CHART_USER, "{verb: watch, resource: pods}"));
     use_chart_values(world, TEXT(world, "%s,rbac.kubeconfigSecrets=true", mode));
     assert_true(user_may(world, CHART_USER, secrets));
     assert_contains(

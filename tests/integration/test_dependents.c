@@ -169,6 +169,10 @@ static void a_young_orphan_stays_and_an_old_one_goes(struct world *world)
     assert_null(find_object(world, orphan));
     assert_true(kube_is_deleting(get_object(world, held)));
     await_fresh_run(controller, "dependents");
+    const struct strings events =
+        STRINGS("get", "events", "-A", "--field-selector",
+                TEXT(world, "reason=OrphanDeleted,involvedObject.name=%s", orphan.name));
+    assert_contains(run_kubectl(world, events).output, "its Node gone is gone");
     assert_non_null(find_object(world, legacy));
 }
 

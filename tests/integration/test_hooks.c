@@ -1,4 +1,5 @@
 /* Hooks through the controller, which has just the rights that the example states. */
+#include <signal.h>
 #include <string.h>
 
 #include "policy/policy.h"
@@ -344,6 +345,79 @@ static void of_a_large_release_only_the_hooks_count_and_no_secret_shows(struct w
     assert_lacks(json_print(world->arena, await_record(shoot, "Done")), "hunter2");
 }
 
+static void a_job_that_cannot_start_says_why_and_is_mended_before_our_turn(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    const struct kube_ref job = job_of(shoot, "work"), dropped = job_of(shoot, "dropped");
+    add_policy(world, "p", PRE_DELETE,
+               JOB("name: dropped", "") JOB("name: work, lables: {a: b}", ""));
+    mark_shoot_deleted(shoot);
+    start(world, "");
+    await_job(world, dropped);
+    complete_job(world, dropped);
+    const char *first = await_job(world, job);
+    await_step(shoot, "Running", "/work: unknown field \"metadata.lables\"");
+
+    apply_objects(world, TEXT(world,
+                              "{apiVersion: v1, kind: Event, metadata: {name: e, namespace: %s},"
+                              " involvedObject: {namespace: %s, uid: '%s'}, reason: FailedCreate,"
+                              " message: exceeded quota}",
+                              job.namespace, job.namespace, first));
+    await_step(shoot, "Running", "it cannot create a pod: FailedCreate: exceeded quota");
+    assert_contains(run_plugin(world, "explain alpha").output, "--reload-policies");
+
+    const struct kube_ref pod = KUBE_REF(&kube_pods, job.namespace, "waiting");
+    apply_objects(
+        world, TEXT(world,
+                    "{apiVersion: v1, kind: ServiceAccount, metadata: {name: a, namespace: %s}}\n"
+                    "---\n{apiVersion: v1, kind: Pod, metadata: {name: waiting, namespace: %s,"
+                    " labels: {batch.kubernetes.io/controller-uid: '%s'}}, spec:"
+                    " {serviceAccountName: a, containers: [{name: main, image: none}]}}",
+                    job.namespace, job.namespace, first));
+    patch_status(world, pod,
+                 "{conditions: [{type: PodScheduled, status: 'False',"
+                 " reason: Unschedulable, message: no nodes}]}");
+    assert_lacks(await_step(shoot, "Running", "its pod waiting waits: Unschedulable: no nodes"),
+                 "quota");
+    patch_status(world, pod,
+                 "{conditions: null, containerStatuses: [{name: main,"
+                 " state: {waiting: {reason: ImagePullBackOff}}}]}");
+    await_step(shoot, "Running", "its pod waiting waits: ImagePullBackOff");
+
+    add_policy(world, "p", PRE_DELETE, JOB("name: work", ""));
+    assert_status(run_plugin(world, "retry alpha --reload-policies"), 0);
+    EVENTUALLY(!text_equal(await_job(world, job), first));
+    assert_null(find_object(world, dropped));
+    complete_job(world, job);
+    assert_lacks(await_step(shoot, "Succeeded", "ran 1 hook"), "warning");
+
+    add_policy(world, "p", PRE_DELETE ", " POST_DELETE, JOB("name: other", ""));
+    assert_contains(run_plugin(world, "retry alpha --reload-policies --wait").output,
+                    "Reloaded the policies: added p/post\n");
+}
+
+static void a_deleted_policy_lingers_through_a_restart_and_then_goes(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    const struct kube_ref policy = KUBE_REF(&teardown_policies, NULL, "p");
+    add_policy(world, "p", "lingerFor: 1h, " PRE_DELETE, JOB("name: work", ""));
+    struct controller_process *controller = start(world, "");
+    EVENTUALLY(text_contains(json_string(get_object(world, policy), "status.linger"),
+                             "kubectl edit teardownpolicy p"));
+    assert_string_equal(json_string(get_object(world, policy), "status.conditions[0].status"),
+                        "True");
+    process_signal(controller->process, SIGKILL);
+    await_exit(controller);
+
+    delete_object(world, policy);
+    mark_shoot_deleted(shoot);
+    start(world, "");
+    await_job(world, job_of(shoot, "work"));
+    EVENTUALLY(text_contains(json_string(get_object(world, policy), "status.linger"), "until"));
+    patch_object(world, policy, "spec: {lingerFor: 2s}");
+    EVENTUALLY(find_object(world, policy) == NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -355,6 +429,8 @@ int main(void)
         WORLD_TEST(neither_a_kill_nor_removing_the_policy_changes_what_runs),
         WORLD_TEST(two_clusters_take_turns_at_one_name_on_one_worker),
         WORLD_TEST(a_failure_keeps_its_reason_and_the_end_of_the_log),
+        WORLD_TEST(a_job_that_cannot_start_says_why_and_is_mended_before_our_turn),
+        WORLD_TEST(a_deleted_policy_lingers_through_a_restart_and_then_goes),
     };
     return RUN_WORLD_TESTS(tests);
 }

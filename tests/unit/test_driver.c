@@ -1,5 +1,6 @@
 /* teardown_reconcile() and the phases behind it, on a fake store. */
 #include "actuator/reconcile.h"
+#include "actuator/steps.h"
 #include "kubeclient/object.h"
 #include "tests/support/driver_bench.h"
 
@@ -308,6 +309,88 @@ TEST(a_lost_record_does_not_make_an_unlabelled_network_ours)
     assert_true(exists(MOCK_NETWORK, "other"));
 }
 
+#define POLICY KUBE_REF(&teardown_policies, NULL, "steps")
+#define RELOAD(request) "{'metadata':{'annotations':{'" RELOAD_ANNOTATION "':'" request "'}}}"
+
+static const char *recorded(const char *path)
+{
+    return json_string(json_at(record_of("a"), "status"), path);
+}
+
+static void patch_number(struct kube_ref ref, const char *path, int64_t number)
+{
+    json *patch = json_new_object(arena);
+    json_set_integer(patch, path, number);
+    fake_kube_patch(&kube, ref, patch);
+}
+
+TEST(a_reload_replaces_only_the_unfinished_steps_and_only_once)
+{
+    add_steps();
+    add_deleted_cluster();
+    end_step("before");
+    assert_true(reconcile());
+    json *mended = json_new_object(arena);
+    add_scale_down(mended, "preDelete", "late");
+    add_scale_down(mended, "postDelete", "other");
+    fake_kube_patch(&kube, POLICY, mended);
+    change(RELOAD("1"));
+    refuse(HTTP_GET, "teardownpolicies");
+    assert_false(reconcile());
+    assert_string_equal(recorded("steps[1].id"), "steps/after");
+
+    kube.fault.status = 0;
+    assert_true(reconcile());
+    assert_string_equal(recorded("reload.message"),
+                        "removed steps/after, added steps/late, added steps/other");
+    assert_string_equal(recorded("steps[0].state"), "Succeeded");
+    assert_string_equal(recorded("steps[1].state"), "Missed");
+    assert_string_equal(recorded("steps[2].state"), "Running");
+
+    const char *started = text_copy(arena, recorded("steps[2].startedAt"));
+    json_set_string(json_ensure_array(mended, "spec.postDelete")->child, "timeout", "1h");
+    fake_kube_patch(&kube, POLICY, mended);
+    net.now += SECONDS(1);
+    assert_true(reconcile());
+    assert_string_equal(recorded("steps[2].definition.timeout"), "");
+    change(RELOAD("2"));
+    assert_true(reconcile());
+    assert_string_equal(recorded("reload.message"), "updated steps/other");
+    assert_string_equal(recorded("steps[2].startedAt"), started);
+}
+
+TEST(a_scale_down_that_is_reverted_after_its_step_is_shown)
+{
+    const struct kube_ref deployment = KUBE_REF(&deployments, FAKE_NAMESPACE, "before");
+    add_steps();
+    add_awaited_cluster();
+    patch_number(deployment, "status.replicas", 0);
+    patch_number(deployment, "status.observedGeneration", 100);
+    assert_true(reconcile());
+    assert_string_equal(recorded("steps[0].state"), "Succeeded");
+    assert_true(again_after > 0);
+
+    patch_number(deployment, "spec.replicas", 2);
+    fake_kube_delete(&kube, FAKE_REF("a"), net.now);
+    assert_true(reconcile());
+    assert_true(text_contains(recorded("steps[0].message"), "was reverted"));
+    assert_true(strings_contain(kube.events, "StepUndone"));
+    assert_false(exists(MOCK_IP, FIRST));
+}
+
+TEST(a_policy_whose_time_is_over_adds_no_step_though_it_is_still_there)
+{
+    add_steps();
+    json *patch = json_new_object(arena);
+    json_set_string(patch, "spec.lingerFor", "1m");
+    json_set_strings(patch, "metadata.finalizers", STRINGS("example.org/hold"));
+    fake_kube_patch(&kube, POLICY, patch);
+    fake_kube_delete(&kube, POLICY, net.now - MINUTES(2));
+    add_deleted_cluster();
+    assert_true(reconcile());
+    assert_string_equal(phase_of("a"), "Done");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -328,6 +411,9 @@ int main(void)
         DRIVER_CASE(a_stripped_finalizer_abandons_the_record),
         DRIVER_CASE(a_finalizer_stripped_before_our_turn_may_have_been_a_move),
         DRIVER_CASE(a_lost_record_does_not_make_an_unlabelled_network_ours),
+        DRIVER_CASE(a_reload_replaces_only_the_unfinished_steps_and_only_once),
+        DRIVER_CASE(a_scale_down_that_is_reverted_after_its_step_is_shown),
+        DRIVER_CASE(a_policy_whose_time_is_over_adds_no_step_though_it_is_still_there),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,12 +4,14 @@
 
 static enum exit_status run(const struct invocation *invocation, struct error *err)
 {
-    struct deletion deletion = {.listener = &terminal_listener};
+    struct deletion deletion = {.listener = &terminal_listener,
+                                .reloads_policies = invocation->reload_policies};
     if (!deletion_open_for_steps(&invocation->ctx, &invocation->site, invocation->operand,
                                  &deletion, err) ||
         !deletion_wake_controller(&deletion, err))
         return EXIT_ERROR;
-    print_line(stdout, COLOUR_NONE, "Asked the controller for an attempt on %s.", deletion.key);
+    print_line(stdout, COLOUR_NONE, "Asked the controller for an attempt on %s%s.", deletion.key,
+               deletion.reloads_policies ? ", with today's policies" : "");
     if (!invocation->wait)
         return EXIT_FINE;
     struct progress progress;
@@ -23,14 +25,18 @@ const struct verb verb_retry = {
     .operands = "CLUSTER",
     .least_operands = 1,
     .most_operands = 1,
-    .flag_groups = FLAGS_CLUSTER | FLAGS_LEASE | FLAGS_WAIT,
+    .flag_groups = FLAGS_CLUSTER | FLAGS_LEASE | FLAGS_WAIT | FLAGS_RELOAD,
     .summary = "Have the controller make an attempt now",
     .description =
         "Starts an attempt at a cluster's teardown without waiting for the next one. With --wait "
         "it\n"
         "follows that attempt, and exits with 0 when the teardown has ended, with 3 when it is\n"
-        "blocked again, and with 1 after --timeout.",
+        "blocked again, and with 1 after --timeout.\n\n"
+        "A deletion keeps its policy steps as they were when it began. --reload-policies replaces\n"
+        "the unfinished ones by today's definitions, and deletes what a replaced step has created.",
     .examples = "# Try again after freeing the address that was in the way\n"
-                "kubectl teardown retry shoot--team--web --wait\n",
+                "kubectl teardown retry shoot--team--web --wait\n\n"
+                "# Try again after mending a policy\n"
+                "kubectl teardown retry shoot--team--web --reload-policies --wait\n",
     .run = run,
 };

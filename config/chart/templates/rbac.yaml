@@ -3,6 +3,10 @@
 - apiGroups: [infrastructure.cluster.x-k8s.io]
   resources: [metalstackclusters]
   verbs: [get, list, watch, patch]
+# To say why a hook's Job cannot start.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list]
 - apiGroups: [cluster.x-k8s.io]
   resources: [clusters]
   verbs: [get, list, watch]
@@ -45,20 +49,22 @@
 - apiGroups: [firewall.metal-stack.io]
   resources: [firewalldeployments]
   verbs: [patch]
-# To see whether the stock Infrastructure controller runs.
+# To see whether the stock Infrastructure controller runs, and why a hook's Job cannot start.
 - apiGroups: [""]
   resources: [pods]
   verbs: [list, watch]
 {{- end }}
+# Listing finds why a hook's Job gets no pod.
 - apiGroups: [""]
   resources: [events]
-  verbs: [create, patch]
+  verbs: [list, create, patch]
 - apiGroups: [metal-teardown.dev]
   resources: [teardowns]
   verbs: [get, list, create, patch, delete]
+# Patching sets the finalizer of a policy with lingerFor.
 - apiGroups: [metal-teardown.dev]
   resources: [teardownpolicies]
-  verbs: [get, list, watch]
+  verbs: [get, list, watch, patch]
 - apiGroups: [metal-teardown.dev]
   resources: [teardownpolicies/status]
   verbs: [patch]
