@@ -36,19 +36,12 @@ static const char *copy_of(struct arena *arena, const json *object, const char *
     return text_copy(arena, json_string(object, path));
 }
 
-/* kubectl describe prints messages as they are. The marks LRM, RLM and ALM reorder text too. */
-static const char *printable(struct arena *arena, const char *text)
-{
-    text = text_replace(arena, text_printable(arena, text), "\xe2\x80\x8e", "\\xe2\\x80\\x8e");
-    text = text_replace(arena, text, "\xe2\x80\x8f", "\\xe2\\x80\\x8f");
-    return text_replace(arena, text, "\xd8\x9c", "\\xd8\\x9c");
-}
-
+/* kubectl describe prints messages as they are. */
 static void set_message(json *object, const char *message)
 {
     SCOPED_ARENA(arena);
     json_set_nonempty(object, "message",
-                      text_shorten(arena, printable(arena, message), MESSAGE_LIMIT));
+                      text_shorten(arena, text_printable(arena, message), MESSAGE_LIMIT));
 }
 
 static void set_list(json *object, const char *path, struct strings list)
@@ -192,13 +185,13 @@ static void steps_encode(struct frozen_steps steps, bool conceals, json *list)
         struct frozen_step copy = *step;
         if (conceals)
             copy.definition = step_conceal(arena, step->definition, step->phase);
-        copy.message = printable(arena, step->message);
+        copy.message = text_printable(arena, step->message);
         copy.memory = json_copy(arena, step->memory);
         json_set_nonempty(copy.memory, LAST_FAILURE,
-                          printable(arena, json_string(step->memory, LAST_FAILURE)));
+                          text_printable(arena, json_string(step->memory, LAST_FAILURE)));
         copy.preview.lines = (struct strings){0};
         FOR_EACH (line, step->preview.lines)
-            VECTOR_PUSH(arena, copy.preview.lines, printable(arena, *line));
+            VECTOR_PUSH(arena, copy.preview.lines, text_printable(arena, *line));
         VECTOR_PUSH(arena, written, copy);
     }
     frozen_steps_encode(written, list);
