@@ -118,3 +118,29 @@ bool kube_discover(const struct context *ctx, struct kube_client *client, const 
     *resource = found;
     return true;
 }
+
+struct strings kube_served_versions(const struct context *ctx, struct kube_client *client)
+{
+    struct strings versions = {0};
+    const json *groups;
+    strings_add(ctx->arena, &versions, "v1");
+    if (fetch_list(ctx, client, "/apis", "groups", &groups, &(struct error){0}))
+        JSON_EACH (group, groups)
+            strings_add(ctx->arena, &versions, json_string(group, "preferredVersion.groupVersion"));
+    return versions;
+}
+
+struct strings kube_served_kinds(const struct context *ctx, struct kube_client *client,
+                                 const char *api_version)
+{
+    struct strings kinds = {0};
+    const char *path;
+    const json *entries;
+    struct error ignored;
+    if (kube_group_path(ctx->arena, api_version, &path, &ignored) &&
+        fetch_list(ctx, client, path, "resources", &entries, &ignored))
+        JSON_EACH (entry, entries)
+            if (!text_contains(json_string(entry, "name"), "/"))
+                strings_add(ctx->arena, &kinds, json_string(entry, "kind"));
+    return kinds;
+}

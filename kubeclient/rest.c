@@ -84,6 +84,8 @@ static bool perform(const struct context *caller, struct kube_client *client, st
     };
     if (!object_path(ctx.arena, operation.method, ref, &request.path, err))
         return WRAP(err, "%s", request.http.description);
+    if (ref.strict)
+        request.path = kube_path_with(ctx.arena, request.path, "fieldValidation", "Strict");
     if (changes && ref.dry_run)
         request.path = kube_path_with(ctx.arena, request.path, "dryRun", "All");
     if (changes && ref.warnings != NULL)

@@ -12,6 +12,7 @@ struct kube_ref {
     const char *namespace; /* ignored for cluster-scoped resources */
     const char *name;      /* ignored by kube_create() */
     const char *subresource;
+    bool strict;        /* an unknown field in what is written is an error */
     bool metadata_only; /* the reply is a PartialObjectMetadata */
     bool dry_run;       /* the server checks a write, admission included, and stores nothing */
     /* If set, a write adds the server's warnings, such as of a field that it has dropped. */

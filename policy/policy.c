@@ -4,9 +4,9 @@
 
 #include "kubeclient/names.h"
 #include "kubeclient/selector.h"
+#include "policy/hook_names.h"
 #include "policy/linger.h"
 
-#define MAX_STEPS 32
 #define MAX_EXPRESSIONS 64
 
 const struct kube_resource teardown_policies = {"metal-teardown.dev/v1alpha1", "TeardownPolicy",
@@ -45,9 +45,14 @@ static struct selector_term read_expression(struct place expression)
     const struct place values = place_member(expression, "values");
     if (place_require(key) && place_is_string(key))
         term.key = check_label_key(key, json_string(key.value, ""));
-    if (place_is_list(values, SIZE_MAX))
-        for (size_t i = 0; i < json_count(values.value); i++)
-            VECTOR_PUSH(values.arena, term.values, read_label_value(place_element(values, i)));
+    /* Nothing limits this list, so it is walked once. */
+    JSON_EACH (value, place_is_list(values, SIZE_MAX) ? values.value : NULL) {
+        const struct place element = {
+            values.arena, values.problems,
+            text_format(values.arena, "%s[%zu]", values.path, term.values.count),
+            json_at(value, "")};
+        VECTOR_PUSH(values.arena, term.values, read_label_value(element));
+    }
 
     place_require(operation);
     /* In the order of enum selector_operator. */
@@ -115,12 +120,16 @@ static void check_phase(struct place spec, enum step_phase phase, const struct s
 {
     const struct place steps = place_member(spec, step_phase_key(phase));
     const bool for_one_cluster = place_member(spec, "cluster").value != NULL;
-    if (!place_is_list(steps, MAX_STEPS))
+    if (!place_is_list(steps, POLICY_MAX_STEPS))
         return;
     for (size_t i = 0; i < json_count(steps.value); i++) {
         const struct place definition = place_element(steps, i);
         struct step step;
+        const size_t known = spec.problems->count;
         step_inspect(definition, phase, for_one_cluster, scope, &step);
+        if (spec.problems->count == known && step.action == &hooks_action)
+            hook_names_check(place_member(place_member(definition, "hooks"), "manifests"), &step,
+                             scope);
         if (strings_contain(*names, step.name))
             place_report(place_member(definition, "name"),
                          "step names must be unique across preDelete and postDelete");
@@ -140,15 +149,27 @@ static void check_metadata(struct place metadata)
         place_report(name, "must be at most 253 lower-case letters, digits, inner dashes and dots");
 }
 
+bool place_is_our_object(struct place root)
+{
+    if (!place_require(root) || !place_is_object(root))
+        return false;
+    place_refuse_unknown(root, STRINGS("apiVersion", "kind", "metadata", "spec", "status"));
+    check_metadata(place_member(root, "metadata"));
+    return place_require(place_member(root, "spec")) && place_is_object(place_member(root, "spec"));
+}
+
 struct policy_problems policy_check(struct arena *arena, const json *policy, bool shares_namespace)
+{
+    const struct step_scope scope = scope_example(shares_namespace);
+    return policy_check_for(arena, policy, &scope);
+}
+
+struct policy_problems policy_check_for(struct arena *arena, const json *policy,
+                                        const struct step_scope *scope)
 {
     struct policy_problems problems = {0};
     const struct place root = {arena, &problems, "", policy}, spec = place_member(root, "spec");
-    if (!place_require(root) || !place_is_object(root))
-        return problems;
-    place_refuse_unknown(root, STRINGS("apiVersion", "kind", "metadata", "spec", "status"));
-    check_metadata(place_member(root, "metadata"));
-    if (!place_require(spec) || !place_is_object(spec))
+    if (!place_is_our_object(root))
         return problems;
     place_refuse_unknown(spec, STRINGS("cluster", "clusterSelector", "holdMachines", "lingerFor",
                                        "preDelete", "postDelete"));
@@ -162,9 +183,8 @@ struct policy_problems policy_check(struct arena *arena, const json *policy, boo
     if (linger.value != NULL && policy_linger(policy) == 0)
         place_report(linger, "must be a duration above zero, such as 30s or 1h30m");
 
-    const struct step_scope scope = scope_example(shares_namespace);
     struct strings names = {0};
-    check_phase(spec, STEP_PRE_DELETE, &scope, &names);
-    check_phase(spec, STEP_POST_DELETE, &scope, &names);
+    check_phase(spec, STEP_PRE_DELETE, scope, &names);
+    check_phase(spec, STEP_POST_DELETE, scope, &names);
     return problems;
 }

@@ -3,6 +3,8 @@
 
 #include "policy/step.h"
 
+#define POLICY_MAX_STEPS 32 /* in each phase */
+
 extern const struct kube_resource teardown_policies;
 
 struct policy_subject {
@@ -16,3 +18,8 @@ MUST_CHECK bool policy_applies(const json *policy, const struct policy_subject *
 
 /* Everything that is wrong with it, unknown fields included. */
 struct policy_problems policy_check(struct arena *arena, const json *policy, bool shares_namespace);
+/* With one cluster's values for the variables. */
+struct policy_problems policy_check_for(struct arena *arena, const json *policy,
+                                        const struct step_scope *scope);
+/* What every one of our objects must have at its top. False if there is no spec to go on with. */
+bool place_is_our_object(struct place root);

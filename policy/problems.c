@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define MOST_FIELDS 256 /* that are worth naming one by one */
+
 struct place place_member(struct place object, const char *name)
 {
     struct place member = object;
@@ -76,9 +78,8 @@ bool place_is_list(struct place place, size_t limit)
 {
     if (!has_type(place, json_is_array(place.value), "a list"))
         return false;
-    if (json_count(place.value) > limit)
-        place_report(place, "has %zu entries; the limit is %zu", json_count(place.value), limit);
-    return true;
+    return json_count(place.value) <= limit ||
+           PLACE_FAIL(place, "has %zu entries; the limit is %zu", json_count(place.value), limit);
 }
 
 bool place_require(struct place place)
@@ -98,6 +99,11 @@ int place_choice(struct place place, struct strings choices)
 
 void place_refuse_unknown(struct place object, struct strings known)
 {
+    if (json_count(object.value) > MOST_FIELDS) {
+        place_report(object, "has %zu fields; there are only %s", json_count(object.value),
+                     strings_join(object.arena, known, ", "));
+        return;
+    }
     JSON_EACH (member, object.value)
         if (!strings_contain(known, json_name(member)))
             place_report(place_member(object, json_name(member)), "unknown field; there are %s",

@@ -40,7 +40,7 @@ void place_note(struct place place, struct policy_notes *notes, int line, const 
 /* Each is true if the value is there and of that type. Another type is reported. */
 bool place_is_string(struct place place);
 bool place_is_object(struct place place);
-/* A longer list is reported, but still true. */
+/* A longer list is reported and false, so that nobody works through it. */
 bool place_is_list(struct place place, size_t limit);
 /* Reports an absent value. */
 bool place_require(struct place place);

@@ -8,7 +8,9 @@
 
 struct step_scope scope_example(bool shares_namespace)
 {
-    return (struct step_scope){"name", "namespace", "id", "project", shares_namespace};
+    return (struct step_scope){"my-cluster", "shoot--my-team--my-cluster",
+                               "11111111-1111-4111-8111-111111111111",
+                               "22222222-2222-4222-8222-222222222222", shares_namespace};
 }
 
 bool scope_expand(struct arena *arena, const struct step_scope *scope, const char *text,

@@ -9,7 +9,7 @@ struct step_scope {
     bool shares_namespace;                       /* other clusters may live in `namespace` */
 };
 
-/* Stands in for a cluster while a policy is checked by itself. */
+/* Stands in for a cluster while a policy is checked by itself. The values have real lengths. */
 struct step_scope scope_example(bool shares_namespace);
 
 /* Replaces ${teardown.*}. An unknown one is ERROR_INVALID, and any other ${...} stays. */

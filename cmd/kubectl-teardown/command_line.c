@@ -39,6 +39,9 @@ struct flags command_line_flags(struct arena *arena, struct command_line *line, 
         {FLAGS_REASON, {"reason", 0, "Why. It is kept in the record.", .text = &to->reason}},
         {FLAGS_FROM,
          {"from", 0, "Replay this snapshot file, and contact nothing.", .text = &to->from}},
+        {FLAGS_FOR,
+         {"for", 0, "Also ask the API servers, as for this cluster's deletion.",
+          .text = &to->for_cluster}},
         {FLAGS_OUTPUT, {"output", 'o', "One of json, yaml and wide.", .text = &line->output_name}},
         {FLAGS_CLUSTER,
          {"kubeconfig", 0, "Path of the kubeconfig. Otherwise KUBECONFIG, or ~/.kube/config.",
@@ -125,6 +128,8 @@ static bool check_values(struct command_line *line, struct error *err)
         return FAIL(err, ERROR_INVALID, "--timeout must be more than 0");
     if (text_is_empty(invocation->site.lease_name))
         return FAIL(err, ERROR_INVALID, "--leader-election-id must not be empty");
+    if (invocation->for_cluster != NULL && text_is_empty(invocation->for_cluster))
+        return FAIL(err, ERROR_INVALID, "--for must not be empty");
     return read_output_format(line->output_name, &invocation->output, err);
 }
 

@@ -30,6 +30,7 @@ enum flag_group {
     FLAGS_YES = 1 << 7,
     FLAGS_REASON = 1 << 8,
     FLAGS_FROM = 1 << 9,
+    FLAGS_FOR = 1 << 11,
     FLAGS_ORPHANS = 1 << 10, /* --project, --release, --garden-kubeconfig */
     FLAGS_RELOAD = 1 << 12,
 };
@@ -45,6 +46,7 @@ struct invocation {
     millis timeout;
     const char *reason, *from;
     const char *project, *release;
+    const char *for_cluster;
 };
 
 struct verb {

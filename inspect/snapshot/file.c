@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/format/yaml.h"
+#include "inspect/preflight/preflight.h"
 #include "inspect/snapshot/snapshot.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -65,6 +66,8 @@ json *snapshot_encode(struct arena *arena, const struct snapshot *snapshot)
     blockers_encode(snapshot->outside_blockers, json_ensure_array(document, "findings"));
     json_set_strings(document, "unread", snapshot->unread);
     json_set_strings(document, "stepRules", snapshot->step_rules);
+    if (snapshot->preflight.findings.count > 0)
+        preflight_encode(&snapshot->preflight, json_ensure_object(document, "preflight"));
     if (snapshot->record != NULL)
         json_set_copy(document, "record", recorded_encode(arena, snapshot->record));
     if (snapshot->has_survey)
@@ -125,6 +128,7 @@ static bool check_shape(const json *document, struct error *err)
                     SNAPSHOT_VERSION);
     if (!check_part(document, "record", err) || !check_part(document, "survey", err) ||
         !json_read_array(document, "findings", JSON_OPTIONAL, &part, err) ||
+        !json_read_array(document, "preflight.findings", JSON_OPTIONAL, &part, err) ||
         !json_read_bool(document, "gone", &(bool){false}, err) ||
         !json_read_string(document, "cluster", JSON_REQUIRED, &text, err) ||
         !json_read_string(document, "standing", JSON_REQUIRED, &text, err))
@@ -148,6 +152,7 @@ bool snapshot_decode(struct arena *arena, const json *document, struct snapshot 
         .has_survey = json_at(document, "survey") != NULL,
         .outside_blockers = blockers_decode(arena, json_at(document, "findings")),
         .step_rules = json_strings(arena, document, "stepRules"),
+        .preflight = preflight_decode(arena, json_at(document, "preflight")),
         .unread = json_strings(arena, document, "unread"),
     };
     if (json_at(document, "record") != NULL) {
@@ -190,9 +195,9 @@ static bool answers_to(struct arena *arena, const struct snapshot *snapshot, con
             (text_equal(name, record->name) || target_has_id(&record->target, name, strlen(name))));
 }
 
-bool snapshot_obtain(const struct context *ctx, const struct site_options *options,
-                     const char *name, const char *file, struct snapshot **snapshot,
-                     struct error *err)
+static bool obtain(const struct context *ctx, const struct site_options *options,
+                   bool with_preflight, const char *name, const char *file,
+                   struct snapshot **snapshot, struct error *err)
 {
     struct arena *arena = ctx->arena;
     if (!text_is_empty(file)) {
@@ -208,6 +213,23 @@ bool snapshot_obtain(const struct context *ctx, const struct site_options *optio
     struct entry entry;
     if (!site_open(ctx, options, &site, err) || !site_find(site, name, &entry, err))
         return false;
-    *snapshot = snapshot_take(site, entry);
+    struct snapshot *taken = *snapshot = snapshot_take(site, entry);
+    /* Once our finalizer is gone, no step runs. */
+    if (with_preflight && taken->standing != STANDING_RELEASED)
+        taken->preflight = preflight_survey(site, entry, &taken->survey);
     return !context_is_cancelled(site->ctx) || FAIL(err, ERROR_CANCELLED, "interrupted");
+}
+
+bool snapshot_obtain(const struct context *ctx, const struct site_options *options,
+                     const char *name, const char *file, struct snapshot **snapshot,
+                     struct error *err)
+{
+    return obtain(ctx, options, false, name, file, snapshot, err);
+}
+
+bool snapshot_obtain_with_preflight(const struct context *ctx, const struct site_options *options,
+                                    const char *name, const char *file, struct snapshot **snapshot,
+                                    struct error *err)
+{
+    return obtain(ctx, options, true, name, file, snapshot, err);
 }

@@ -7,6 +7,11 @@ bool snapshot_is_history(const struct snapshot *snapshot)
            snapshot->standing == STANDING_RELEASED;
 }
 
+bool snapshot_is_blocked(const struct snapshot *snapshot, const struct plan *plan)
+{
+    return plan->blockers.count > 0 || preflight_has_problem(&snapshot->preflight);
+}
+
 bool snapshot_has_rival(const struct snapshot *snapshot)
 {
     return blockers_have(snapshot->outside_blockers, CAUSE_STOCK_IN_CHARGE) ||
@@ -51,7 +56,8 @@ struct plan snapshot_plan(struct arena *arena, const struct snapshot *snapshot)
 bool snapshot_check_plan(const struct snapshot *snapshot, const struct plan *plan,
                          struct error *err)
 {
-    return snapshot_is_history(snapshot) || plan->is_complete || plan->blockers.count > 0 ||
+    return snapshot_is_history(snapshot) || plan->is_complete ||
+           snapshot_is_blocked(snapshot, plan) ||
            FAIL(err, ERROR_NOT_FOUND, "cannot plan for %s: %s", snapshot->key,
                 snapshot->has_survey ? "metal-api could not be asked"
                                      : "its source object is gone or unreadable");
@@ -59,7 +65,7 @@ bool snapshot_check_plan(const struct snapshot *snapshot, const struct plan *pla
 
 const char *snapshot_outlook(const struct snapshot *snapshot, const struct plan *plan)
 {
-    const bool blocked = plan->blockers.count > 0;
+    const bool blocked = snapshot_is_blocked(snapshot, plan);
     switch (snapshot->standing) {
     case STANDING_MOVING:
         return "is moving elsewhere, so nothing of it is released";
@@ -71,6 +77,8 @@ const char *snapshot_outlook(const struct snapshot *snapshot, const struct plan 
         if (snapshot_has_rival(snapshot))
             return "is being deleted, and the stock controller handles this one; this is only "
                    "what ours would do";
+        if (blocked && plan->blockers.count == 0)
+            return "is being deleted, and a step of this plan would fail";
         return blocked ? "is being deleted, and its teardown is blocked"
                        : "is being deleted, and nothing blocks this plan";
     default:
@@ -113,5 +121,7 @@ json *snapshot_encode_plan(struct arena *arena, const struct snapshot *snapshot,
     json_set_string(object, "standing",
                     snapshot->is_gone ? "Deleted" : standing_name(snapshot->standing));
     json_set_bool(object, "complete", plan->is_complete);
+    if (snapshot->preflight.findings.count > 0)
+        preflight_encode(&snapshot->preflight, json_ensure_object(object, "preflight"));
     return object;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "actuator/survey.h"
+#include "inspect/preflight/findings.h"
 #include "inspect/roster.h"
 
 struct snapshot {
@@ -18,6 +19,7 @@ struct snapshot {
     struct blockers outside_blockers; /* what holds it up besides the plan's own blockers */
     struct strings
         step_rules; /* what a failing step needs in the chart's rbac.extraRules, as YAML */
+    struct preflight_report preflight; /* of the steps to come, if it was asked for */
     struct strings unread;
 };
 
@@ -34,9 +36,16 @@ void snapshot_find_step_rules(struct arena *arena, const struct site *site,
 MUST_CHECK bool snapshot_obtain(const struct context *ctx, const struct site_options *options,
                                 const char *name, const char *file, struct snapshot **snapshot,
                                 struct error *err);
+/* The same, and for a cluster it also asks whether the steps to come would work. */
+MUST_CHECK bool snapshot_obtain_with_preflight(const struct context *ctx,
+                                               const struct site_options *options, const char *name,
+                                               const char *file, struct snapshot **snapshot,
+                                               struct error *err);
 /* Pure. The survey's plan, with its blockers dated by the record; without a survey, the resources
  * that the record lists. */
 struct plan snapshot_plan(struct arena *arena, const struct snapshot *snapshot);
+/* By a blocker of that plan, or by a step that would fail. */
+bool snapshot_is_blocked(const struct snapshot *snapshot, const struct plan *plan);
 /* Whether another controller is in charge, so that ours does none of that plan. */
 bool snapshot_has_rival(const struct snapshot *snapshot);
 /* Whether that plan is what a teardown did, and not what one would do. */

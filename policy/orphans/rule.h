@@ -7,6 +7,8 @@
 #include "kubeclient/rest.h"
 #include "kubeclient/selector.h"
 
+#define ORPHAN_DEFAULT_MIN_AGE MINUTES(10)
+
 extern const struct kube_resource orphan_rules;
 
 struct orphan_rule {

@@ -28,8 +28,9 @@ static void print_history(struct arena *arena, const struct snapshot *snapshot)
 
 static void print_outlook(const struct snapshot *snapshot, const struct plan *plan)
 {
-    const bool blocked = plan->blockers.count > 0;
+    const bool blocked = snapshot_is_blocked(snapshot, plan);
     plan_print(plan, snapshot->survey.state.steps, stdout);
+    preflight_print(&snapshot->preflight, stdout);
     if (plan->items.count > 0 || blocked)
         putchar('\n');
     print_line(stdout, blocked ? COLOUR_BAD : COLOUR_GOOD, "%s %s.", snapshot->key,
@@ -43,8 +44,8 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
 {
     struct arena *arena = invocation->ctx.arena;
     struct snapshot *snapshot = NULL;
-    if (!snapshot_obtain(&invocation->ctx, &invocation->site, invocation->operand, invocation->from,
-                         &snapshot, err))
+    if (!snapshot_obtain_with_preflight(&invocation->ctx, &invocation->site, invocation->operand,
+                                        invocation->from, &snapshot, err))
         return invocation->operands.count == 0 && text_is_empty(invocation->from) ? EXIT_USAGE
                                                                                   : EXIT_ERROR;
     print_warnings(snapshot->unread);
@@ -57,7 +58,7 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
         else
             print_outlook(snapshot, &plan);
     }
-    return plan.blockers.count > 0 ? EXIT_BLOCKED : EXIT_FINE;
+    return snapshot_is_blocked(snapshot, &plan) ? EXIT_BLOCKED : EXIT_FINE;
 }
 
 const struct verb verb_plan = {
@@ -68,7 +69,8 @@ const struct verb verb_plan = {
     .summary = "Show what a teardown would do, and why",
     .description =
         "Runs the controller's own planner and prints every action with its reason. It writes\n"
-        "nothing, and exits with 3 if the plan is blocked.\n"
+        "nothing, and exits with 3 if the plan is blocked, or if a policy step would fail\n"
+        "the checks of `check --for`.\n"
         "\n"
         "For a live cluster it tells whether the cluster would delete cleanly once its machines\n"
         "are gone. For a deleted one it prints the resources in its record.",

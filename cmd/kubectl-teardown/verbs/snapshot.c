@@ -5,8 +5,8 @@
 static enum exit_status run(const struct invocation *invocation, struct error *err)
 {
     struct snapshot *snapshot = NULL;
-    if (!snapshot_obtain(&invocation->ctx, &invocation->site, invocation->operand, invocation->from,
-                         &snapshot, err))
+    if (!snapshot_obtain_with_preflight(&invocation->ctx, &invocation->site, invocation->operand,
+                                        invocation->from, &snapshot, err))
         return EXIT_ERROR;
     print_warnings(snapshot->unread);
     print_structured(invocation->output == OUTPUT_YAML ? OUTPUT_YAML : OUTPUT_JSON,

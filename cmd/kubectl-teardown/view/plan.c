@@ -51,3 +51,38 @@ void plan_print(const struct plan *plan, struct frozen_steps steps, FILE *out)
     FOR_EACH (blocker, plan->blockers)
         print_line(out, COLOUR_BAD, "  %s: %s", cause_name(blocker->cause), blocker->message);
 }
+
+void missing_rules_print(struct strings rules, FILE *out)
+{
+    if (rules.count == 0)
+        return;
+    fputc('\n', out);
+    print_line(out, COLOUR_BOLD,
+               "# The controller lacks these rights. Add them to the chart's values:");
+    fputs("rbac:\n  extraRules:\n", out);
+    FOR_EACH (rule, rules)
+        print_line(out, COLOUR_NONE, "  - %s", *rule);
+}
+
+void preflight_print(const struct preflight_report *report, FILE *out)
+{
+    static const struct {
+        const char *heading;
+        enum colour colour;
+    } kinds[] = {[FINDING_PROBLEM] = {"Steps that would fail:", COLOUR_BAD},
+                 [FINDING_UNCHECKED] = {"Not checked:", COLOUR_WARNING},
+                 [FINDING_NOTE] = {"Notes on steps:", COLOUR_NONE}};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        size_t shown = 0;
+        FOR_EACH (finding, report->findings) {
+            if (finding->kind != kind)
+                continue;
+            if (shown++ == 0) {
+                fputc('\n', out);
+                print_line(out, COLOUR_BOLD, "%s", kinds[kind].heading);
+            }
+            print_line(out, kinds[kind].colour, "  %s: %s", finding->subject, finding->message);
+        }
+    }
+    missing_rules_print(report->missing_rules, out);
+}
