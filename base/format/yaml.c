@@ -148,8 +148,9 @@ static bool read_alias(struct reader *reader, struct place place, json **node)
     for (size_t i = reader->anchors.count; i > 0; i--)
         if (text_equal(reader->anchors.items[i - 1].name, name))
             return copy_node(reader, place, reader->anchors.items[i - 1].node, node);
-    return refuse(reader, event_line(reader),
-                  "this alias names no earlier, complete anchor; quote a value that starts with *");
+    return add_flaw(
+        reader, place, event_line(reader),
+        "this alias names no earlier, complete anchor; quote a value that starts with *", node);
 }
 
 /* Data may hold a NUL, as JSON may. In a setting such as a path or a token it is a mistake. */
@@ -272,10 +273,10 @@ static bool merge(struct reader *reader, json *mapping, int depth, const json *f
         return copy_children(reader, mapping, depth, from);
     const char *cause = "<< takes a mapping or a list of mappings";
     if (!json_is_array(from))
-        return refuse(reader, yaml_line(from), cause);
+        return add_flaw_inside(reader, mapping, yaml_line(from), cause);
     JSON_EACH (item, from) {
         if (!json_is_object(item))
-            return refuse(reader, yaml_line(item), cause);
+            return add_flaw_inside(reader, mapping, yaml_line(item), cause);
         if (!copy_children(reader, mapping, depth, item))
             return false;
     }
@@ -439,6 +440,12 @@ static void blank_flaws(json *node)
         blank_flaws(child);
 }
 
+static bool needs_escape(unsigned code)
+{
+    return (code >= 0x7f && code <= 0x9f) || code == 0x2028 || code == 0x2029 || code == 0xfeff ||
+           code == 0xfffe || code == 0xffff;
+}
+
 /* JSON is YAML, once the characters that YAML refuses or takes for a line break are escaped. */
 char *yaml_print(struct arena *arena, const json *node)
 {
@@ -453,7 +460,7 @@ char *yaml_print(struct arena *arena, const json *node)
         unsigned code = (unsigned char)text[0] & (length == 1 ? 0xffU : 0x7fU >> length);
         for (size_t i = 1; i < length; i++)
             code = code << 6 | ((unsigned char)text[i] & 0x3fU);
-        if (code >= 0x7f)
+        if (valid == 0 || needs_escape(code))
             buffer_format(&out, "\\U%08x", code);
         else
             buffer_append(&out, text, length);

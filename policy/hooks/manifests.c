@@ -232,7 +232,7 @@ static bool read_manifests(const struct reading *reading, const char *text, stru
         if (!read_object(reading, *object, hooks))
             return false;
         if (hooks->count > before)
-            bytes += strlen(json_print(reading->arena, *object));
+            bytes += strlen(yaml_print(reading->arena, *object));
         if (hooks->count > HOOKS_PER_STEP)
             return PLACE_FAIL(reading->manifests, "more than %d hooks; split the step",
                               HOOKS_PER_STEP);

@@ -7,6 +7,7 @@
 #include "base/format/yaml.h"
 
 #define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
+#define CUT "..."         /* marks where a message was shortened */
 #define SHORTEST_HIDDEN 4 /* a shorter value turns up in messages by chance */
 
 struct secrets {
@@ -105,10 +106,17 @@ const char *hooks_conceal(struct arena *arena, const char *manifests, enum step_
     FOR_EACH (object, objects) {
         json *copy;
         const struct secrets secrets = secrets_in(scratch, *object, &copy);
+        /* Where a "---" is missing, the next object's kind replaces the Secret's. */
+        if (yaml_flaw(copy, &(int){0}) != NULL && has_data(copy)) {
+            found = true;
+            continue;
+        }
         FOR_EACH (secret, secrets) {
             json_remove(*secret, "data");
             json_remove(*secret, "stringData");
             json_remove(json_ensure_object(*secret, "metadata.annotations"), LAST_APPLIED);
+        }
+        if (secrets.count > 0) {
             json_put_string(json_ensure_object(copy, "metadata.annotations"),
                             HOOK_CONCEALED_ANNOTATION, "true");
             found = true;
@@ -119,7 +127,7 @@ const char *hooks_conceal(struct arena *arena, const char *manifests, enum step_
     return found ? buffer_finish(&kept, arena) : manifests;
 }
 
-static void add_value(struct arena *arena, struct strings *values, const char *value)
+static void add_piece(struct arena *arena, struct strings *values, const char *value)
 {
     const char *trimmed = text_trim(arena, value);
     if (strlen(trimmed) < SHORTEST_HIDDEN)
@@ -127,6 +135,21 @@ static void add_value(struct arena *arena, struct strings *values, const char *v
     VECTOR_PUSH(arena, *values, trimmed);
     if (text_has_control(trimmed))
         VECTOR_PUSH(arena, *values, text_printable(arena, trimmed));
+}
+
+/* A message joins a log's lines, and a pod sees the variables expanded. So the pieces between
+ * them count too. */
+static void add_value(struct arena *arena, struct strings *values, const char *value)
+{
+    add_piece(arena, values, value);
+    const char *const breaks = "\n\t$}";
+    if (strpbrk(text_or(value, ""), breaks) == NULL)
+        return;
+    for (const char *rest = value; *rest != '\0'; rest += strspn(rest, breaks)) {
+        const size_t length = strcspn(rest, breaks);
+        add_piece(arena, values, text_format(arena, "%.*s", (int)length, rest));
+        rest += length;
+    }
 }
 
 void hooks_find_secrets(struct arena *arena, const char *manifests, struct strings *values)
@@ -152,15 +175,33 @@ void hooks_find_secrets(struct arena *arena, const char *manifests, struct strin
     }
 }
 
+/* How much of `rest` is `value`, or what a CUT at its start or end left of it. */
+static size_t quoted_length(const char *value, const char *rest, bool follows_cut)
+{
+    for (const char *start = value; *start != '\0'; start++) {
+        size_t same = 0;
+        while (start[same] != '\0' && start[same] == rest[same])
+            same++;
+        if (same >= SHORTEST_HIDDEN && (start[same] == '\0' || text_has_prefix(rest + same, CUT)))
+            return same;
+        if (!follows_cut)
+            break;
+    }
+    return 0;
+}
+
 /* One value may be part of another, so the longest that fits is taken. */
 const char *hooks_hide_secrets(struct arena *arena, struct strings values, const char *message)
 {
     SCOPED_BUFFER(out);
     for (const char *rest = text_or(message, ""); *rest != '\0';) {
+        const bool follows_cut =
+            (size_t)(rest - message) >= strlen(CUT) && text_has_prefix(rest - strlen(CUT), CUT);
         size_t longest = 0;
-        FOR_EACH (value, values)
-            if (**value == *rest && strlen(*value) > longest && text_has_prefix(rest, *value))
-                longest = strlen(*value);
+        FOR_EACH (value, values) {
+            const size_t length = quoted_length(*value, rest, follows_cut);
+            longest = length > longest ? length : longest;
+        }
         if (longest > 0)
             buffer_add(&out, "***");
         else

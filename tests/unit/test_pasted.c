@@ -17,7 +17,7 @@
 #define SECRET HOOK("Secret", "stringData: {a: hunter2}\ndata: {b: c3dvcmRmaXNo}")
 #define ODD                                                                                       \
     "---\n{kind: Odd, a: &a 1, a: 2, b: *a, max: 9223372036854775807, c: !!binary aGk=, {d: 1}: " \
-    "e}\n"
+    "e, f: *none, g: {<<: null}}\n"
 
 static const struct step_scope scope = {"alpha", "home", "id-1", "p", false};
 
@@ -53,7 +53,7 @@ static const char *check(struct arena *arena, const char *manifests, bool is_val
     json_append_copy(json_ensure_array(policy, "spec.preDelete"), step_with(arena, manifests));
     struct review review;
     const char *path = home_write(home_new(arena), "policy", json_print(arena, policy));
-    assert_int_equal(review_policies(arena, path, &review, &(struct error){0}), is_valid);
+    assert_int_equal(review_policies(arena, path, NULL, &review, &(struct error){0}), is_valid);
     struct strings texts = {0};
     FOR_EACH (remark, review.remarks)
         strings_add(arena, &texts, remark->text);
@@ -153,6 +153,8 @@ static void only_an_open_record_keeps_a_secret(void **state)
     const struct strings forms = STRINGS(
         SECRET, SECRET ODD, SECRET "---\n{unclosed", "{kind: Secret, data: {a: hunter2}, data: {}}",
         "{kind: List, items: [{kind: Secret, data: {a: hunter2}}]}",
+        "kind: Secret\nstringData: {a: hunter2}\nkind: Job",
+        "metadata: [{kind: Secret, data: {a: hunter2}}, {kind: Secret, data: {a: hunter2}}]",
         "{kind: SecretList, items: [{data: {a: hunter2}}]}",
         HOOK("Object", "spec: {manifest: {kind: Secret, data: {a: hunter2}}}"),
         "{kind: Secret, metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: "
@@ -182,6 +184,33 @@ static void an_old_snapshot_shows_no_secret(void **state)
     assert_no_secret(json_print(arena, explanation_encode(arena, &explanation)));
 }
 
+static void a_secret_is_hidden_line_by_line_and_where_it_was_cut(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    struct strings values = {0};
+    hooks_find_secrets(
+        arena,
+        HOOK("Secret",
+             "stringData: {a: \"user: a\\npass: hunter2\", b: 'swordfish@${teardown.name}'}"),
+        &values);
+    assert_string_equal(hooks_hide_secrets(arena, values, "user: a | pass: hunter2"), "*** | ***");
+    assert_string_equal(hooks_hide_secrets(arena, values, "swordfish@alpha"), "***alpha");
+    assert_string_equal(hooks_hide_secrets(arena, values, "...nter2 or swordf..."),
+                        "...*** or ***...");
+    assert_string_equal(hooks_hide_secrets(arena, values, "a swordfight"), "a swordfight");
+}
+
+static void freezing_does_not_swell_text_beyond_the_limit(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const char *letters = text_replace(arena, text_format(arena, "%060000d", 0), "0", "\xd0\xb6");
+    const char *manifests =
+        text_format(arena, "%sdata: {a: %s}\n%s", HOOK("ConfigMap", ""), letters, ODD);
+    assert_int_equal(hooks_of(arena, trim(arena, manifests, json_new_object(arena))).count, 1);
+}
+
 static void no_message_of_a_record_steers_a_terminal(void **state)
 {
     (void)state;
@@ -204,6 +233,8 @@ int main(void)
         cmocka_unit_test(an_invalid_step_is_frozen_as_its_reason),
         cmocka_unit_test(only_an_open_record_keeps_a_secret),
         cmocka_unit_test(an_old_snapshot_shows_no_secret),
+        cmocka_unit_test(a_secret_is_hidden_line_by_line_and_where_it_was_cut),
+        cmocka_unit_test(freezing_does_not_swell_text_beyond_the_limit),
         cmocka_unit_test(no_message_of_a_record_steers_a_terminal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
