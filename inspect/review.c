@@ -106,6 +106,7 @@ static void ask_about_phase(struct review *review, const json *policy, enum step
 {
     const json *steps = json_member(json_at(policy, "spec"), step_phase_key(phase));
     const bool for_one_cluster = !text_is_empty(json_string(policy, "spec.cluster"));
+    struct finding unread = {FINDING_UNCHECKED, "", "its objects and rights, until it can be read"};
     size_t index = 0;
     if (!json_is_array(steps) || json_count(steps) > POLICY_MAX_STEPS)
         return;
@@ -120,6 +121,8 @@ static void ask_about_phase(struct review *review, const json *policy, enum step
                 preflight_step(review->preflight,
                                text_format(review->arena, "%s/%s", kube_name(policy), step.name),
                                &step));
+        else
+            report_findings(review, policy, path, (struct findings){.items = &unread, .count = 1});
     }
 }
 

@@ -4,7 +4,7 @@ bool action_check_known(struct place spec, struct strings known)
 {
     JSON_EACH (field, spec.value)
         if (!strings_contain(known, json_name(field)))
-            return PLACE_FAIL(place_member(spec, json_name(field)), "unknown field; there are %s",
+            return PLACE_FAIL(place_child(spec, field), "unknown field; there are %s",
                               strings_join(spec.arena, known, ", "));
     return true;
 }

@@ -75,7 +75,7 @@ static struct selector read_selector(struct place place)
     const struct place labels = place_member(place, "matchLabels");
     JSON_EACH (label, place_is_object(labels) ? labels.value : NULL)
         VECTOR_PUSH(place.arena, selector,
-                    read_match_label(place_member(labels, json_name(label)), json_name(label)));
+                    read_match_label(place_child(labels, label), json_name(label)));
     const struct place expressions = place_member(place, "matchExpressions");
     if (place_is_list(expressions, MAX_EXPRESSIONS))
         for (size_t i = 0; i < json_count(expressions.value); i++)

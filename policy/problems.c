@@ -6,17 +6,25 @@
 
 #define MOST_FIELDS 256 /* that are worth naming one by one */
 
-struct place place_member(struct place object, const char *name)
+static struct place place_below(struct place object, const char *name, const json *value)
 {
     struct place member = object;
-    member.value = json_member(object.value, name);
-    if (cJSON_IsNull(member.value))
-        member.value = NULL;
+    member.value = cJSON_IsNull(value) ? NULL : value;
     member.path = strpbrk(name, ".[ ") != NULL
                       ? text_format(object.arena, "%s[\"%s\"]", object.path, name)
                       : text_format(object.arena, "%s%s%s", object.path,
                                     text_is_empty(object.path) ? "" : ".", name);
     return member;
+}
+
+struct place place_member(struct place object, const char *name)
+{
+    return place_below(object, name, json_member(object.value, name));
+}
+
+struct place place_child(struct place object, const json *member)
+{
+    return place_below(object, json_name(member), member);
 }
 
 struct place place_element(struct place array, size_t index)
@@ -106,7 +114,7 @@ void place_refuse_unknown(struct place object, struct strings known)
     }
     JSON_EACH (member, object.value)
         if (!strings_contain(known, json_name(member)))
-            place_report(place_member(object, json_name(member)), "unknown field; there are %s",
+            place_report(place_child(object, member), "unknown field; there are %s",
                          strings_join(object.arena, known, ", "));
 }
 

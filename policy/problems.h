@@ -29,6 +29,8 @@ struct place {
 };
 
 struct place place_member(struct place object, const char *name);
+/* The same without a search, for a loop over the members. */
+struct place place_child(struct place object, const json *member);
 struct place place_element(struct place array, size_t index);
 PRINTF_LIKE(2, 3) void place_report(struct place place, const char *format, ...);
 #define PLACE_FAIL(place, ...) (place_report((place), __VA_ARGS__), false)

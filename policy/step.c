@@ -45,8 +45,8 @@ static void check_string_values(struct place mapping)
     if (!json_is_object(mapping.value))
         return;
     JSON_EACH (member, mapping.value)
-        if (place_require(place_member(mapping, json_name(member))))
-            place_is_string(place_member(mapping, json_name(member)));
+        if (place_require(place_child(mapping, member)))
+            place_is_string(place_child(mapping, member));
 }
 
 static void read_action(struct place action, const struct step_scope *scope, struct step *step)

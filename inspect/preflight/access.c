@@ -30,6 +30,8 @@ static void find_account(struct preflight *preflight)
         preflight->account.name = text_copy(
             arena, text_or(json_string(item, "spec.template.spec.serviceAccountName"), "default"));
     }
+    if (!kube_list_finish(listing, &preflight->account.trouble))
+        return;
     if (count > 1 || text_is_empty(preflight->account.namespace))
         error_set(&preflight->account.trouble, ERROR_NOT_FOUND,
                   "neither a Lease nor a single Deployment that you can see tells its "

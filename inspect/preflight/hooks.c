@@ -131,7 +131,8 @@ static void need_rights(struct inquiry *inquiry, const struct hook *hook)
         need_what_it_grants(inquiry, hook);
 }
 
-static void look_for_occupant(struct inquiry *inquiry, const struct hook *hook)
+/* Whether there is one. */
+static bool look_for_occupant(struct inquiry *inquiry, const struct hook *hook)
 {
     const char *title = title_of(inquiry, ref_to(hook));
     struct kube_ref ref = ref_to(hook);
@@ -142,12 +143,16 @@ static void look_for_occupant(struct inquiry *inquiry, const struct hook *hook)
         inquiry_add_error(inquiry, text_format(inquiry->ctx->arena, "whether %s exists", title),
                           &err);
     const char *label = kube_label(live, TRACKING_LABEL);
-    if (live == NULL || kube_is_deleting(live) ||
-        text_equal(label, kube_label(hook->object, TRACKING_LABEL)))
-        return;
-    if (!text_is_empty(label))
+    const bool is_left = find_earlier(inquiry, hook->kind, hook->namespace, hook->name) != NULL;
+    if (!is_left && (live == NULL || kube_is_deleting(live) ||
+                     text_equal(label, kube_label(hook->object, TRACKING_LABEL))))
+        return live != NULL;
+    if (!is_left && !text_is_empty(label))
         inquiry_add(inquiry, FINDING_NOTE,
                     "%s is in use by another step, which this one would wait for", title);
+    else if (strings_contain(inquiry->preflight->swept_kinds, hook->kind) && !hook->rules.replaces)
+        inquiry_add(inquiry, FINDING_UNCHECKED, "whether an earlier sweep deletes %s, which exists",
+                    title);
     else if (strings_contain(STRINGS("Namespace", "CustomResourceDefinition"), hook->kind))
         inquiry_add(inquiry, FINDING_PROBLEM, "%s already exists, and a hook never replaces one",
                     title);
@@ -159,6 +164,7 @@ static void look_for_occupant(struct inquiry *inquiry, const struct hook *hook)
     else
         inquiry_add(inquiry, FINDING_NOTE, "%s already exists, and the hook will replace it",
                     title);
+    return true;
 }
 
 /* Whether a 403 or 404 is about the hook, and not about the user or what is yet to be created. */
@@ -173,13 +179,29 @@ static bool is_denied_for_itself(const struct inquiry *inquiry, const struct hoo
                inquiry, rights_to(inquiry->ctx->arena, STRINGS("create"), ref_to(hook)).items[0]);
 }
 
-static void judge_refusal(struct inquiry *inquiry, const struct hook *hook, const struct error *err)
+/* How a dry run differs from the real create. */
+struct trial {
+    bool is_altered;  /* in its namespace or account */
+    bool is_occupied; /* by an object that will be gone by then */
+};
+
+/* The API server tells these refusals from others only in words. */
+static bool is_due_to_trial(struct trial trial, const char *refusal)
+{
+    return (trial.is_altered && text_contains(refusal, " denied ")) ||
+           (trial.is_occupied && (text_contains(refusal, "exceeded quota") ||
+                                  text_contains(refusal, "already allocated")));
+}
+
+static void judge_refusal(struct inquiry *inquiry, const struct hook *hook, struct trial trial,
+                          const struct error *err)
 {
     const char *message = hooks_hide_secrets(inquiry->ctx->arena, inquiry->secrets, err->message);
     const bool is_denied = err->kind == ERROR_FORBIDDEN || err->kind == ERROR_NOT_FOUND;
     /* Roles and bindings are denied for what the user does not hold. */
-    if (err->kind == ERROR_INVALID || err->kind == ERROR_REFUSED ||
-        (is_denied && !is_rbac(hook) && is_denied_for_itself(inquiry, hook)))
+    if (!is_due_to_trial(trial, err->message) &&
+        (err->kind == ERROR_INVALID || err->kind == ERROR_REFUSED ||
+         (is_denied && !is_rbac(hook) && is_denied_for_itself(inquiry, hook))))
         inquiry_add(inquiry, FINDING_PROBLEM, "%s", message);
     else if (err->kind != ERROR_CONFLICT) /* a taken name is found last, so all else has passed */
         inquiry_add(inquiry, FINDING_UNCHECKED, "whether the API server accepts %s: %s",
@@ -190,8 +212,10 @@ static void try_create(struct inquiry *inquiry, const struct hook *hook)
 {
     json *object = json_copy(inquiry->ctx->arena, hook->object);
     struct kube_ref ref = ref_to(hook);
+    struct trial trial = {.is_occupied = look_for_occupant(inquiry, hook)};
     ref.dry_run = ref.strict = true;
     if (find_earlier(inquiry, kube_namespaces.kind, "", hook->namespace) != NULL) {
+        trial.is_altered = true;
         ref.namespace = inquiry->preflight->cluster.scope.namespace;
         inquiry_add(inquiry, FINDING_UNCHECKED,
                     "admission in namespace %s, which a hook creates; its hooks were tried in %s",
@@ -205,18 +229,19 @@ static void try_create(struct inquiry *inquiry, const struct hook *hook)
         json_remove(json_ensure_object(object, "metadata"), "namespace");
     /* Admission would look for the account, which may be yet to come. */
     if (hook->role == HOOK_POD && !text_is_empty(account_of(hook))) {
+        trial.is_altered = true;
         json_remove(json_ensure_object(object, "spec"), "serviceAccountName");
         json_remove(json_ensure_object(object, "spec"), "serviceAccount");
     }
     struct error err;
     if (kube_create(inquiry->ctx, inquiry->kube, ref, object, NULL, &err))
         return;
-    judge_refusal(inquiry, hook, &err);
+    judge_refusal(inquiry, hook, trial, &err);
     /* An unknown field hides what is wrong with the known ones. */
     ref.strict = false;
     if (err.http_status == 400 &&
         !kube_create(inquiry->ctx, inquiry->kube, ref, object, NULL, &err))
-        judge_refusal(inquiry, hook, &err);
+        judge_refusal(inquiry, hook, trial, &err);
 }
 
 /* False if its kind is not known. */
@@ -239,7 +264,6 @@ static bool inquire_into_hook(struct inquiry *inquiry, struct hook *hook)
     try_create(inquiry, hook);
     if (!text_is_empty(account_of(hook)))
         find_needed(inquiry, hook, KUBE_REF(&accounts, hook->namespace, account_of(hook)));
-    look_for_occupant(inquiry, hook);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* The findings on one step or rule, and the search for its kinds. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "inspect/preflight/internal.h"
 #include "inspect/suggest.h"
@@ -56,8 +57,12 @@ const struct kube_resource *inquiry_find_kind(struct inquiry *inquiry, const cha
     const char *near =
         suggest_name(arena, kind, kube_served_kinds(inquiry->ctx, inquiry->kube, api_version));
     const char *version = near != NULL ? api_version : served_elsewhere(inquiry, kind);
-    /* No CRD can add to a group without a dot. */
-    const bool is_mistake = near != NULL || !text_contains(api_group(arena, api_version), ".");
+    /* No CRD can add to a group without a dot. Any other may be installed in part. */
+    const char *group = api_group(arena, api_version);
+    const bool is_mistake =
+        version != NULL && (!text_contains(group, ".") ||
+                            (near != NULL ? strncasecmp(kind, near, strlen(near)) == 0
+                                          : text_equal(group, api_group(arena, version))));
     inquiry_add(inquiry, may_be_absent && !is_mistake ? FINDING_NOTE : FINDING_PROBLEM,
                 "the kind %s (%s) is not installed%s", kind, api_version,
                 version == NULL

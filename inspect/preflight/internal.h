@@ -9,7 +9,8 @@
 struct preflight {
     const struct site *site;
     struct cluster cluster;
-    struct hooks earlier; /* what exists by the time of the hook in hand, if all goes well */
+    struct hooks earlier;       /* what exists by the time of the hook in hand, if all goes well */
+    struct strings swept_kinds; /* by earlier steps */
     struct rights missing;
     struct {
         const char *namespace, *name; /* NULL until it has been looked for */

@@ -2,6 +2,7 @@
 
 #include "actuator/steps.h"
 #include "inspect/preflight/internal.h"
+#include "kubeclient/object.h"
 #include "policy/orphans/search.h"
 
 #define STEP_LIMIT MINUTES(2)
@@ -31,9 +32,16 @@ const struct cluster *preflight_cluster(const struct preflight *preflight)
 
 static bool enter_workload(struct inquiry *inquiry)
 {
+    const struct workload_secret secret = inquiry->preflight->cluster.workload;
+    struct inquiry at_home = *inquiry;
+    at_home.in_workload = false;
+    access_need(&at_home, rights_to(inquiry->ctx->arena, STRINGS("get"),
+                                    KUBE_REF(&kube_secrets, secret.namespace, secret.name)));
+    access_check(&at_home);
+    inquiry->findings = at_home.findings;
+
     struct error err;
-    if (workload_open(inquiry->ctx, inquiry->kube, inquiry->preflight->cluster.workload,
-                      &inquiry->kube, &err)) {
+    if (workload_open(inquiry->ctx, inquiry->kube, secret, &inquiry->kube, &err)) {
         if (inquiry->kube != NULL)
             return true;
         error_set(&err, ERROR_NOT_FOUND, "it has no kubeconfig Secret");
@@ -61,6 +69,7 @@ static void inquire_into_selection(struct inquiry *inquiry, const struct step_ru
     struct kube_ref ref =
         KUBE_REF(resource, json_string(spec, "namespace"), json_string(spec, "name"));
     if (step->action == &sweep_action) {
+        strings_add(arena, &inquiry->preflight->swept_kinds, resource->kind);
         access_need(inquiry, rights_to(arena, STRINGS("list", "delete"), ref));
     } else {
         access_need(inquiry, rights_to(arena, STRINGS("get"), ref));

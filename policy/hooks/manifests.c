@@ -316,7 +316,7 @@ static bool read_fields(struct reading *reading, const char **manifests)
     struct error err;
     JSON_EACH (field, spec.value)
         if (!strings_contain(STRINGS("namespace", "podLabels", "manifests"), json_name(field)))
-            return PLACE_FAIL(place_member(spec, json_name(field)), "unknown field");
+            return PLACE_FAIL(place_child(spec, field), "unknown field");
     if (!json_read_string(spec.value, "manifests", JSON_REQUIRED, manifests, &err) ||
         !json_read_string(spec.value, "namespace", JSON_OPTIONAL, &reading->written_namespace,
                           &err))

@@ -137,12 +137,12 @@ static void add_piece(struct arena *arena, struct strings *values, const char *v
         VECTOR_PUSH(arena, *values, text_printable(arena, trimmed));
 }
 
-/* A message joins a log's lines, and a pod sees the variables expanded. So the pieces between
- * them count too. */
+/* A message joins a log's lines, a server escapes quotes, and a pod sees the variables expanded. So
+ * the pieces between them count too. */
 static void add_value(struct arena *arena, struct strings *values, const char *value)
 {
     add_piece(arena, values, value);
-    const char *const breaks = "\n\t$}";
+    const char *const breaks = "\n\t$}\"\\";
     if (strpbrk(text_or(value, ""), breaks) == NULL)
         return;
     for (const char *rest = value; *rest != '\0'; rest += strspn(rest, breaks)) {

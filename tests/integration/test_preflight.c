@@ -54,6 +54,30 @@ static void every_problem_is_reported_at_once(struct world *world)
     assert_contains(outcome.output, "did you mean Job (batch/v1)?");
 }
 
+static void a_sweep_of_an_absent_kind_is_a_problem_only_if_misspelled(struct world *world)
+{
+    shoot_with_controller(world);
+#define SWEEP_OF(version, kind)                                                 \
+    POLICY("preDelete: [{name: s, sweep: {apiVersion: " version ", kind: " kind \
+           ", namespace: '${teardown.namespace}', labelSelector: a=b}}]")
+    assert_status(check_for_alpha(world, SWEEP_OF("policy/v1beta1", "PodSecurityPolicy")), 0);
+    assert_status(check_for_alpha(world, SWEEP_OF("metal-teardown.dev/v1alpha1", "Orphan")), 0);
+    assert_status(check_for_alpha(world, SWEEP_OF("v1", "PersistentVolumeClaims")), 1);
+    assert_status(check_for_alpha(world, SWEEP_OF("policy/v1beta1", "PodDisruptionBudget")), 1);
+}
+
+static void what_an_earlier_step_leaves_or_hides_is_said(struct world *world)
+{
+    shoot_with_controller(world);
+    const struct outcome twice = check_for_alpha(
+        world, POLICY("preDelete: [{name: a, hooks: &h {manifests: '{kind: List, items: [" CORE(
+                   "Namespace", "${teardown.id}", "") "]}'}}, {name: b, hooks: *h}]"));
+    assert_contains(twice.output, "already exists, and a hook never replaces one");
+    const struct outcome unread =
+        check_for_alpha(world, POLICY(STEP(CORE("ConfigMap", "${teardown.nope}", ""))));
+    assert_contains(unread.errors, "not checked: its objects and rights");
+}
+
 static void the_printed_rights_are_enough_and_nothing_is_created(struct world *world)
 {
     const struct shoot *shoot = shoot_with_controller(world);
@@ -128,6 +152,9 @@ static void a_workload_step_is_checked_with_that_clusters_kubeconfig(struct worl
     assert_contains(outcome.output,
                     "kubeconfig lacks get on deployments.apps; patch on deployments/scale.apps");
     assert_lacks(outcome.output, "extraRules");
+
+    use_chart_values(world, "mode=clusterAPI");
+    assert_contains(check_for_alpha(world, policy).output, "lacks get on secrets");
 }
 
 static void plan_shows_problems_and_replacements_and_a_snapshot_replays_them(struct world *world)
@@ -218,6 +245,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(every_problem_is_reported_at_once),
+        WORLD_TEST(a_sweep_of_an_absent_kind_is_a_problem_only_if_misspelled),
+        WORLD_TEST(what_an_earlier_step_leaves_or_hides_is_said),
         WORLD_TEST(the_printed_rights_are_enough_and_nothing_is_created),
         WORLD_TEST(what_the_user_may_not_ask_is_unchecked_and_no_problem),
         WORLD_TEST(a_workload_step_is_checked_with_that_clusters_kubeconfig),
