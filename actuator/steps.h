@@ -48,3 +48,7 @@ struct blocker step_blocker(struct arena *arena, const struct frozen_step *step,
  * from doing so. */
 struct blockers steps_freeze(const struct context *ctx, struct kube_client *kube,
                              const struct cluster *cluster, struct record_status *state);
+/* The same, but a policy that cannot be read blocks if one of `replaced` came from it. */
+struct blockers steps_freeze_anew(const struct context *ctx, struct kube_client *kube,
+                                  const struct cluster *cluster, struct frozen_steps replaced,
+                                  struct record_status *state);

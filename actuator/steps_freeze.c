@@ -47,8 +47,23 @@ static void add_steps(struct freezing *freezing, const json *policy, enum step_p
     }
 }
 
+static bool has_step_of(struct arena *arena, struct frozen_steps steps, const json *policy)
+{
+    FOR_EACH (step, steps)
+        if (text_has_prefix(step->id, text_format(arena, "%s/", kube_name(policy))))
+            return true;
+    return false;
+}
+
 struct blockers steps_freeze(const struct context *ctx, struct kube_client *kube,
                              const struct cluster *cluster, struct record_status *state)
+{
+    return steps_freeze_anew(ctx, kube, cluster, (struct frozen_steps){0}, state);
+}
+
+struct blockers steps_freeze_anew(const struct context *ctx, struct kube_client *kube,
+                                  const struct cluster *cluster, struct frozen_steps replaced,
+                                  struct record_status *state)
 {
     struct freezing freezing = {
         .arena = ctx->arena, .kept = state->steps, .scope = &cluster->scope};
@@ -62,15 +77,22 @@ struct blockers steps_freeze(const struct context *ctx, struct kube_client *kube
     }
     const bool is_known =
         !text_is_empty(cluster->scope.id) && !text_is_empty(cluster->scope.project);
+    const millis began = cluster->target.deletion_began;
     struct kube_listing *listing =
         kube_list(ctx, kube, (struct kube_query){.resource = &teardown_policies});
     for (const json *policy; (policy = kube_list_next(listing)) != NULL;) {
         bool applies = false;
         if (!is_known && cluster->blockers.count > 0)
             return cluster->blockers;
-        if (!policy_applies(policy, &cluster->for_policies, &applies, &err))
+        if (!policy_applies(policy, &cluster->for_policies, &applies, &err)) {
+            if (has_step_of(ctx->arena, replaced, policy)) {
+                (void)WRAP(&err, "reloading policy %s", kube_name(policy));
+                VECTOR_PUSH(ctx->arena, blockers, blocker_from_kube_error(ctx->arena, NULL, &err));
+                return blockers;
+            }
             LOG_WARNING("ignoring a policy", {"policy", kube_name(policy)}, {"error", err.message});
-        if (applies && !policy_has_lapsed(policy, context_wall(ctx))) {
+        }
+        if (applies && !policy_has_lapsed(policy, began != 0 ? began : context_wall(ctx))) {
             add_steps(&freezing, policy, STEP_PRE_DELETE);
             add_steps(&freezing, policy, STEP_POST_DELETE);
         }

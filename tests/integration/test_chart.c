@@ -285,6 +285,7 @@ static void mistaken_values_are_refused(struct world *world)
         {"networkPolicy.metalAPI.port=80", "needs a namespace"},
         {"policies.Not_A_Name.cluster=a", "Not_A_Name"},
         {"policies.a.spec.cluster=a", "policies.a has no field spec"},
+        {"policies.a.lingerFor=10m", "policies.a.lingerFor"},
         {"metal.hmac=key", "need metal.url"},
         {"metal.url=u,metal.hmac=key,metal.token=t", "exactly one of"},
         {"metal.url=u,metal.hmac=key,metal.existingSecret=own", "not both"},

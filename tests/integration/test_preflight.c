@@ -70,8 +70,10 @@ static void what_an_earlier_step_leaves_or_hides_is_said(struct world *world)
 {
     shoot_with_controller(world);
     const struct outcome twice = check_for_alpha(
-        world, POLICY("preDelete: [{name: a, hooks: &h {manifests: '{kind: List, items: [" CORE(
-                   "Namespace", "${teardown.id}", "") "]}'}}, {name: b, hooks: *h}]"));
+        world,
+        POLICY("preDelete: [{name: a, hooks: &h {manifests: '{apiVersion: v1, kind: Namespace,"
+               " metadata: {name: \"${teardown.id}\", annotations: {helm.sh/hook: pre-delete,"
+               " helm.sh/hook-delete-policy: before-hook-creation}}}'}}, {name: b, hooks: *h}]"));
     assert_contains(twice.output, "already exists, and a hook never replaces one");
     const struct outcome unread =
         check_for_alpha(world, POLICY(STEP(CORE("ConfigMap", "${teardown.nope}", ""))));
@@ -153,7 +155,7 @@ static void a_workload_step_is_checked_with_that_clusters_kubeconfig(struct worl
                     "kubeconfig lacks get on deployments.apps; patch on deployments/scale.apps");
     assert_lacks(outcome.output, "extraRules");
 
-    use_chart_values(world, "mode=clusterAPI");
+    use_chart_values(world, "mode=clusterAPI,metal.existingSecret=own");
     assert_contains(check_for_alpha(world, policy).output, "lacks get on secrets");
 }
 

@@ -359,6 +359,37 @@ TEST(a_reload_replaces_only_the_unfinished_steps_and_only_once)
     assert_string_equal(recorded("steps[2].startedAt"), started);
 }
 
+TEST(a_reload_waits_for_a_policy_that_the_mending_broke)
+{
+    add_steps();
+    add_deleted_cluster();
+    assert_true(reconcile());
+    json *broken = json_new_object(arena);
+    json_set_integer(broken, "spec.cluster", 1);
+    fake_kube_patch(&kube, POLICY, broken);
+    change(RELOAD("1"));
+    (void)reconcile();
+    assert_true(text_contains(recorded("blockers[0].message"), "policy steps"));
+    assert_string_equal(recorded("steps[0].id"), "steps/before");
+    assert_true(exists(MOCK_IP, FIRST));
+}
+
+TEST(a_started_step_starts_afresh_behind_one_that_a_reload_puts_first)
+{
+    add_steps();
+    add_deleted_cluster();
+    assert_true(reconcile());
+    json *earlier = json_new_object(arena);
+    add_scale_down(earlier, "preDelete", "first");
+    json_append_copy(json_ensure_array(earlier, "spec.preDelete"),
+                     json_at(record_of("a"), "status.steps[0].definition"));
+    fake_kube_patch(&kube, POLICY, earlier);
+    change(RELOAD("1"));
+    assert_true(reconcile());
+    assert_string_equal(recorded("reload.message"), "added steps/first, replaced steps/before");
+    assert_string_equal(recorded("steps[1].state"), "Pending");
+}
+
 TEST(a_scale_down_that_is_reverted_after_its_step_is_shown)
 {
     const struct kube_ref deployment = KUBE_REF(&deployments, FAKE_NAMESPACE, "before");
@@ -391,6 +422,20 @@ TEST(a_policy_whose_time_is_over_adds_no_step_though_it_is_still_there)
     assert_string_equal(phase_of("a"), "Done");
 }
 
+TEST(a_policy_lingers_for_a_deletion_that_began_in_time_and_is_seen_late)
+{
+    add_steps();
+    json *patch = json_new_object(arena);
+    json_set_string(patch, "spec.lingerFor", "1m");
+    json_set_strings(patch, "metadata.finalizers", STRINGS("example.org/hold"));
+    fake_kube_patch(&kube, POLICY, patch);
+    fake_kube_delete(&kube, POLICY, net.now);
+    add_deleted_cluster();
+    net.now += MINUTES(2);
+    assert_true(reconcile());
+    assert_string_equal(recorded("steps[0].state"), "Running");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -412,7 +457,10 @@ int main(void)
         DRIVER_CASE(a_finalizer_stripped_before_our_turn_may_have_been_a_move),
         DRIVER_CASE(a_lost_record_does_not_make_an_unlabelled_network_ours),
         DRIVER_CASE(a_reload_replaces_only_the_unfinished_steps_and_only_once),
+        DRIVER_CASE(a_reload_waits_for_a_policy_that_the_mending_broke),
+        DRIVER_CASE(a_started_step_starts_afresh_behind_one_that_a_reload_puts_first),
         DRIVER_CASE(a_scale_down_that_is_reverted_after_its_step_is_shown),
+        DRIVER_CASE(a_policy_lingers_for_a_deletion_that_began_in_time_and_is_seen_late),
         DRIVER_CASE(a_policy_whose_time_is_over_adds_no_step_though_it_is_still_there),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,6 +8,9 @@
 {{- fail (printf "%s.%s has no field %s" $key $name $field) }}
 {{- end }}
 {{- end }}
+{{- if hasKey $spec "lingerFor" }}
+{{- fail (printf "%s.%s.lingerFor would hang an uninstall, which removes the controller too; apply this policy apart from the chart" $key $name) }}
+{{- end }}
 ---
 apiVersion: {{ $crd.group }}/{{ $version.name }}
 kind: {{ $crd.names.kind }}
