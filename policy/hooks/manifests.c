@@ -224,12 +224,12 @@ static bool read_manifests(const struct reading *reading, const char *text, stru
 {
     struct pasted objects;
     struct error err;
-    size_t bytes = 0;
+    size_t bytes = 0, unread = 0;
     if (!pasted_read(reading->arena, text, &objects, &err))
         return place_blame(reading->manifests, err.line, &err);
     FOR_EACH (object, objects) {
         const size_t before = hooks->count;
-        if (!read_object(reading, *object, hooks))
+        if (!read_object(reading, *object, hooks) && ++unread > HOOKS_PER_STEP)
             return false;
         if (hooks->count > before)
             bytes += strlen(yaml_print(reading->arena, *object));
@@ -241,6 +241,8 @@ static bool read_manifests(const struct reading *reading, const char *text, stru
                               "its hooks are larger than the %zu KiB that a record keeps",
                               MOST_HOOK_BYTES >> 10);
     }
+    if (unread > 0)
+        return false;
     return hooks->count > 0 || PLACE_FAIL(reading->manifests, "no object is annotated %s",
                                           hook_marks(reading->arena, reading->run->step->phase));
 }

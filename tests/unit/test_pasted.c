@@ -87,6 +87,15 @@ static void check_counts_what_is_ignored_and_warns_of_secrets_and_size(void **st
     assert_no_secret(check(arena, HOOK("Secret", "stringData: {a: '${teardown.hunter2'}"), false));
 }
 
+static void check_names_every_hook_that_it_cannot_read(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const char *said = check(arena, HOOK("Pod", "a: 1\na: 2") HOOK("Service", "b: 1\nb: 2"), false);
+    assert_contains(said, "the key \"a\"");
+    assert_contains(said, "the key \"b\"");
+}
+
 static void only_the_hooks_are_frozen_and_they_stay_the_same(void **state)
 {
     (void)state;
@@ -229,6 +238,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(check_counts_what_is_ignored_and_warns_of_secrets_and_size),
+        cmocka_unit_test(check_names_every_hook_that_it_cannot_read),
         cmocka_unit_test(only_the_hooks_are_frozen_and_they_stay_the_same),
         cmocka_unit_test(an_invalid_step_is_frozen_as_its_reason),
         cmocka_unit_test(only_an_open_record_keeps_a_secret),
