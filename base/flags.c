@@ -11,8 +11,13 @@ struct strings flags_arguments(struct arena *arena, int argc, char **argv)
     return arguments;
 }
 
-static bool assign(const struct flag *flag, const char *value, struct error *err)
+static bool assign(struct arena *arena, const struct flag *flag, const char *value,
+                   struct error *err)
 {
+    if (flag->list != NULL) {
+        strings_add(arena, flag->list, value);
+        return !text_is_empty(value) || FAIL(err, ERROR_INVALID, "must not be empty");
+    }
     if (flag->duration != NULL)
         return duration_parse(value, flag->duration, err);
     if (flag->integer != NULL)
@@ -66,7 +71,7 @@ bool flags_parse(struct arena *arena, struct flags flags, struct strings argumen
             return FAIL(err, ERROR_INVALID, "--%s needs a value", flag->name);
         if (value == NULL)
             value = flag->boolean != NULL ? "true" : arguments.items[++i];
-        if (!assign(flag, value, err))
+        if (!assign(arena, flag, value, err))
             return WRAP(err, "--%s", flag->name);
     }
     return true;
@@ -80,7 +85,7 @@ static const char *default_of(struct arena *arena, const struct flag *flag)
         return text_format(arena, "%" PRId64, *flag->integer);
     if (flag->text != NULL)
         return *flag->text;
-    return *flag->boolean ? "true" : NULL;
+    return flag->boolean != NULL && *flag->boolean ? "true" : NULL;
 }
 
 void flags_print(FILE *out, struct flags flags)
@@ -91,6 +96,7 @@ void flags_print(FILE *out, struct flags flags)
         const char *type = flag->duration != NULL  ? " duration"
                            : flag->integer != NULL ? " number"
                            : flag->text != NULL    ? " string"
+                           : flag->list != NULL    ? " string..."
                                                    : "";
         fprintf(out, "  %s--%s%s%s\n        %s\n",
                 flag->letter != '\0' ? text_format(arena, "-%c, ", flag->letter) : "", flag->name,

@@ -17,6 +17,7 @@ struct flag {
     const char **text;
     millis *duration;
     int64_t *integer;
+    struct strings *list; /* gains a value each time that the flag is given */
 };
 
 struct flags {

@@ -9,7 +9,9 @@
 /* Where a site is, and how to reach what belongs to it. Each may be left empty. */
 struct site_options {
     const char *kubeconfig, *context;
+    const char *namespace; /* in which a cluster's name is looked up */
     const char *garden_kubeconfig;
+    struct strings gardens, sites; /* contexts; see inspect/fleet.h */
     const char *metal_ca_file, *metalctl_config;
     millis metal_timeout;
     const char *lease_namespace, *lease_name;

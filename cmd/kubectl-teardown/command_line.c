@@ -15,12 +15,17 @@ struct flags command_line_flags(struct arena *arena, struct command_line *line, 
 {
     *line = (struct command_line){.invocation = {.site.metal_timeout = SECONDS(30),
                                                  .site.lease_name = LEADER_DEFAULT_LEASE,
-                                                 .timeout = MINUTES(10)}};
+                                                 .timeout = MINUTES(10),
+                                                 .min_age = HOURS(24)}};
     struct invocation *to = &line->invocation;
     const struct grouped_flag table[] = {
-        {FLAGS_ALL,
-         {"all", 'A', "Also show live clusters, and the records of deleted ones.",
-          .boolean = &to->all}},
+        {FLAGS_ALL, {"all", 'A', "Show everything, also what is live.", .boolean = &to->all}},
+        {FLAGS_STOCK,
+         {"compare-stock", 0, "Say what the stock controller would do differently.",
+          .boolean = &to->compare_stock}},
+        {FLAGS_LEFTOVERS,
+         {"leftovers", 0, "Show what abandoned teardowns have left, and what to do about it.",
+          .boolean = &to->leftovers}},
         {FLAGS_WATCH,
          {"watch", 'w', "Keep running, and print each cluster again when it changes.",
           .boolean = &to->watch}},
@@ -29,12 +34,28 @@ struct flags command_line_flags(struct arena *arena, struct command_line *line, 
           .boolean = &to->reload_policies}},
         {FLAGS_WAIT, {"wait", 0, "Follow the attempt to its end.", .boolean = &to->wait}},
         {FLAGS_WAIT, {"timeout", 0, "How long to wait.", .duration = &to->timeout}},
-        {FLAGS_ORPHANS, {"project", 0, "The metal project's id. Required.", .text = &to->project}},
-        {FLAGS_ORPHANS,
+        {FLAGS_PROJECT, {"project", 0, "A metal project's id.", .list = &to->projects}},
+        {FLAGS_ALL_PROJECTS,
+         {"all-projects", 0, "Every project of the metal-api.", .boolean = &to->all_projects}},
+        {FLAGS_RELEASE,
          {"release", 0, "Give back what this cluster id still claims.", .text = &to->release}},
-        {FLAGS_ORPHANS,
-         {"garden-kubeconfig", 0, "Check cluster ids against the Shoots of this garden.",
+        {FLAGS_GARDENS,
+         {"garden", 0, "The context of a garden, whose Shoots are live.",
+          .list = &to->site.gardens}},
+        {FLAGS_GARDEN_FILE,
+         {"garden-kubeconfig", 0, "The kubeconfig of a garden, whose Shoots are live.",
           .text = &to->site.garden_kubeconfig}},
+        {FLAGS_SITES,
+         {"site", 0, "The context of a seed or a management cluster. Otherwise the current one.",
+          .list = &to->site.sites}},
+        {FLAGS_MIN_AGE,
+         {"min-age", 0, "Without a record, an id is not dead until all that it has is this old.",
+          .duration = &to->min_age}},
+        {FLAGS_NETWORK,
+         {"network", 0, "The address's network, if its record does not say.",
+          .text = &to->network}},
+        {FLAGS_DRY_RUN,
+         {"dry-run", 0, "Say what would be written, and write nothing.", .boolean = &to->dry_run}},
         {FLAGS_YES, {"yes", 'y', "Do not ask before writing.", .boolean = &to->yes}},
         {FLAGS_REASON, {"reason", 0, "Why. It is kept in the record.", .text = &to->reason}},
         {FLAGS_FROM,
@@ -42,12 +63,18 @@ struct flags command_line_flags(struct arena *arena, struct command_line *line, 
         {FLAGS_FOR,
          {"for", 0, "Also ask the API servers, as for this cluster's deletion.",
           .text = &to->for_cluster}},
-        {FLAGS_OUTPUT, {"output", 'o', "One of json, yaml and wide.", .text = &line->output_name}},
+        {FLAGS_OUTPUT,
+         {"output", 'o',
+          (groups & FLAGS_CSV) != 0 ? "One of json, yaml, wide and csv."
+                                    : "One of json, yaml and wide.",
+          .text = &line->output_name}},
         {FLAGS_CLUSTER,
          {"kubeconfig", 0, "Path of the kubeconfig. Otherwise KUBECONFIG, or ~/.kube/config.",
           .text = &to->site.kubeconfig}},
         {FLAGS_CLUSTER,
          {"context", 0, "The kubeconfig's context to use.", .text = &to->site.context}},
+        {FLAGS_CLUSTER,
+         {"namespace", 'n', "The namespace of CLUSTER.", .text = &to->site.namespace}},
         {FLAGS_METAL,
          {"metal-ca-file", 0, "CA bundle for metal-api. Otherwise the system's roots.",
           .text = &to->site.metal_ca_file}},
@@ -74,19 +101,21 @@ struct flags command_line_flags(struct arena *arena, struct command_line *line, 
     return flags;
 }
 
-struct strings output_format_names(void)
+struct strings output_format_names(unsigned groups)
 {
-    static const char *names[] = {"wide", "json", "yaml"}; /* from OUTPUT_WIDE on */
-    return (struct strings){.items = names, .count = COUNT_OF(names)};
+    static const char *names[] = {"wide", "json", "yaml", "csv"}; /* from OUTPUT_WIDE on */
+    return (struct strings){.items = names, .count = COUNT_OF(names) - ((groups & FLAGS_CSV) == 0)};
 }
 
-static bool read_output_format(const char *name, enum output_format *format, struct error *err)
+static bool read_output_format(struct command_line *line, struct error *err)
 {
-    const struct strings names = output_format_names();
+    const char *name = line->output_name;
+    const struct strings names = output_format_names(line->verb->flag_groups);
     const int index = names_index(names.items, names.count, name, -1);
     if (index < 0 && !text_is_empty(name))
-        return FAIL(err, ERROR_INVALID, "--output: \"%s\" is none of json, yaml and wide", name);
-    *format = index < 0 ? OUTPUT_TEXT : (enum output_format)(OUTPUT_WIDE + index);
+        return FAIL(err, ERROR_INVALID, "--output: \"%s\" is none of json, yaml%s", name,
+                    strings_contain(names, "csv") ? ", wide and csv" : " and wide");
+    line->invocation.output = index < 0 ? OUTPUT_TEXT : (enum output_format)(OUTPUT_WIDE + index);
     return true;
 }
 
@@ -130,7 +159,10 @@ static bool check_values(struct command_line *line, struct error *err)
         return FAIL(err, ERROR_INVALID, "--leader-election-id must not be empty");
     if (invocation->for_cluster != NULL && text_is_empty(invocation->for_cluster))
         return FAIL(err, ERROR_INVALID, "--for must not be empty");
-    return read_output_format(line->output_name, &invocation->output, err);
+    if (invocation->site.garden_kubeconfig != NULL &&
+        text_is_empty(invocation->site.garden_kubeconfig))
+        return FAIL(err, ERROR_INVALID, "--garden-kubeconfig must not be empty");
+    return read_output_format(line, err);
 }
 
 bool command_line_parse(struct arena *arena, struct strings arguments, struct command_line *line,

@@ -16,8 +16,8 @@ struct command_line {
 
 /* Resets `line` to the defaults, and returns the flags of these groups, which point into it. */
 struct flags command_line_flags(struct arena *arena, struct command_line *line, unsigned groups);
-/* The values that -o takes. */
-struct strings output_format_names(void);
+/* The values that -o takes for a verb with these groups. */
+struct strings output_format_names(unsigned groups);
 
 /* Leaves the invocation's context unset. On failure `line->verb` is set if it is known. */
 MUST_CHECK bool command_line_parse(struct arena *arena, struct strings arguments,

@@ -101,10 +101,15 @@ static void offer_clusters(const struct invocation *invocation, const char *type
     offer_all(typed, names);
 }
 
-static enum directive offer_values(const struct flag *flag, const char *typed)
+static enum directive offer_values(const struct flag *flag, struct strings before,
+                                   const char *typed)
 {
+    const struct verbs verbs = verbs_all();
+    unsigned groups = 0;
+    FOR_EACH (verb, verbs)
+        groups |= strings_contain(before, (*verb)->name) ? (*verb)->flag_groups : 0;
     if (text_equal(flag->name, "output"))
-        offer_all(typed, output_format_names());
+        offer_all(typed, output_format_names(groups));
     const bool is_path = text_equal(flag->name, "from") || text_has_suffix(flag->name, "config") ||
                          text_has_suffix(flag->name, "-file");
     return is_path ? DIRECTIVE_FILES : DIRECTIVE_NO_FILES;
@@ -141,11 +146,11 @@ static enum directive answer(const struct context *ctx, struct strings before, c
     const struct flag *flag =
         before.count > 0 ? valued_flag(flags, before.items[before.count - 1]) : NULL;
     if (flag != NULL)
-        return offer_values(flag, typed);
+        return offer_values(flag, before, typed);
     const char *equals = strchr(typed, '=');
     if (equals != NULL) {
         flag = valued_flag(flags, text_slice(arena, typed, (size_t)(equals - typed)));
-        return flag != NULL ? offer_values(flag, equals + 1) : DIRECTIVE_NO_FILES;
+        return flag != NULL ? offer_values(flag, before, equals + 1) : DIRECTIVE_NO_FILES;
     }
 
     struct strings words = {0};
@@ -159,7 +164,7 @@ static enum directive answer(const struct context *ctx, struct strings before, c
         offer_flags(arena, verb, typed);
     else if (verb == NULL)
         offer_verbs(typed);
-    else if (words.count == 1 && verb == &verb_check)
+    else if (words.count == 1 && text_contains(verb->operands, "FILE"))
         return DIRECTIVE_FILES;
     else if (words.count == 1)
         offer_operands(verb, &line.invocation, typed);

@@ -16,11 +16,12 @@ enum output_format {
     OUTPUT_WIDE,
     OUTPUT_JSON,
     OUTPUT_YAML,
+    OUTPUT_CSV,
 };
 
 /* The groups of flags that a verb may take. */
 enum flag_group {
-    FLAGS_CLUSTER = 1 << 0, /* --kubeconfig, --context */
+    FLAGS_CLUSTER = 1 << 0, /* --kubeconfig, --context, --namespace */
     FLAGS_METAL = 1 << 1,   /* --metal-ca-file, --metal-timeout, --metalctl-config */
     FLAGS_LEASE = 1 << 2,   /* --leader-election-namespace, --leader-election-id */
     FLAGS_OUTPUT = 1 << 3,  /* -o */
@@ -30,9 +31,21 @@ enum flag_group {
     FLAGS_YES = 1 << 7,
     FLAGS_REASON = 1 << 8,
     FLAGS_FROM = 1 << 9,
-    FLAGS_FOR = 1 << 11,
-    FLAGS_ORPHANS = 1 << 10, /* --project, --release, --garden-kubeconfig */
-    FLAGS_RELOAD = 1 << 12,
+    FLAGS_FOR = 1 << 10,
+    FLAGS_RELOAD = 1 << 11,
+    FLAGS_PROJECT = 1 << 12,
+    FLAGS_ALL_PROJECTS = 1 << 13,
+    FLAGS_RELEASE = 1 << 14,
+    FLAGS_GARDEN_FILE = 1 << 15, /* --garden-kubeconfig */
+    FLAGS_GARDENS = 1 << 16,     /* --garden */
+    FLAGS_SITES = 1 << 17,       /* --site */
+    FLAGS_MIN_AGE = 1 << 18,
+    FLAGS_DRY_RUN = 1 << 19,
+    FLAGS_STOCK = 1 << 20, /* --compare-stock */
+    FLAGS_LEFTOVERS = 1 << 21,
+    FLAGS_NETWORK = 1 << 22,
+    FLAGS_CSV = 1 << 23, /* -o takes csv too */
+    FLAGS_FLEET = FLAGS_GARDEN_FILE | FLAGS_GARDENS | FLAGS_SITES,
 };
 
 struct invocation {
@@ -43,9 +56,11 @@ struct invocation {
     struct site_options site;
     enum output_format output;
     bool all, watch, wait, yes, reload_policies;
-    millis timeout;
+    bool all_projects, dry_run, compare_stock, leftovers;
+    millis timeout, min_age;
     const char *reason, *from;
-    const char *project, *release;
+    struct strings projects;
+    const char *release, *network;
     const char *for_cluster;
 };
 

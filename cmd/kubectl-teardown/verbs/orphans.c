@@ -4,6 +4,12 @@
 #include "cmd/kubectl-teardown/view/plan.h"
 #include "intervene/orphan.h"
 
+/* The last one given. */
+static const char *project_of(const struct invocation *invocation)
+{
+    return invocation->projects.items[invocation->projects.count - 1];
+}
+
 static void add_row(const struct context *ctx, struct table *table, const struct claim_group *group,
                     const char *first, const char *second, millis created)
 {
@@ -40,7 +46,7 @@ static void print_groups(const struct invocation *invocation, struct claim_group
     if (groups.count > 0)
         table_print(table, stdout);
     else
-        print_line(stdout, COLOUR_NONE, "Found no claim in project %s.", invocation->project);
+        print_line(stdout, COLOUR_NONE, "Found no claim in project %s.", project_of(invocation));
     if (has_unknown)
         print_line(stdout, COLOUR_WARNING,
                    "Unknown means unknown here: the cluster may be alive on another seed.");
@@ -53,10 +59,10 @@ static enum exit_status list_orphans(const struct invocation *invocation, struct
         return EXIT_ERROR;
     const struct roster roster = roster_take(site);
     const struct lookup lookup =
-        lookup_run(site, roster, (struct query){QUERY_PROJECT, invocation->project});
+        lookup_run(site, roster, (struct query){QUERY_PROJECT, project_of(invocation)});
     print_warnings(site->unread);
     if (!lookup.is_complete) {
-        error_set(err, ERROR_UNREACHABLE, "cannot list project %s", invocation->project);
+        error_set(err, ERROR_UNREACHABLE, "cannot list project %s", project_of(invocation));
         return EXIT_ERROR;
     }
     /* After metal-api, so that a shoot created in between is not called absent. */
@@ -65,14 +71,14 @@ static enum exit_status list_orphans(const struct invocation *invocation, struct
     const struct claim_groups groups =
         orphans_group(invocation->ctx.arena, &lookup,
                       invocation->site.garden_kubeconfig != NULL ? &garden : NULL);
-    if (!print_structured(invocation->output, orphans_encode(site, invocation->project, groups)))
+    if (!print_structured(invocation->output, orphans_encode(site, project_of(invocation), groups)))
         print_groups(invocation, groups);
     return is_checked ? EXIT_FINE : EXIT_ERROR;
 }
 
 static enum exit_status release_orphan(const struct invocation *invocation, struct error *err)
 {
-    const char *id = invocation->release, *project = invocation->project;
+    const char *id = invocation->release, *project = project_of(invocation);
     struct orphan shown;
     if (!target_check(&(struct target){.cluster_id = id, .project_id = project}, err))
         return EXIT_USAGE;
@@ -105,11 +111,8 @@ static enum exit_status release_orphan(const struct invocation *invocation, stru
 
 static bool check_flags(const struct invocation *invocation, struct error *err)
 {
-    if (text_is_empty(invocation->project))
+    if (invocation->projects.count == 0)
         return FAIL(err, ERROR_INVALID, "orphans needs --project");
-    if (invocation->site.garden_kubeconfig != NULL &&
-        text_is_empty(invocation->site.garden_kubeconfig))
-        return FAIL(err, ERROR_INVALID, "--garden-kubeconfig must not be empty");
     return invocation->release == NULL || invocation->output == OUTPUT_TEXT ||
            FAIL(err, ERROR_INVALID, "--output does not go with --release");
 }
@@ -125,7 +128,8 @@ static enum exit_status run_orphans(const struct invocation *invocation, struct 
 const struct verb verb_orphans = {
     .name = "orphans",
     .operands = "--project ID",
-    .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_OUTPUT | FLAGS_ORPHANS | FLAGS_YES,
+    .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_OUTPUT | FLAGS_PROJECT | FLAGS_RELEASE |
+                   FLAGS_GARDEN_FILE | FLAGS_YES,
     .summary = "Find what clusters left in a project, and release it",
     .description =
         "Group a project's claimed addresses and networks by cluster id, with age and a verdict: "
