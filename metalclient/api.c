@@ -66,6 +66,13 @@ struct metal_call *metal_find(struct metal_client *client, enum metal_operation 
                                                        .body = filter});
 }
 
+struct metal_call *metal_list_projects(struct metal_client *client)
+{
+    return metal_start(client, &(struct metal_request){.operation = METAL_PROJECT_LIST,
+                                                       .subject = "listing projects",
+                                                       .path = "/v1/project"});
+}
+
 /* Completes `request` for the object `id`. `verb` is NULL for a read. */
 static struct metal_call *act_on(struct metal_client *client, struct metal_request request,
                                  const char *verb, const char *id)
@@ -130,6 +137,23 @@ struct metal_call *metal_set_ip_tags(struct metal_client *client, const char *ve
     return act_on(client, request, verb, ip->address);
 }
 
+struct metal_call *metal_allocate_ip(struct metal_client *client, const struct metal_ip *wanted)
+{
+    json *body = filter_by(client, "projectid", wanted->project_id);
+    json_set_string(body, "networkid", wanted->network_id);
+    json_set_string(body, "type", wanted->is_static ? "static" : "ephemeral");
+    json_set_nonempty(body, "name", wanted->name);
+    json_set_strings(body, "tags", wanted->tags);
+    const struct metal_request request = {.operation = METAL_IP_ALLOCATE,
+                                          .subject = "allocating IP",
+                                          .method = HTTP_POST,
+                                          .path = "/v1/ip/allocate/%s",
+                                          .body = body,
+                                          .intent.kind = "ip",
+                                          .id_field = "ipaddress"};
+    return act_on(client, request, "allocate", wanted->address);
+}
+
 struct metal_call *metal_allocate_network(struct metal_client *client,
                                           const struct metal_network *wanted,
                                           const char *description)
@@ -176,6 +200,7 @@ struct list_sink {
     struct metal_ips *ips;
     struct metal_networks *networks;
     struct metal_machines *machines;
+    struct strings *project_ids;
 };
 
 static bool take_element(const struct list_sink *sink, struct arena *scratch, const json *element,
@@ -191,6 +216,11 @@ static bool take_element(const struct list_sink *sink, struct arena *scratch, co
         if (!metal_machine_decode(sink->arena, element, &machine, err))
             return false;
         VECTOR_PUSH(sink->arena, *sink->machines, machine);
+    } else if (sink->project_ids != NULL) {
+        const char *id = NULL;
+        if (!json_read_string(element, "meta.id", JSON_REQUIRED, &id, err))
+            return false;
+        VECTOR_PUSH(sink->arena, *sink->project_ids, text_copy(sink->arena, id));
     } else if (sink->ips != NULL) {
         struct metal_ip ip;
         if (!metal_ip_decode(scratch, element, &ip, err))
@@ -283,6 +313,13 @@ bool metal_read_machines(struct metal_call *call, struct arena *arena,
 {
     return read_list(
         call, (struct list_sink){.kind = "machine", .arena = arena, .machines = machines}, err);
+}
+
+bool metal_read_project_ids(struct metal_call *call, struct arena *arena, struct strings *ids,
+                            struct error *err)
+{
+    return read_list(
+        call, (struct list_sink){.kind = "project", .arena = arena, .project_ids = ids}, err);
 }
 
 static bool read_object(struct metal_call *call, struct arena *arena, json **object,

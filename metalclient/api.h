@@ -24,6 +24,7 @@ struct metal_call *metal_find(struct metal_client *client, enum metal_operation 
 #define FIND_MACHINES(client, ...) \
     metal_find((client), METAL_MACHINE_FIND, (struct metal_query){__VA_ARGS__})
 
+struct metal_call *metal_list_projects(struct metal_client *client);
 struct metal_call *metal_get_ip(struct metal_client *client, const char *address);
 struct metal_call *metal_get_network(struct metal_client *client, const char *id);
 struct metal_call *metal_get_machine(struct metal_client *client, const char *id);
@@ -36,6 +37,8 @@ struct metal_call *metal_free_ip(struct metal_client *client, const struct metal
 struct metal_call *metal_set_ip_tags(struct metal_client *client, const char *verb,
                                      const struct metal_ip *ip, struct strings tags,
                                      millis send_by);
+/* Asks for this very address, with the network, project, name, type and tags of `wanted`. */
+struct metal_call *metal_allocate_ip(struct metal_client *client, const struct metal_ip *wanted);
 /* Takes the name, project, partition and labels from `wanted`. */
 struct metal_call *metal_allocate_network(struct metal_client *client,
                                           const struct metal_network *wanted,
@@ -56,6 +59,8 @@ MUST_CHECK bool metal_read_networks(struct metal_call *call, struct arena *arena
                                     struct metal_networks *networks, struct error *err);
 MUST_CHECK bool metal_read_machines(struct metal_call *call, struct arena *arena,
                                     struct metal_machines *machines, struct error *err);
+MUST_CHECK bool metal_read_project_ids(struct metal_call *call, struct arena *arena,
+                                       struct strings *ids, struct error *err);
 MUST_CHECK bool metal_read_ip(struct metal_call *call, struct arena *arena, struct metal_ip *ip,
                               struct error *err);
 MUST_CHECK bool metal_read_machine(struct metal_call *call, struct arena *arena,

@@ -67,11 +67,13 @@ static const char *const operation_names[METAL_OPERATION_COUNT] = {
     [METAL_NETWORK_FREE] = "network_free",
     [METAL_MACHINE_FIND] = "machine_find",
     [METAL_MACHINE_GET] = "machine_get",
+    [METAL_IP_ALLOCATE] = "ip_allocate",
+    [METAL_PROJECT_LIST] = "project_list",
 };
 
 void metal_declare_metrics(void)
 {
-    for (size_t i = 0; i < METAL_OPERATION_COUNT; i++) {
+    for (size_t i = 0; i < METAL_IP_ALLOCATE; i++) {
         metric_add(&requests_total, LABELS(operation_names[i], "200"), 0);
         metric_add(&requests_total, LABELS(operation_names[i], "none"), 0);
         metric_add(&request_duration, LABELS(operation_names[i]), 0);

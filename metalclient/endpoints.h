@@ -20,6 +20,8 @@ enum metal_operation {
     METAL_NETWORK_FREE,
     METAL_MACHINE_FIND,
     METAL_MACHINE_GET,
+    METAL_IP_ALLOCATE, /* only the plugin sends these two */
+    METAL_PROJECT_LIST,
     METAL_OPERATION_COUNT,
 };
 
