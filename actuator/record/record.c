@@ -25,6 +25,11 @@ char *record_name(struct arena *arena, const struct source_ref *source)
                        text_hash(TEXT_HASH_SEED, source->uid) >> 24);
 }
 
+bool record_is_of_a_cleanup(const struct record *record)
+{
+    return text_equal(record->target.source.kind, RECORD_CLEANUP_KIND);
+}
+
 char *record_source_label(struct arena *arena, const struct source_ref *source)
 {
     const uint64_t place = text_hash(text_hash(TEXT_HASH_SEED, source->kind), source->namespace);
@@ -225,6 +230,31 @@ static void hide_quoted_secrets(struct arena *arena, struct record_status *state
     }
 }
 
+static struct interventions interventions_decode(struct arena *arena, const json *list)
+{
+    struct interventions interventions = {0};
+    JSON_EACH (entry, list)
+        VECTOR_PUSH(arena, interventions,
+                    (struct intervention){intervention_from_name(json_string(entry, "verb")),
+                                          copy_of(arena, entry, "id"), copy_of(arena, entry, "by"),
+                                          copy_of(arena, entry, "reason"),
+                                          time_or_zero(json_string(entry, "at"))});
+    return interventions;
+}
+
+static void interventions_encode(struct interventions interventions, json *status)
+{
+    SCOPED_ARENA(arena);
+    FOR_EACH (intervention, interventions) {
+        json *entry = json_append_object(json_ensure_array(status, "interventions"));
+        json_set_string(entry, "verb", intervention_name(intervention->verb));
+        json_set_nonempty(entry, "id", intervention->id);
+        json_set_nonempty(entry, "by", text_printable(arena, intervention->by));
+        json_set_nonempty(entry, "reason", text_printable(arena, intervention->reason));
+        json_set_time(entry, "at", intervention->at);
+    }
+}
+
 static void encode_status(const struct record_status *state, bool conceals, json *status)
 {
     struct blockers blockers = state->blockers;
@@ -246,6 +276,7 @@ static void encode_status(const struct record_status *state, bool conceals, json
     json_set_bool(status, "inventoryComplete", state->ledger.could_look);
     blockers_encode(blockers, json_ensure_array(status, "blockers"));
     step_reload_encode(state->reload, status);
+    interventions_encode(state->interventions, status);
     json_set_bool(status, "stepsFrozen", state->steps_are_frozen);
     steps_encode(state->steps, conceals, json_ensure_array(status, "steps"));
     const bool whole =
@@ -286,6 +317,7 @@ struct record record_decode(struct arena *arena, const json *object)
                   .reload = step_reload_decode(arena, status),
                   .steps_are_frozen = json_is_true(status, "stepsFrozen"),
                   .steps = frozen_steps_decode(arena, json_at(status, "steps")),
+                  .interventions = interventions_decode(arena, json_at(status, "interventions")),
                   .blockers = blockers_decode(arena, json_at(status, "blockers"))},
     };
     record.target.node_network_id = record.state.node_network_id;

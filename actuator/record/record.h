@@ -10,6 +10,8 @@
 #define RECORD_MOST_BLOCKERS 50
 /* Its value is the same for all source objects of one kind, namespace and name. */
 #define RECORD_SOURCE_LABEL "metal-teardown.dev/source"
+/* The source kind of a record that `apply` or `orphans --release` wrote. No such object exists. */
+#define RECORD_CLEANUP_KIND "Cleanup"
 
 extern const struct kube_resource teardown_records;
 
@@ -22,6 +24,8 @@ struct record {
 
 /* Readable, and unique to the source object's UID. */
 char *record_name(struct arena *arena, const struct source_ref *source);
+/* It says what an operator gave back, and is no evidence that the cluster is gone. */
+bool record_is_of_a_cleanup(const struct record *record);
 char *record_source_label(struct arena *arena, const struct source_ref *source);
 
 /* The result is a copy. */

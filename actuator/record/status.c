@@ -29,3 +29,28 @@ enum teardown_phase status_final_phase(const struct record_status *state)
             return PHASE_ABANDONED;
     return state->ledger.could_look ? PHASE_DONE : PHASE_ABANDONED;
 }
+
+static const char *const intervention_names[] = {
+    [INTERVENTION_OTHER] = "other",     [INTERVENTION_APPLY] = "apply",
+    [INTERVENTION_ORPHANS] = "orphans", [INTERVENTION_UNSKIP] = "unskip",
+    [INTERVENTION_DISMISS] = "dismiss", [INTERVENTION_RESTORE] = "restore",
+};
+
+const char *intervention_name(enum intervention_verb verb)
+{
+    return intervention_names[verb];
+}
+
+enum intervention_verb intervention_from_name(const char *name)
+{
+    return (enum intervention_verb)names_index(intervention_names, COUNT_OF(intervention_names),
+                                               name, INTERVENTION_OTHER);
+}
+
+const struct intervention *status_dismissal(const struct record_status *state)
+{
+    FOR_EACH (intervention, state->interventions)
+        if (intervention->verb == INTERVENTION_DISMISS)
+            return intervention;
+    return NULL;
+}

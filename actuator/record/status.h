@@ -13,6 +13,28 @@ enum teardown_phase {
     PHASE_ABANDONED, /* ended, and something of ours may remain */
 };
 
+/* The names are public: they appear in records. */
+enum intervention_verb {
+    INTERVENTION_OTHER, /* of a later release */
+    INTERVENTION_APPLY,
+    INTERVENTION_ORPHANS,
+    INTERVENTION_UNSKIP,
+    INTERVENTION_DISMISS,
+    INTERVENTION_RESTORE,
+};
+
+/* What an operator did with the plugin. */
+struct intervention {
+    enum intervention_verb verb;
+    const char *id; /* of the resource, if it was about one */
+    const char *by, *reason;
+    millis at;
+};
+
+struct interventions {
+    VECTOR_OF(struct intervention);
+};
+
 struct record_status {
     enum teardown_phase phase;
     const char *message; /* why it was forced, or ended as it did */
@@ -28,6 +50,7 @@ struct record_status {
     struct frozen_steps steps;
     struct step_reload reload;
     struct blockers blockers;
+    struct interventions interventions;
 };
 
 const char *phase_name(enum teardown_phase phase);
@@ -35,3 +58,7 @@ enum teardown_phase phase_from_name(const char *name);
 bool phase_has_ended(enum teardown_phase phase);
 /* Done, or Abandoned if anything of ours is left or we could not look. */
 enum teardown_phase status_final_phase(const struct record_status *state);
+const char *intervention_name(enum intervention_verb verb);
+enum intervention_verb intervention_from_name(const char *name);
+/* The operator's word that what the teardown left is meant to stay, or NULL. */
+const struct intervention *status_dismissal(const struct record_status *state);

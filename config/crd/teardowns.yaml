@@ -175,6 +175,17 @@ spec:
                     announced:
                       description: Its free was about to be sent, and nothing has been heard since.
                       type: boolean
+              interventions:
+                description: What operators did with the plugin.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    verb: {type: string}
+                    id: {type: string}
+                    by: {type: string}
+                    reason: {type: string}
+                    at: {type: string, format: date-time}
               reload:
                 description: The latest time that the unfinished steps were read again.
                 type: object
