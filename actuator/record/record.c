@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "actuator/record/skips.h"
@@ -125,6 +126,18 @@ void blockers_encode(struct blockers blockers, json *list)
     }
 }
 
+static struct metal_labels labels_decode(struct arena *arena, const json *object)
+{
+    struct metal_labels labels = {0};
+    if (!json_is_object(object))
+        return labels;
+    JSON_EACH (label, object)
+        VECTOR_PUSH(
+            arena, labels,
+            (struct metal_label){text_copy(arena, json_name(label)), copy_of(arena, label, "")});
+    return labels;
+}
+
 static struct resource_entry resource_decode(struct arena *arena, const json *entry)
 {
     return (struct resource_entry){
@@ -137,7 +150,31 @@ static struct resource_entry resource_decode(struct arena *arena, const json *en
         .former_tags = json_strings(arena, entry, "formerTags"),
         .network_id = copy_of(arena, entry, "network"),
         .is_announced = json_is_true(entry, "announced"),
+        .name = copy_of(arena, entry, "name"),
+        .type = address_type_from_name(json_string(entry, "type")),
+        .allocation = copy_of(arena, entry, "allocation"),
+        .partition_id = copy_of(arena, entry, "partition"),
+        .prefixes = json_strings(arena, entry, "prefixes"),
+        .labels = labels_decode(arena, json_at(entry, "labels")),
     };
+}
+
+static int compare_labels(const void *left, const void *right)
+{
+    const struct metal_label *one = left, *other = right;
+    return strcmp(one->key, other->key);
+}
+
+/* In the API server's order, so that a record that has not changed is not written again. */
+static void labels_encode(struct arena *arena, struct metal_labels labels, json *entry)
+{
+    struct metal_labels sorted = {0};
+    FOR_EACH (label, labels)
+        VECTOR_PUSH(arena, sorted, *label);
+    if (sorted.count > 1)
+        qsort(sorted.items, sorted.count, sizeof(struct metal_label), compare_labels);
+    FOR_EACH (label, sorted)
+        json_put_string(json_ensure_object(entry, "labels"), label->key, label->value);
 }
 
 static json *resource_encode(struct arena *arena, const struct resource_entry *resource)
@@ -153,6 +190,12 @@ static json *resource_encode(struct arena *arena, const struct resource_entry *r
     json_set_nonempty(entry, "network", resource->network_id);
     if (resource->is_announced)
         json_set_bool(entry, "announced", true);
+    json_set_nonempty(entry, "name", resource->name);
+    json_set_nonempty(entry, "type", address_type_name(resource->type));
+    json_set_nonempty(entry, "allocation", resource->allocation);
+    json_set_nonempty(entry, "partition", resource->partition_id);
+    set_list(entry, "prefixes", resource->prefixes);
+    labels_encode(arena, resource->labels, entry);
     return entry;
 }
 

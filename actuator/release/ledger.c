@@ -21,6 +21,23 @@ enum resource_outcome outcome_from_name(const char *name)
                                               OUTCOME_PENDING);
 }
 
+static const char *const address_type_names[] = {
+    [ADDRESS_UNRECORDED] = "",
+    [ADDRESS_EPHEMERAL] = "ephemeral",
+    [ADDRESS_STATIC] = "static",
+};
+
+const char *address_type_name(enum address_type type)
+{
+    return address_type_names[type];
+}
+
+enum address_type address_type_from_name(const char *name)
+{
+    return (enum address_type)names_index(address_type_names, COUNT_OF(address_type_names), name,
+                                          ADDRESS_UNRECORDED);
+}
+
 static bool is_unsettled(const struct resource_entry *entry)
 {
     return entry->outcome == OUTCOME_PENDING || entry->outcome == OUTCOME_UNCONFIRMED;
@@ -35,6 +52,16 @@ struct resource_entry *ledger_find_unsettled(const struct ledger *ledger, enum i
     return NULL;
 }
 
+static struct metal_labels labels_copy(struct arena *arena, struct metal_labels labels)
+{
+    struct metal_labels copy = {0};
+    FOR_EACH (label, labels)
+        VECTOR_PUSH(
+            arena, copy,
+            (struct metal_label){text_copy(arena, label->key), text_copy(arena, label->value)});
+    return copy;
+}
+
 void ledger_note_resource(struct arena *arena, struct ledger *ledger, struct resource_entry entry)
 {
     struct resource_entry *known = ledger_find_unsettled(ledger, entry.kind, entry.id);
@@ -42,6 +69,11 @@ void ledger_note_resource(struct arena *arena, struct ledger *ledger, struct res
     entry.network_id = text_copy(arena, entry.network_id);
     entry.verdict.message = text_copy(arena, entry.verdict.message);
     entry.former_tags = strings_copy(arena, entry.former_tags);
+    entry.name = text_copy(arena, entry.name);
+    entry.allocation = text_copy(arena, entry.allocation);
+    entry.partition_id = text_copy(arena, entry.partition_id);
+    entry.prefixes = strings_copy(arena, entry.prefixes);
+    entry.labels = labels_copy(arena, entry.labels);
     if (known != NULL && entry.outcome == OUTCOME_PENDING) {
         entry.outcome = known->outcome;
         entry.is_announced = known->is_announced;
@@ -52,12 +84,21 @@ void ledger_note_resource(struct arena *arena, struct ledger *ledger, struct res
         VECTOR_PUSH(arena, ledger->resources, entry);
 }
 
-static struct resource_entry entry_for(const struct plan_item *item)
+struct resource_entry resource_entry_for(const struct plan_item *item)
 {
     struct resource_entry entry = {.kind = item->kind, .id = item->id, .verdict = item->verdict};
     if (item->ip != NULL) {
         entry.former_tags = item->ip->tags;
         entry.network_id = item->ip->network_id;
+        entry.name = item->ip->name;
+        entry.type = item->ip->is_static ? ADDRESS_STATIC : ADDRESS_EPHEMERAL;
+        entry.allocation = item->ip->allocation_uuid;
+    } else if (item->kind == ITEM_NETWORK && item->network != NULL) {
+        const struct metal_network *network = &item->network->network;
+        entry.name = network->name;
+        entry.partition_id = network->partition_id;
+        entry.prefixes = network->prefixes;
+        entry.labels = network->labels;
     }
     return entry;
 }
@@ -94,7 +135,7 @@ void ledger_note_plan(struct arena *arena, struct ledger *ledger, const struct i
     if (plan->is_complete)
         note_departures(ledger, plan);
     FOR_EACH (item, plan->items)
-        ledger_note_resource(arena, ledger, entry_for(item));
+        ledger_note_resource(arena, ledger, resource_entry_for(item));
 }
 
 void ledger_announce(struct arena *arena, struct ledger *ledger, struct plan_items items)
@@ -115,7 +156,7 @@ void ledger_announce(struct arena *arena, struct ledger *ledger, struct plan_ite
 
 void ledger_note_applied(struct arena *arena, struct ledger *ledger, const struct applied *result)
 {
-    struct resource_entry entry = entry_for(result->item);
+    struct resource_entry entry = resource_entry_for(result->item);
     struct resource_entry *known = ledger_find_unsettled(ledger, entry.kind, entry.id);
     if (known != NULL)
         known->is_announced = false;

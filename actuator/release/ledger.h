@@ -12,6 +12,12 @@ enum resource_outcome {
     OUTCOME_POSSIBLY_STRANDED, /* its row went after a failed free; IPAM may still hold it */
 };
 
+enum address_type {
+    ADDRESS_UNRECORDED, /* no address, or an entry of an earlier release */
+    ADDRESS_EPHEMERAL,
+    ADDRESS_STATIC,
+};
+
 struct resource_entry {
     enum item_kind kind;
     const char *id;
@@ -21,6 +27,14 @@ struct resource_entry {
     const char *network_id; /* of an address */
     bool is_announced;      /* its free was about to be sent, and nothing has been heard since */
     bool is_news;           /* it reached its outcome in this attempt */
+
+    /* What it was, so that a person can make it again. */
+    const char *name;
+    enum address_type type;
+    const char *allocation;   /* of an address: its uuid */
+    const char *partition_id; /* these three of a network */
+    struct strings prefixes;
+    struct metal_labels labels;
 };
 
 struct resource_entries {
@@ -35,6 +49,12 @@ struct ledger {
 
 const char *outcome_name(enum resource_outcome outcome);
 enum resource_outcome outcome_from_name(const char *name);
+/* As metal-api spells them; "" for ADDRESS_UNRECORDED. */
+const char *address_type_name(enum address_type type);
+enum address_type address_type_from_name(const char *name);
+
+/* A Pending entry, which points into the item. */
+struct resource_entry resource_entry_for(const struct plan_item *item);
 
 /* These copy what they keep into `arena`. */
 void ledger_note_plan(struct arena *arena, struct ledger *ledger, const struct inventory *inventory,

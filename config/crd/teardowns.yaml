@@ -175,6 +175,16 @@ spec:
                     announced:
                       description: Its free was about to be sent, and nothing has been heard since.
                       type: boolean
+                    name: {type: string}
+                    type:
+                      description: Of an address, static or ephemeral.
+                      type: string
+                    allocation:
+                      description: Tells the allocations of one address apart.
+                      type: string
+                    partition: {type: string}
+                    prefixes: {type: array, items: {type: string}}
+                    labels: {type: object, additionalProperties: {type: string}}
               interventions:
                 description: What operators did with the plugin.
                 type: array
