@@ -7,7 +7,7 @@
 
 static struct metric abandoned_records = {
     .name = "metal_teardown_abandoned_records",
-    .help = "Abandoned Teardown records that the collector has not closed.",
+    .help = "Abandoned Teardown records that are neither closed nor dismissed.",
     .type = METRIC_GAUGE,
 };
 
@@ -21,7 +21,7 @@ static bool tend(const struct actuator *actuator, const struct context *parent, 
 {
     SCOPED_CONTEXT(ctx, parent);
     struct record record = record_decode(ctx.arena, object);
-    *abandoned += record.state.phase == PHASE_ABANDONED;
+    *abandoned += status_needs_follow_up(&record.state);
     /* An ended record is written without its Secrets, but an older controller kept them. */
     if (phase_has_ended(record.state.phase) && status_holds_secret(&record.state) &&
         !record_update(&ctx, actuator->kube, &record, err))
@@ -30,7 +30,7 @@ static bool tend(const struct actuator *actuator, const struct context *parent, 
     if (record.state.phase != PHASE_DONE)
         return provider == NULL || teardown_close_if_stripped(provider, &ctx, &record, err);
     const millis ended = record.state.ended_at != 0 ? record.state.ended_at : record.created;
-    return context_wall(&ctx) - ended <= ttl ||
+    return context_wall(&ctx) - ended <= ttl || record_guards_a_restore(&record) ||
            kube_delete(
                &ctx, actuator->kube, KUBE_REF(&teardown_records, NULL, record.name),
                (struct kube_delete_options){.uid = record.uid, .resource_version = record.version},

@@ -31,6 +31,15 @@ bool record_is_of_a_cleanup(const struct record *record)
     return text_equal(record->target.source.kind, RECORD_CLEANUP_KIND);
 }
 
+bool record_guards_a_restore(const struct record *record)
+{
+    FOR_EACH (intervention, record->state.interventions)
+        if (intervention->verb == INTERVENTION_RESTORE &&
+            target_skip(&record->target, intervention->id) != NULL)
+            return true;
+    return false;
+}
+
 char *record_source_label(struct arena *arena, const struct source_ref *source)
 {
     const uint64_t place = text_hash(text_hash(TEXT_HASH_SEED, source->kind), source->namespace);
@@ -285,7 +294,7 @@ static struct interventions interventions_decode(struct arena *arena, const json
     return interventions;
 }
 
-static void interventions_encode(struct interventions interventions, json *status)
+void interventions_encode(struct interventions interventions, json *status)
 {
     SCOPED_ARENA(arena);
     FOR_EACH (intervention, interventions) {

@@ -26,6 +26,8 @@ struct record {
 char *record_name(struct arena *arena, const struct source_ref *source);
 /* It says what an operator gave back, and is no evidence that the cluster is gone. */
 bool record_is_of_a_cleanup(const struct record *record);
+/* Whether one of its skips is what keeps a restored address from being untagged. */
+bool record_guards_a_restore(const struct record *record);
 char *record_source_label(struct arena *arena, const struct source_ref *source);
 
 /* The result is a copy. */
@@ -43,3 +45,5 @@ void status_show(const struct record_status *state, json *status);
 bool status_holds_secret(const struct record_status *state);
 struct blockers blockers_decode(struct arena *arena, const json *list);
 void blockers_encode(struct blockers blockers, json *list);
+/* Sets nothing if there are none. */
+void interventions_encode(struct interventions interventions, json *status);

@@ -1,6 +1,9 @@
 #include "actuator/record/records.h"
 
+#include "actuator/record/skips.h"
 #include "kubeclient/object.h"
+
+#define MOST_TRIES 10
 
 bool records_list(const struct context *ctx, struct kube_client *kube,
                   const struct source_ref *source, struct records *records, struct error *err)
@@ -26,6 +29,38 @@ bool record_update(const struct context *ctx, struct kube_client *kube, struct r
                           &stored, err))
         return false;
     record->version = json_string(stored, "metadata.resourceVersion");
+    return true;
+}
+
+static json *amendment_patch(struct arena *arena, const struct record *record)
+{
+    json *patch = json_new_object(arena);
+    json *status = json_ensure_object(patch, "status");
+    json_set_string(patch, "metadata.resourceVersion", record->version);
+    skips_encode(record->target.skips, json_ensure_array(patch, "spec.skips"));
+    json_ensure_array(status, "interventions");
+    interventions_encode(record->state.interventions, status);
+    if (record->state.collecting_until == 0)
+        json_set_null(status, "collectingUntil");
+    return patch;
+}
+
+bool record_amend(const struct context *ctx, struct kube_client *kube,
+                  const struct amendment *amendment, struct record *record, struct error *err)
+{
+    const struct kube_ref ref = KUBE_REF(&teardown_records, NULL, record->name);
+    const json *stored = NULL;
+    for (int tries = 1;; tries++) {
+        if (!kube_get(ctx, kube, ref, &stored, err))
+            return false;
+        struct record fresh = record_decode(ctx->arena, stored);
+        if (!amendment->change(amendment, ctx->arena, &fresh) ||
+            kube_merge_patch(ctx, kube, ref, amendment_patch(ctx->arena, &fresh), &stored, err))
+            break;
+        if (err->kind != ERROR_CONFLICT || tries == MOST_TRIES)
+            return false;
+    }
+    *record = record_decode(ctx->arena, stored);
     return true;
 }
 

@@ -43,6 +43,15 @@ void skips_put(struct arena *arena, struct skips *skips, struct skip skip)
         VECTOR_PUSH(arena, *skips, skip);
 }
 
+struct skips skips_without(struct arena *arena, struct skips skips, const char *id)
+{
+    struct skips rest = {0};
+    FOR_EACH (skip, skips)
+        if (!text_equal(skip->id, id))
+            VECTOR_PUSH(arena, rest, *skip);
+    return rest;
+}
+
 void skips_merge(struct arena *arena, struct skips *skips, struct skips more)
 {
     FOR_EACH (skip, more)

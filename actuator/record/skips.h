@@ -14,6 +14,8 @@ void skips_encode(struct skips skips, json *list);
 
 /* Replaces the skip with this id, or adds one. */
 void skips_put(struct arena *arena, struct skips *skips, struct skip skip);
+/* A new list. */
+struct skips skips_without(struct arena *arena, struct skips skips, const char *id);
 /* Adds those of `more` whose id is new. */
 void skips_merge(struct arena *arena, struct skips *skips, struct skips more);
 

@@ -54,3 +54,8 @@ const struct intervention *status_dismissal(const struct record_status *state)
             return intervention;
     return NULL;
 }
+
+bool status_needs_follow_up(const struct record_status *state)
+{
+    return state->phase == PHASE_ABANDONED && status_dismissal(state) == NULL;
+}

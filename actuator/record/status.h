@@ -62,3 +62,5 @@ const char *intervention_name(enum intervention_verb verb);
 enum intervention_verb intervention_from_name(const char *name);
 /* The operator's word that what the teardown left is meant to stay, or NULL. */
 const struct intervention *status_dismissal(const struct record_status *state);
+/* Abandoned, and not dismissed: someone has yet to see to it. */
+bool status_needs_follow_up(const struct record_status *state);

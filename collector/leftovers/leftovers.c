@@ -28,6 +28,8 @@ struct pass {
 
 static bool is_due(const struct pass *pass, const struct record *record)
 {
+    if (record_is_of_a_cleanup(record) || status_dismissal(&record->state) != NULL)
+        return false;
     return record->state.phase == PHASE_ABANDONED ||
            (record->state.phase == PHASE_DONE &&
             context_wall(pass->ctx) - record->state.ended_at <= pass->leftovers->window);

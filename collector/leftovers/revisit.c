@@ -39,6 +39,14 @@ static void renew_claim(const struct revisit *revisit, millis now)
         state->collecting_until = now + length;
 }
 
+static size_t count_written(const struct ledger *ledger)
+{
+    size_t count = 0;
+    FOR_EACH (entry, ledger->resources)
+        count += entry->outcome == OUTCOME_DONE;
+    return count;
+}
+
 static const char *fingerprint(struct arena *arena, const struct record_status *state)
 {
     json *status = json_new_object(arena);
@@ -135,6 +143,7 @@ void revisit_record(const struct context *ctx, const struct revisit *revisit, si
     }
     ledger_note_plan(arena, &state->ledger, inventory, &plan);
     *writes_left -= writes.count;
+    const size_t written_before = count_written(&state->ledger);
     add_failures(arena, &target, release_write(ctx, &release, inventory, writes, &state->ledger),
                  &plan.blockers);
     /* Done needs a look that found nothing. The addresses were listed before the machines, so a
@@ -144,5 +153,11 @@ void revisit_record(const struct context *ctx, const struct revisit *revisit, si
     blockers_date(plan.blockers, state->blockers, context_wall(ctx));
     state->blockers = plan.blockers;
     settle_phase(state, needs_another_look);
+    /* The claim keeps people out, so it goes once there is nothing to write, or every write fails.
+     */
+    const bool has_work =
+        count_written(&state->ledger) > written_before || plan_write_count(&plan) > writes.count;
+    if (state->phase == PHASE_ABANDONED && !has_work)
+        state->collecting_until = 0;
     save_last(&saver, ctx);
 }

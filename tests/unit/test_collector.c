@@ -335,6 +335,71 @@ TEST(the_janitor_takes_secrets_out_of_ended_records_only)
     assert_int_equal(kube.writes, writes);
 }
 
+static struct record signed_as(struct record record, enum intervention_verb verb, const char *id)
+{
+    VECTOR_PUSH(arena, record.state.interventions, (struct intervention){.verb = verb, .id = id});
+    return record;
+}
+
+TEST(cleanups_and_dismissed_records_are_passed_over_in_silence)
+{
+    struct record open = record_in(PHASE_ABANDONED, "a"), done = record_in(PHASE_DONE, "b");
+    open.target.source.kind = done.target.source.kind = RECORD_CLEANUP_KIND;
+    open.state.cluster_may_live = done.state.cluster_may_live = true;
+    store(open);
+    store(done);
+    store(signed_as(record_in(PHASE_ABANDONED, "c"), INTERVENTION_DISMISS, NULL));
+    add_address(FIRST, "a");
+    add_address(SECOND, "c");
+    const long before = doubts("ClusterMayLive");
+    collect();
+    assert_true(tidy());
+    assert_int_equal(doubts("ClusterMayLive"), before);
+    assert_int_equal(kube.writes + mock_read_stats(mock).requests, 0);
+    assert_true(shows("metal_teardown_abandoned_records 1"));
+
+    net.now += 2 * TTL;
+    assert_true(tidy());
+    assert_null(record_of("b"));
+    assert_true(record_of("a") != NULL && record_of("c") != NULL);
+}
+
+TEST(a_restored_address_is_left_whole_and_keeps_its_record_done)
+{
+    put_ip(FIRST, "internet", "ephemeral", "'" OURS "','" KEEP_KEY "'");
+    struct record record = signed_as(record_in(PHASE_DONE, "a"), INTERVENTION_RESTORE, FIRST);
+    VECTOR_PUSH(arena, record.target.skips, (struct skip){FIRST, "restored"});
+    store(record);
+    collect();
+    assert_int_equal(metal_write_count(), 0);
+    assert_string_equal(phase_of("a"), "Done");
+    net.now += 2 * TTL;
+    assert_true(tidy());
+    assert_non_null(record_of("a"));
+}
+
+static bool is_claimed(const char *id)
+{
+    return !text_is_empty(json_string(record_of(id), "status.collectingUntil"));
+}
+
+TEST(the_claim_lasts_only_while_the_collector_gets_somewhere)
+{
+    struct record skipping = record_in(PHASE_ABANDONED, "skipping");
+    VECTOR_PUSH(arena, skipping.target.skips, (struct skip){FIRST, "in use"});
+    skipping.state.collecting_until = net.now + HOURS(1);
+    store(skipping);
+    add_address(FIRST, "skipping");
+    abandon("failing", SECOND);
+    refuse_free(SECOND);
+    abandon("working", THIRD);
+    for (int i = 0; i < 3 && exists(MOCK_IP, THIRD); i++)
+        collect();
+    assert_false(is_claimed("skipping"));
+    assert_false(is_claimed("failing"));
+    assert_true(is_claimed("working"));
+}
+
 #define COLLECTOR_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, release_tear_down)
 
 int main(void)
@@ -359,6 +424,9 @@ int main(void)
         COLLECTOR_CASE(abandoned_records_are_counted_by_each_whole_list),
         COLLECTOR_CASE(the_janitor_takes_secrets_out_of_ended_records_only),
         COLLECTOR_CASE(the_janitor_closes_only_stripped_records_and_goes_on_past_a_failure),
+        COLLECTOR_CASE(cleanups_and_dismissed_records_are_passed_over_in_silence),
+        COLLECTOR_CASE(a_restored_address_is_left_whole_and_keeps_its_record_done),
+        COLLECTOR_CASE(the_claim_lasts_only_while_the_collector_gets_somewhere),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
