@@ -1,6 +1,7 @@
 #include "intervene/progress.h"
 
 #include "actuator/steps.h"
+#include "inspect/dossier.h"
 #include "kubeclient/object.h"
 
 #define POLL_PERIOD 250
@@ -39,6 +40,25 @@ bool progress_read(const struct deletion *deletion, const struct context *ctx,
                                  !text_is_empty(request) &&
                                  text_equal(progress->state.blocked_retry, request);
     return true;
+}
+
+const struct record *progress_find_done(const struct context *ctx,
+                                        const struct site_options *options, const char *name)
+{
+    struct site *site = NULL;
+    struct dossier dossier;
+    struct error unknown;
+    if (!site_open(ctx, options, &site, &unknown) || !dossier_open(site, name, &dossier, &unknown))
+        return NULL;
+    const struct record *record = dossier.entry.record;
+    if (dossier.entry.provider != NULL && dossier.entry.standing != STANDING_RELEASED)
+        return NULL;
+    if (record != NULL && record_is_of_a_cleanup(record)) {
+        record = NULL;
+        FOR_EACH (earlier, dossier.records)
+            record = record_is_of_a_cleanup(earlier) ? record : earlier;
+    }
+    return record != NULL && record->state.phase == PHASE_DONE ? record : NULL;
 }
 
 static const char *progress_line(struct arena *arena, const struct progress *progress)

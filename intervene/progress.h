@@ -18,6 +18,10 @@ struct progress {
 /* The result lives in the context's arena. */
 MUST_CHECK bool progress_read(const struct deletion *deletion, const struct context *ctx,
                               struct progress *progress, struct error *err);
+/* The Done record of a cluster whose teardown is over. NULL if there is none, or if that cannot be
+ * told. */
+const struct record *progress_find_done(const struct context *ctx,
+                                        const struct site_options *options, const char *name);
 /* Gives the listener one line on it, unless that is `*told`, which it then becomes. */
 void progress_tell(const struct deletion *deletion, const struct progress *progress,
                    const char **told);

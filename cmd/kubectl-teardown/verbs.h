@@ -6,15 +6,18 @@
 extern const struct verb verb_abandon;
 extern const struct verb verb_check;
 extern const struct verb verb_completion;
+extern const struct verb verb_dismiss;
 extern const struct verb verb_explain;
 extern const struct verb verb_help;
 extern const struct verb verb_list;
 extern const struct verb verb_orphans;
 extern const struct verb verb_plan;
 extern const struct verb verb_release;
+extern const struct verb verb_restore;
 extern const struct verb verb_retry;
 extern const struct verb verb_skip;
 extern const struct verb verb_snapshot;
+extern const struct verb verb_unskip;
 extern const struct verb verb_whois;
 
 struct verbs {

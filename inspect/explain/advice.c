@@ -58,6 +58,9 @@ static bool expand(struct filling *filling, const char *word)
         {"{resource}", blocker->resource},
         {"{holder}", blocker->holder},
         {"{freeable}", scope->holder_has_machine_tag ? NULL : blocker->holder},
+        {"{skipped}", target_skip(scope->target, blocker->holder) != NULL ? blocker->holder : NULL},
+        {"{record}", scope->record},
+        {"{skipper}", scope->skipper},
         {"{machine}", scope->machine},
         {"{firewall}", scope->firewall},
         {"{health}", health_url(filling->arena, scope->target->endpoint)},
@@ -161,4 +164,16 @@ struct suggestions advice_for_leftover(struct arena *arena, const struct advice_
     const struct blocker leftover = {.resource = id};
     return fill_steps((struct filling){.arena = arena, .scope = scope, .blocker = &leftover},
                       advice_template_for_leftover(kind));
+}
+
+struct suggestions advice_for_record(struct arena *arena, const struct advice_scope *scope,
+                                     const struct record *record)
+{
+    const struct blocker none = {0};
+    struct advice_scope of_record = *scope;
+    of_record.record = record->name;
+    if (!status_needs_follow_up(&record->state))
+        return (struct suggestions){0};
+    return fill_steps((struct filling){.arena = arena, .scope = &of_record, .blocker = &none},
+                      advice_template_for_record(record));
 }

@@ -32,6 +32,8 @@ struct advice_scope {
     const struct blocker *stopper;  /* the first that stops the provider beside us, or NULL */
     const struct frozen_step *step; /* that the blocker is about, or NULL */
     struct strings step_rules;
+    const char *record;   /* the name of the Abandoned record that the advice is about */
+    const char *skipper;  /* the name of a record that skips the leftover */
     bool is_live;         /* then nothing destructive is suggested: the cluster may be using it */
     bool id_is_ambiguous; /* likewise: what stands in the way may be another cluster's */
     bool holder_has_machine_tag; /* then metal-api refuses to free it */
@@ -44,9 +46,13 @@ struct advice advice_for_blocker(struct arena *arena, const struct advice_scope 
 /* For what an abandoned teardown left behind. */
 struct suggestions advice_for_leftover(struct arena *arena, const struct advice_scope *scope,
                                        enum item_kind kind, const char *id);
+/* For such a teardown's record as a whole. None once it is dismissed. */
+struct suggestions advice_for_record(struct arena *arena, const struct advice_scope *scope,
+                                     const struct record *record);
 
-/* The words for those two, not yet filled in. */
+/* The words for those three, not yet filled in. */
 const struct advice_template *advice_template_for(struct arena *arena,
                                                   const struct advice_scope *scope,
                                                   const struct blocker *blocker);
 const struct advice_template *advice_template_for_leftover(enum item_kind kind);
+const struct advice_template *advice_template_for_record(const struct record *record);

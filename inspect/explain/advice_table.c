@@ -38,6 +38,8 @@ static const struct advice_template by_cause[CAUSE_COUNT] = {
           SKIP_NETWORK}},
     [CAUSE_KEPT_ADDRESS] = {"someone chose to keep this address, which keeps its network too",
                             {DESCRIBE_ADDRESS,
+                             OURS("If it was skipped by mistake, let the teardown have it:",
+                                  "teardown unskip {cluster} {skipped}"),
                              DESTROY("If whoever kept it agrees, free it. They lose it for good:",
                                      "metalctl network ip delete {freeable}"),
                              SKIP_NETWORK}},
@@ -178,10 +180,23 @@ static const struct advice_template vanished = {
     {LOOK("First check that nobody has been given it since:", "teardown whois {resource}")}};
 static const struct advice_template left_claimable = {
     .steps = {
-        LOOK("See whether it is still there, and whose it is now:", "teardown whois {resource}")}};
+        LOOK("See whether it is still there, and whose it is now:", "teardown whois {resource}"),
+        DESTROY("Once it may go, take the skip back. It is then given back for good:",
+                "teardown unskip {skipper} {resource}")}};
 static const struct advice_template left_machine = {
     .steps = {LOOK("See whether it is still allocated, and to whom:",
                    "metalctl machine describe {resource}")}};
+#define DISMISS                                                     \
+    LOOK("If all that is left is meant to stay, close the record:", \
+         "teardown dismiss {record} --reason meant-to-stay")
+static const struct advice_template left_to_collector = {.steps = {DISMISS}};
+static const struct advice_template left_unproven = {
+    .steps = {LOOK("The collector does not act on this record. See whether the cluster is dead:",
+                   "teardown audit --project {project}"),
+              DISMISS}};
+static const struct advice_template left_by_cleanup = {
+    .steps = {LOOK("Run the audit, and apply again:", "teardown audit --project {project}"),
+              DISMISS}};
 
 static bool is_address(struct arena *arena, const char *id)
 {
@@ -223,4 +238,13 @@ const struct advice_template *advice_template_for_leftover(enum item_kind kind)
     if (kind == ITEM_IP || kind == ITEM_NETWORK)
         return &left_claimable;
     return kind == ITEM_MACHINE ? &left_machine : &none;
+}
+
+const struct advice_template *advice_template_for_record(const struct record *record)
+{
+    if (record_is_of_a_cleanup(record))
+        return &left_by_cleanup;
+    return record->state.cluster_may_live || text_is_empty(record->target.endpoint)
+               ? &left_unproven
+               : &left_to_collector;
 }

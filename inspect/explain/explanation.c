@@ -147,17 +147,27 @@ static void add_seen_blocker(struct growth growth, const struct seen_blocker *se
     leaf->advice = advice_for_blocker(growth.arena, &growth.scope, &seen->blocker);
 }
 
-static void add_leftovers(struct growth *growth, const struct ledger *ledger)
+/* `record` may be NULL. The advice on it as a whole follows that on its last leftover. */
+static void add_leftovers(struct growth *growth, const struct ledger *ledger,
+                          const struct record *record)
 {
+    struct explanation_node *leaf = NULL;
     FOR_EACH (entry, ledger->resources) {
         if (!resource_is_left(entry))
             continue;
-        struct explanation_node *leaf =
-            add_node(growth, growth->root, item_kind_name(entry->kind), entry->id);
+        const bool is_skipped = record != NULL && status_needs_follow_up(&record->state) &&
+                                target_skip(&record->target, entry->id) != NULL;
+        growth->scope.skipper = is_skipped ? record->name : NULL;
+        leaf = add_node(growth, growth->root, item_kind_name(entry->kind), entry->id);
         leaf->leftover = entry;
         leaf->advice.steps =
             advice_for_leftover(growth->arena, &growth->scope, entry->kind, entry->id);
     }
+    if (leaf == NULL || record == NULL)
+        return;
+    const struct suggestions closing = advice_for_record(growth->arena, &growth->scope, record);
+    FOR_EACH (step, closing)
+        VECTOR_PUSH(growth->arena, leaf->advice.steps, *step);
 }
 
 static enum conclusion conclude(const struct snapshot *snapshot, const struct plan *plan,
@@ -226,11 +236,11 @@ struct explanation explanation_make(struct arena *arena, const struct site_optio
     FOR_EACH (seen, all_seen)
         add_seen_blocker(growth, seen);
     if (record != NULL && record->state.phase == PHASE_ABANDONED)
-        add_leftovers(&growth, &record->state.ledger);
+        add_leftovers(&growth, &record->state.ledger, record);
     if (blockers_have(snapshot->outside_blockers, CAUSE_FINALIZER_STRIPPED)) {
         struct ledger left = {0};
         ledger_note_plan(arena, &left, growth.inventory, &plan);
-        add_leftovers(&growth, &left);
+        add_leftovers(&growth, &left, NULL);
     }
     explanation.conclusion = conclude(snapshot, &plan, all_seen);
     return explanation;

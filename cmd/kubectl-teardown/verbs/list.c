@@ -1,6 +1,7 @@
 #include <sys/param.h>
 
 #include "cmd/kubectl-teardown/verbs.h"
+#include "cmd/kubectl-teardown/view/leftovers.h"
 #include "cmd/kubectl-teardown/view/output.h"
 #include "inspect/listing.h"
 
@@ -133,13 +134,16 @@ static bool watch(const struct invocation *invocation, struct error *err)
 
 static enum exit_status run_list(const struct invocation *invocation, struct error *err)
 {
+    if (invocation->leftovers)
+        return leftovers_list(invocation, err);
     return (invocation->watch ? watch : list_once)(invocation, err) ? EXIT_FINE : EXIT_ERROR;
 }
 
 const struct verb verb_list = {
     .name = "list",
     .operands = "",
-    .flag_groups = FLAGS_CLUSTER | FLAGS_LEASE | FLAGS_OUTPUT | FLAGS_ALL | FLAGS_WATCH,
+    .flag_groups =
+        FLAGS_CLUSTER | FLAGS_LEASE | FLAGS_OUTPUT | FLAGS_ALL | FLAGS_WATCH | FLAGS_LEFTOVERS,
     .summary = "List the clusters being deleted, longest first, with their cause",
     .description = "List the clusters being deleted or migrating, longest first, with their cause. "
                    "In our turn it is "
@@ -147,6 +151,7 @@ const struct verb verb_list = {
     .examples =
         "# Which deletions are stuck?\nkubectl teardown list\n"
         "# Every cluster, with ids and whole messages\nkubectl teardown list --all -o wide\n"
+        "# What have abandoned teardowns left?\nkubectl teardown list --leftovers\n"
         "# Follow deletions as they go\nkubectl teardown list --watch\n",
     .run = run_list,
 };

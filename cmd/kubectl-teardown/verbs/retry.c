@@ -2,6 +2,18 @@
 #include "cmd/kubectl-teardown/view/output.h"
 #include "cmd/kubectl-teardown/view/progress.h"
 
+/* The controller may have been quicker than the operator. */
+static bool tell_if_done(const struct invocation *invocation)
+{
+    const struct record *record =
+        progress_find_done(&invocation->ctx, &invocation->site, invocation->operand);
+    if (record != NULL)
+        print_line(stdout, COLOUR_GOOD,
+                   "The teardown of %s has already ended Done. Its record is teardown/%s.",
+                   target_key(invocation->ctx.arena, &record->target), record->name);
+    return record != NULL;
+}
+
 static enum exit_status run(const struct invocation *invocation, struct error *err)
 {
     struct deletion deletion = {.listener = &terminal_listener,
@@ -9,7 +21,7 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
     if (!deletion_open_for_steps(&invocation->ctx, &invocation->site, invocation->operand,
                                  &deletion, err) ||
         !deletion_wake_controller(&deletion, err))
-        return EXIT_ERROR;
+        return invocation->wait && tell_if_done(invocation) ? EXIT_FINE : EXIT_ERROR;
     print_line(stdout, COLOUR_NONE, "Asked the controller for an attempt on %s%s.", deletion.key,
                deletion.reloads_policies ? ", with today's policies" : "");
     if (!invocation->wait)
@@ -31,7 +43,8 @@ const struct verb verb_retry = {
         "Starts an attempt at a cluster's teardown without waiting for the next one. With --wait "
         "it\n"
         "follows that attempt, and exits with 0 when the teardown has ended, with 3 when it is\n"
-        "blocked again, and with 1 after --timeout.\n\n"
+        "blocked again, and with 1 after --timeout. A teardown that has already ended Done\n"
+        "gives 0 too.\n\n"
         "A deletion keeps its policy steps as they were when it began. --reload-policies replaces\n"
         "the unfinished ones by today's definitions, and deletes what a replaced step has created.",
     .examples = "# Try again after freeing the address that was in the way\n"

@@ -65,6 +65,7 @@ const struct verb verb_skip = {
     .description =
         "Notes in the Teardown record that ID, as plan or explain prints it, is to be left alone,\n"
         "and starts an attempt. The teardown then ends Abandoned, and its record stays.\n"
+        "`unskip` takes a skip back, also after the teardown has ended.\n"
         "\n"
         "Machines still come first: while one is allocated, skipped or not, nothing is given "
         "back.\n"

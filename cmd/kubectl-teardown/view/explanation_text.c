@@ -223,6 +223,11 @@ static void print_record(const struct page *page, const struct record *record)
         print_field(page, COLOUR_NONE, "", "Ended:", describe_time(page, state->ended_at));
     if (!text_is_empty(state->message))
         print_field(page, COLOUR_NONE, "", "Note:", state->message);
+    const struct intervention *dismissal = status_dismissal(state);
+    if (dismissal != NULL)
+        print_field(
+            page, COLOUR_NONE, "", "Closed:",
+            text_format(page->arena, "dismissed by %s: %s", dismissal->by, dismissal->reason));
     FOR_EACH (skip, record->target.skips)
         print_field(page, COLOUR_NONE, "",
                     "Skipped:", text_format(page->arena, "%s: %s", skip->id, skip->reason));
