@@ -19,12 +19,14 @@ struct entry {
     millis since;              /* when its deletion or move began; 0 if it has not, or is unknown */
     const char *provider_hold; /* these two as in struct target */
     struct strings held_addresses;
+    const char *garden_key; /* namespace/name of its Shoot; may be empty */
 
     /* Providers leave the rest to inspect/roster.h. */
     const char *key;             /* namespace/name */
     const char *short_name;      /* its namespace, if that means only this cluster; else its key */
     const struct record *record; /* may be NULL */
     bool is_gone;                /* then `standing` means nothing */
+    const char *seed;            /* only for a Shoot that was listed in a garden; may be "" */
     struct {
         const char *cause, *message, *culprit; /* each may be empty */
         bool is_blocked;
@@ -71,6 +73,9 @@ struct provider_type {
     const char *namespace_prefix; /* of namespaces that hold one cluster; NULL if they share them */
     /* The object's name that an id stands for, or NULL. NULL if ids are not made of names. */
     const char *(*name_in_id)(const char *namespace, const char *id);
+    /* An entry's `garden_key` by its source object's names, or NULL. May be NULL. */
+    const char *(*guess_garden_key)(struct arena *arena, const char *namespace, const char *name);
+    bool replaces_stock; /* the stock controller would otherwise delete its clusters */
     const char
         *manager_finalizer; /* on a source object, which its diagnosis explains; may be NULL */
     const struct advice_template *advice; /* by cause; `waiting` is NULL where it has none */

@@ -36,7 +36,7 @@ bool query_parse(struct arena *arena, const char *text, struct query *query, str
 
 const char *claimant_state(const struct entry *entry)
 {
-    if (entry == NULL)
+    if (entry == NULL || entry_is_a_cleanup(entry))
         return "Unknown";
     return entry->is_gone ? "Deleted" : standing_is_live(entry->standing) ? "Live" : "Deleting";
 }
@@ -77,14 +77,20 @@ static void resolve_clusters(struct search *search)
 }
 
 /* A cluster that is here wins over the records of earlier ones, and a newer record over an older.
- */
+ * Where two sites have it, the one on which it lives wins. */
+static bool says_more(const struct entry *entry, const struct entry *known)
+{
+    if (known->is_gone)
+        return !entry->is_gone || entry->since > known->since;
+    return !entry->is_gone && entry->standing == STANDING_LIVE && known->standing != STANDING_LIVE;
+}
+
 static void index_ids(struct search *search)
 {
     FOR_EACH (entry, search->roster)
         FOR_EACH (id, entry->ids) {
             const struct entry *known = map_get(&search->by_id, *id);
-            if (known == NULL ||
-                (known->is_gone && (!entry->is_gone || entry->since > known->since)))
+            if (!entry_is_a_cleanup(entry) && (known == NULL || says_more(entry, known)))
                 map_put(&search->by_id, *id, entry);
         }
 }

@@ -174,7 +174,8 @@ static bool lacks_controller(const struct listing *listing, struct roster roster
 
 struct roster listing_take(struct site *site)
 {
-    const struct roster roster = roster_take(site);
+    const struct roster roster =
+        roster_in_namespace(site->ctx->arena, roster_take(site), site->options.namespace);
     struct listing listing = {.site = site};
     find_rival(&listing, roster);
     listing.has_no_controller = lacks_controller(&listing, roster);
@@ -244,6 +245,8 @@ struct roster listing_changes(struct arena *arena, const struct roster *last, st
 
 const char *listed_state(const struct entry *entry)
 {
+    if (entry_is_a_cleanup(entry))
+        return "Cleanup";
     return entry->is_gone ? "Deleted" : standing_name(entry->standing);
 }
 

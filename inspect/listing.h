@@ -15,7 +15,7 @@ struct roster listing_changes(struct arena *arena, const struct roster *last, st
  * have gone. */
 MUST_CHECK bool listing_check_comparable(struct strings last_unread, struct strings unread,
                                          struct error *err);
-/* The standing's name, or "Deleted". */
+/* The standing's name, "Deleted" or "Cleanup". */
 const char *listed_state(const struct entry *entry);
 /* The public form. */
 json *listed_encode(struct arena *arena, const struct entry *entry);

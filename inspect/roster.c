@@ -1,5 +1,7 @@
 #include "inspect/roster.h"
 
+#include <string.h>
+
 #include "base/map.h"
 #include "inspect/suggest.h"
 #include "kubeclient/object.h"
@@ -15,10 +17,23 @@ bool entry_is_leaving(const struct entry *entry)
     return !entry->is_gone && entry->standing != STANDING_LIVE;
 }
 
+bool entry_is_a_cleanup(const struct entry *entry)
+{
+    return entry->record != NULL && record_is_of_a_cleanup(entry->record);
+}
+
+static const char *garden_key_of(struct arena *arena, const struct entry *entry)
+{
+    const struct provider_type *type = registry_find(entry_kind(entry));
+    return text_is_empty(entry->garden_key) && type != NULL && type->guess_garden_key != NULL
+               ? type->guess_garden_key(arena, entry->namespace, entry->name)
+               : entry->garden_key;
+}
+
 /* A later cluster may have the same name, and even the same id. */
 static bool is_record_of(const struct record *record, const struct entry *cluster)
 {
-    return !standing_is_live(cluster->standing) &&
+    return !standing_is_live(cluster->standing) && !record_is_of_a_cleanup(record) &&
            text_equal(record->target.source.kind, entry_kind(cluster)) &&
            (cluster->ids.count == 0 || text_is_empty(record->target.cluster_id) ||
             strings_contain(cluster->ids, record->target.cluster_id)) &&
@@ -35,7 +50,8 @@ static struct entry record_entry(struct arena *arena, const struct record *recor
                           .key = target_key(arena, &record->target),
                           .ids = target_ids(arena, &record->target),
                           .record = record,
-                          .is_gone = saw_all_clusters || phase_has_ended(record->state.phase),
+                          .is_gone = saw_all_clusters || phase_has_ended(record->state.phase) ||
+                                     record_is_of_a_cleanup(record),
                           .standing = STANDING_DELETING,
                           .since = began != 0 ? began : record->created};
 }
@@ -91,20 +107,38 @@ struct roster roster_join(struct arena *arena, struct roster clusters, struct re
         if (!links[record - records.items].is_taken)
             VECTOR_PUSH(arena, roster, record_entry(arena, record, saw_all_clusters));
     set_short_names(roster);
+    FOR_EACH (entry, roster)
+        entry->garden_key = garden_key_of(arena, entry);
     return roster;
+}
+
+struct roster roster_in_namespace(struct arena *arena, struct roster roster, const char *namespace)
+{
+    if (text_is_empty(namespace))
+        return roster;
+    struct roster narrowed = {0};
+    const char *prefix = text_format(arena, "%s/", namespace);
+    FOR_EACH (entry, roster)
+        if (text_has_prefix(entry->key, prefix) || text_has_prefix(entry->garden_key, prefix))
+            VECTOR_PUSH(arena, narrowed, *entry);
+    return narrowed;
 }
 
 /* All that a cluster answers to, or that its record does. */
 static struct strings names_of(struct arena *arena, const struct entry *entry, bool by_record)
 {
     struct strings names = {0};
-    if (by_record ? entry->record == NULL : entry->provider == NULL)
+    if (by_record ? entry->record == NULL || entry_is_a_cleanup(entry) : entry->provider == NULL)
         return names;
     const struct provider_type *type = registry_find(entry_kind(entry));
     strings_add(arena, &names, entry->key);
     if (type != NULL && type->namespace_prefix != NULL)
         strings_add(arena, &names, entry->namespace);
     strings_add(arena, &names, entry->name);
+    if (!text_is_empty(entry->garden_key)) {
+        strings_add(arena, &names, entry->garden_key);
+        strings_add(arena, &names, strrchr(entry->garden_key, '/') + 1);
+    }
     const struct strings ids = by_record ? target_ids(arena, &entry->record->target) : entry->ids;
     FOR_EACH (id, ids) {
         strings_add(arena, &names, *id);
@@ -119,6 +153,21 @@ static struct strings names_of(struct arena *arena, const struct entry *entry, b
     if (by_record)
         strings_add(arena, &names, entry->record->name);
     return names;
+}
+
+/* An id may have been cleaned up several times. */
+static bool find_cleanup(struct roster roster, const char *name, struct entry *found)
+{
+    const struct entry *newest = NULL;
+    FOR_EACH (entry, roster)
+        if (entry_is_a_cleanup(entry) &&
+            (text_equal(entry->record->name, name) || text_equal(entry->key, name) ||
+             strings_contain(entry->ids, name)) &&
+            (newest == NULL || entry->record->created > newest->record->created))
+            newest = entry;
+    if (newest != NULL)
+        *found = *newest;
+    return newest != NULL;
 }
 
 bool roster_find(struct arena *arena, struct roster roster, const char *name, struct entry *found,
@@ -145,6 +194,8 @@ bool roster_find(struct arena *arena, struct roster roster, const char *name, st
         return keys.count == 1 ||
                FAIL(err, ERROR_INVALID, "\"%s\" fits several clusters; name one of: %s", name,
                     strings_join(arena, keys, ", "));
+    if (find_cleanup(roster, name, found))
+        return true;
     const char *near = suggest_name(arena, name, known);
     return FAIL(err, ERROR_NOT_FOUND, "no cluster or Teardown record is called \"%s\"%s", name,
                 near != NULL ? text_format(arena, "; did you mean \"%s\"?", near) : "");
@@ -204,16 +255,25 @@ static const struct record *record_of(struct site *site, const struct entry *clu
     return newest;
 }
 
+static bool find_in_namespace(const struct site *site, struct roster roster, const char *name,
+                              struct entry *found, struct error *err)
+{
+    struct arena *arena = site->ctx->arena;
+    const char *namespace = site->options.namespace;
+    return roster_find(arena, roster_in_namespace(arena, roster, namespace), name, found, err) ||
+           (!text_is_empty(namespace) && WRAP(err, "in namespace %s", namespace));
+}
+
 bool site_find(struct site *site, const char *name, struct entry *found, struct error *err)
 {
     struct arena *arena = site->ctx->arena;
     const struct roster here = roster_join(arena, list_clusters(site), (struct records){0}, true);
-    if (roster_find(arena, here, name, found, err)) {
+    if (find_in_namespace(site, here, name, found, err)) {
         found->record = record_of(site, found);
         return true;
     }
     if (err->kind != ERROR_NOT_FOUND ||
-        !roster_find(arena, add_records(site, here), name, found, err))
+        !find_in_namespace(site, add_records(site, here), name, found, err))
         return err->kind == ERROR_NOT_FOUND && site->unread.count > 0 &&
                FAIL(err, ERROR_NOT_FOUND, "%s (not everything could be read: %s)", err->message,
                     strings_join(arena, site->unread, "; "));

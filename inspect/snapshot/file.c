@@ -188,8 +188,11 @@ static bool read_snapshot(struct arena *arena, const char *path, struct snapshot
 static bool answers_to(struct arena *arena, const struct snapshot *snapshot, const char *name)
 {
     const struct record *record = snapshot->record;
-    return text_equal(name, snapshot->key) ||
-           strings_contain(text_split(arena, snapshot->key, '/'), name) ||
+    const struct strings parts = text_split(arena, snapshot->key, '/');
+    const struct provider_type *type = registry_find(snapshot->kind);
+    return text_equal(name, snapshot->key) || strings_contain(parts, name) ||
+           (type != NULL && type->guess_garden_key != NULL && parts.count == 2 &&
+            text_equal(name, type->guess_garden_key(arena, parts.items[0], parts.items[1]))) ||
            target_has_id(&snapshot->survey.target, name, strlen(name)) ||
            (record != NULL &&
             (text_equal(name, record->name) || target_has_id(&record->target, name, strlen(name))));

@@ -15,7 +15,7 @@ struct infrastructure_summary {
 struct cluster_summary {
     struct summary summary;
     struct shoot shoot;
-    const char *shoot_uid, *shoot_name;
+    const char *shoot_uid, *shoot_name, *shoot_key;
     bool is_metal;
     uint64_t digest; /* of what an attempt reads */
 };
@@ -94,6 +94,7 @@ static struct summary *summarize_cluster(struct arena *arena, const json *object
         summary_note_flaw(arena, &entry->summary, unreadable.message, NULL);
     entry->shoot_uid = text_copy(arena, json_string(shoot, "metadata.uid"));
     entry->shoot_name = text_copy(arena, kube_name(shoot));
+    entry->shoot_key = text_is_empty(kube_namespace(shoot)) ? NULL : kube_key(arena, shoot);
     strings_add(arena, &entry->summary.terms, entry->shoot_uid);
     entry->digest =
         digest_paths(TEXT_HASH_SEED, shoot,
@@ -301,6 +302,7 @@ static struct entry describe(struct arena *arena, const struct infrastructure_su
     if (cluster != NULL) {
         described.namespace = cluster->summary.key;
         described.name = cluster->shoot_name;
+        described.garden_key = cluster->shoot_key;
         described.standing = gardener_standing(&(struct infrastructure){0}, &shoot);
         if (described.standing == STANDING_AWAITED)
             described.standing = STANDING_RELEASED;

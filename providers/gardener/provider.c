@@ -1,5 +1,7 @@
 #include "providers/gardener/provider.h"
 
+#include <string.h>
+
 #include "providers/gardener/cache.h"
 #include "providers/gardener/internal.h"
 #include "providers/gardener/stock.h"
@@ -135,6 +137,22 @@ static bool permits_writes(struct provider *provider, struct error *err)
     return stock_guard_permits(gardener_of(provider)->stock, err);
 }
 
+/* A namespace is shoot--PROJECT--NAME, or has single hyphens if it is old. A project may have
+ * chosen another namespace in the garden, so this serves only where no Cluster says. */
+static const char *guess_garden_key(struct arena *arena, const char *namespace, const char *name)
+{
+    const char *joint = text_has_prefix(namespace, "shoot--") ? "--" : "-";
+    const char *start = text_format(arena, "shoot%s", joint);
+    const char *end = text_format(arena, "%s%s", joint, name);
+    if (!text_has_prefix(namespace, start) || !text_has_suffix(namespace, end) ||
+        strlen(namespace) <= strlen(start) + strlen(end))
+        return NULL;
+    const char *project = text_slice(arena, namespace + strlen(start),
+                                     strlen(namespace) - strlen(start) - strlen(end));
+    return text_equal(project, "garden") ? text_format(arena, "garden/%s", name)
+                                         : text_format(arena, "garden-%s/%s", project, name);
+}
+
 const struct provider_type gardener_type = {
     .name = "infrastructure",
     .resource = &gardener_infrastructures,
@@ -142,6 +160,8 @@ const struct provider_type gardener_type = {
     .move_notice = "the shoot is migrating; releasing nothing",
     .has_webhooks = true,
     .namespace_prefix = "shoot-",
+    .guess_garden_key = guess_garden_key,
+    .replaces_stock = true,
     .advice = gardener_advice,
     .create = create,
     .load = load,

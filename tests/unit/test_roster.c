@@ -1,4 +1,5 @@
 /* Joining clusters with their records, finding one by name, and what a watch shows. */
+#include "inspect/claims.h"
 #include "inspect/listing.h"
 #include "tests/support/refusal.h"
 
@@ -92,6 +93,51 @@ static void a_name_finds_one_cluster_or_gets_help(void **state)
               "did you mean \"store\"");
 }
 
+static void a_shoot_answers_to_its_name_in_the_garden(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    struct entry here = shoot(arena, "a--web", "web", STANDING_LIVE);
+    struct entry old = shoot(arena, "old", "web", STANDING_LIVE);
+    here.garden_key = "chosen/web";
+    old.namespace = "shoot-my-team-web";
+    const struct roster roster = roster_join(
+        arena, LIST(roster, entry, here, old),
+        LIST(records, record, record_of(shoot(arena, "b--web", "web", STANDING_LIVE), "r", 1)),
+        true);
+
+    assert_string_equal(find(arena, roster, "chosen/web").key, "shoot--a--web/web");
+    assert_string_equal(find(arena, roster, "garden-my-team/web").key, "shoot-my-team-web/web");
+    assert_string_equal(find(arena, roster, "garden-b/web").record->name, "r");
+    assert_non_null(find(arena, roster_in_namespace(arena, roster, "garden-b"), "web").record);
+    assert_int_equal(roster_in_namespace(arena, roster, "shoot--a--web").count, 1);
+    assert_int_equal(roster_in_namespace(arena, roster, "garden-a").count, 0);
+    assert_int_equal(roster_in_namespace(arena, roster, "garden").count, 0);
+}
+
+static void a_cleanup_is_found_last_and_proves_no_death(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const struct entry cluster = shoot(arena, "a", "web", STANDING_DELETING);
+    const struct records records =
+        LIST(records, record, record_of(cluster, "first", 2), record_of(cluster, "second", 3),
+             record_of(cluster, "own", 1));
+    records.items[0].target.source.kind = records.items[1].target.source.kind = RECORD_CLEANUP_KIND;
+    const struct records cleanups = {.items = records.items, .count = 2};
+    const struct roster none = {0}, alone = roster_join(arena, none, cleanups, false);
+    const struct roster beside = roster_join(arena, LIST(roster, entry, cluster), cleanups, true);
+
+    assert_null(find(arena, beside, "id-a-web").record);
+    assert_string_equal(find(arena, beside, "first").record->name, "first");
+    assert_string_equal(
+        find(arena, roster_join(arena, none, records, true), "id-a-web").record->name, "own");
+    assert_string_equal(find(arena, alone, "id-a-web").record->name, "second");
+    assert_false(entry_is_leaving(&alone.items[0]));
+    assert_string_equal(claimant_state(&alone.items[0]), "Unknown");
+    assert_string_equal(listed_state(&alone.items[0]), "Cleanup");
+}
+
 static const char *changes(struct arena *arena, const struct roster *last, struct roster now)
 {
     struct strings states = {0};
@@ -130,6 +176,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_deleting_cluster_gets_a_record_and_that_is_the_newest),
         cmocka_unit_test(a_name_finds_one_cluster_or_gets_help),
+        cmocka_unit_test(a_shoot_answers_to_its_name_in_the_garden),
+        cmocka_unit_test(a_cleanup_is_found_last_and_proves_no_death),
         cmocka_unit_test(a_watch_shows_each_change_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
