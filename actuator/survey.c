@@ -34,6 +34,12 @@ static void look_at_steps(const struct actuator *actuator, const struct context 
 struct survey survey_take(const struct actuator *actuator, const struct context *ctx,
                           const struct cluster *cluster)
 {
+    return survey_take_from(actuator, ctx, cluster, NULL);
+}
+
+struct survey survey_take_from(const struct actuator *actuator, const struct context *ctx,
+                               const struct cluster *cluster, struct address_lists *lists)
+{
     struct cluster recorded = *cluster;
     struct survey survey = {0};
     struct store *store = NULL;
@@ -57,10 +63,13 @@ struct survey survey_take(const struct actuator *actuator, const struct context 
     }
     if (recorded.blockers.count > 0)
         return survey;
-    if (actuator_connect(actuator, ctx, recorded.access, &sources.metal, &err))
-        survey.inventory = inventory_take(ctx, &sources, &survey.target);
-    else
+    if (!actuator_connect(actuator, ctx, recorded.access, &sources.metal, &err)) {
         VECTOR_PUSH(ctx->arena, survey.blockers, blocker_from_metal_error(ctx->arena, NULL, &err));
+        return survey;
+    }
+    if (lists != NULL && lists->find(lists, sources.metal, &survey.target, &survey.nearby))
+        sources.project_ips = &survey.nearby;
+    survey.inventory = inventory_take(ctx, &sources, &survey.target);
     return survey;
 }
 

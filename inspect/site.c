@@ -53,16 +53,14 @@ bool site_connect(struct arena *arena, const struct site_options *options,
     return kube_client_open(arena, client, kube, err);
 }
 
-bool site_load(const struct context *ctx, const struct site_options *options,
-               struct kube_client *kube, struct site **opened, struct error *err)
+struct site *site_new(const struct context *ctx, const struct site_options *options)
 {
     struct arena *arena = ctx->arena;
-    struct site *site = *opened = ARENA_NEW(arena, struct site);
+    struct site *site = ARENA_NEW(arena, struct site);
     struct actuator *actuator = &site->actuator;
     site->options = *options;
     site->ctx = ctx;
     *actuator = (struct actuator){
-        .kube = kube,
         .endpoints = metal_endpoints_new(arena),
         .locks = resource_locks_new(arena),
         .waits = waits_new(arena),
@@ -75,7 +73,15 @@ bool site_load(const struct context *ctx, const struct site_options *options,
     struct error problem;
     if (!operator_access_find(arena, options->metalctl_config, &actuator->own_access, &problem))
         actuator->own_access_problem = text_copy(arena, problem.message);
-    return load_providers(site, err);
+    return site;
+}
+
+bool site_load(const struct context *ctx, const struct site_options *options,
+               struct kube_client *kube, struct site **site, struct error *err)
+{
+    *site = site_new(ctx, options);
+    (*site)->actuator.kube = kube;
+    return load_providers(*site, err);
 }
 
 bool site_open(const struct context *ctx, const struct site_options *options, struct site **site,

@@ -27,6 +27,7 @@ struct site {
     const struct context *ctx;
     struct actuator actuator; /* with the providers whose kinds are installed */
     struct strings unread;    /* sentences on what could not be read; each verb shows them */
+    struct address_lists *address_lists; /* for its snapshots to share; may be NULL */
 };
 
 /* Fails only if no cluster of any kind can be listed and no record either. `ctx` must outlive the
@@ -39,6 +40,8 @@ MUST_CHECK bool site_connect(struct arena *arena, const struct site_options *opt
                              struct kube_client **kube, struct error *err);
 MUST_CHECK bool site_load(const struct context *ctx, const struct site_options *options,
                           struct kube_client *kube, struct site **site, struct error *err);
+/* One without a cluster, which has only the operator's own way to metal-api. */
+struct site *site_new(const struct context *ctx, const struct site_options *options);
 void site_note_unread(struct site *site, const char *what, const char *why);
 
 /* The pod of another controller that is in charge of this provider's clusters, or NULL. */

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/format/yaml.h"
-#include "inspect/preflight/preflight.h"
 #include "inspect/snapshot/snapshot.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -216,10 +215,7 @@ static bool obtain(const struct context *ctx, const struct site_options *options
     struct entry entry;
     if (!site_open(ctx, options, &site, err) || !site_find(site, name, &entry, err))
         return false;
-    struct snapshot *taken = *snapshot = snapshot_take(site, entry);
-    /* Once our finalizer is gone, no step runs. */
-    if (with_preflight && taken->standing != STANDING_RELEASED)
-        taken->preflight = preflight_survey(site, entry, &taken->survey);
+    *snapshot = (with_preflight ? snapshot_take_with_preflight : snapshot_take)(site, entry);
     return !context_is_cancelled(site->ctx) || FAIL(err, ERROR_CANCELLED, "interrupted");
 }
 

@@ -1,6 +1,7 @@
 #include "inspect/snapshot/snapshot.h"
 
 #include "inspect/explain/advice.h"
+#include "inspect/preflight/preflight.h"
 
 static void add_unread(struct arena *arena, struct snapshot *snapshot, struct strings sentences)
 {
@@ -14,18 +15,19 @@ static void set_aside_unread(struct arena *arena, struct snapshot *snapshot)
 {
     struct blockers kept = {0};
     FOR_EACH (blocker, snapshot->survey.blockers) {
-        if (blocker->cause == CAUSE_NO_OWN_CREDENTIALS)
-            strings_add(
-                arena, &snapshot->unread,
-                text_format(
-                    arena, "%s; %s", blocker->message,
-                    advice_template_for(arena, &(struct advice_scope){0}, blocker)->waiting));
-        else if (blocker->cause == CAUSE_MISSING_RIGHT ||
-                 blocker->cause == CAUSE_KUBERNETES_ERROR ||
-                 snapshot->standing == STANDING_RELEASED)
-            strings_add(arena, &snapshot->unread, blocker->message);
-        else
+        const char *sentence = blocker->message;
+        if (blocker->cause == CAUSE_NO_OWN_CREDENTIALS) {
+            sentence = text_format(
+                arena, "%s; %s", blocker->message,
+                advice_template_for(arena, &(struct advice_scope){0}, blocker)->waiting);
+        } else if (blocker->cause != CAUSE_MISSING_RIGHT &&
+                   blocker->cause != CAUSE_KUBERNETES_ERROR &&
+                   snapshot->standing != STANDING_RELEASED) {
             VECTOR_PUSH(arena, kept, *blocker);
+            continue;
+        }
+        strings_add(arena, &snapshot->unread, sentence);
+        VECTOR_PUSH(arena, snapshot->set_aside, *blocker);
     }
     snapshot->survey.blockers = kept;
     add_unread(arena, snapshot, snapshot->survey.unread);
@@ -45,7 +47,7 @@ static void take_survey(struct site *site, struct cluster cluster, struct snapsh
         if (cluster.target.deletion_began == 0)
             cluster.target.deletion_began = snapshot->taken;
     }
-    snapshot->survey = survey_take(&site->actuator, site->ctx, &cluster);
+    snapshot->survey = survey_take_from(&site->actuator, site->ctx, &cluster, site->address_lists);
     set_aside_unread(site->ctx->arena, snapshot);
 }
 
@@ -115,5 +117,14 @@ struct snapshot *snapshot_take(struct site *site, struct entry entry)
         examine(site, entry, snapshot);
     snapshot_find_step_rules(arena, site, snapshot);
     add_unread(arena, snapshot, site->unread);
+    return snapshot;
+}
+
+struct snapshot *snapshot_take_with_preflight(struct site *site, struct entry entry)
+{
+    struct snapshot *snapshot = snapshot_take(site, entry);
+    /* Once our finalizer is gone, no step runs. */
+    if (snapshot->standing != STANDING_RELEASED)
+        snapshot->preflight = preflight_survey(site, entry, &snapshot->survey);
     return snapshot;
 }

@@ -21,11 +21,14 @@ struct snapshot {
         step_rules; /* what a failing step needs in the chart's rbac.extraRules, as YAML */
     struct preflight_report preflight; /* of the steps to come, if it was asked for */
     struct strings unread;
+    struct blockers set_aside; /* the survey's that went to `unread`; never saved */
 };
 
 /* Writes nothing. What cannot be read goes to `unread`. A cluster whose turn has not come is
  * surveyed in MODE_PREVIEW. */
 struct snapshot *snapshot_take(struct site *site, struct entry entry);
+/* The same, and it asks whether the steps to come would work. */
+struct snapshot *snapshot_take_with_preflight(struct site *site, struct entry entry);
 /* Part of snapshot_take(): adds what can hold up any provider's source object. */
 void snapshot_diagnose(const struct site *site, struct provider *provider,
                        const struct cluster *cluster, struct snapshot *snapshot);
