@@ -41,6 +41,13 @@ const char *claimant_state(const struct entry *entry)
     return entry->is_gone ? "Deleted" : standing_is_live(entry->standing) ? "Live" : "Deleting";
 }
 
+const char *claimant_verdict(const struct claimant *claimant)
+{
+    if (claimant->shoot != NULL && (claimant->entry == NULL || claimant->entry->is_gone))
+        return claimant->shoot_is_deleting ? "Deleting" : "Live";
+    return claimant_state(claimant->entry);
+}
+
 struct search {
     struct site *site;
     struct arena *arena;
@@ -103,7 +110,7 @@ static void add_claimant(struct search *search, struct match *match, const char 
     FOR_EACH (known, match->claimants)
         if (text_equal(known->id, id))
             return;
-    VECTOR_PUSH(search->arena, match->claimants, (struct claimant){id, by, entry});
+    VECTOR_PUSH(search->arena, match->claimants, (struct claimant){.id = id, .by = by, .entry = entry});
 }
 
 static void add_address(struct search *search, const char *endpoint, const struct metal_ip *ip)

@@ -23,7 +23,16 @@ struct claimant {
     const char *id;
     const char *by;            /* "tag", "machine", "label" or "node CIDR" */
     const struct entry *entry; /* NULL if it is unknown here */
+
+    /* From inspect/shoots/whois.h; each may be NULL. */
+    const char *site;   /* that has the entry */
+    const char *garden; /* the name of the gardens' answer */
+    const char *shoot;  /* its namespace/name there */
+    bool shoot_is_deleting;
 };
+
+/* As claimant_state(), but a garden's Shoot counts for more than a record. */
+const char *claimant_verdict(const struct claimant *claimant);
 
 /* "Live", "Deleting", "Deleted", or "Unknown" for NULL. */
 const char *claimant_state(const struct entry *entry);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "inspect/shoots/report.h"
 
 #define NO_CONTROLLER "no controller holds the lease"
 /* A diagnosis takes a dozen requests, so only the longest deletions get one. */
@@ -172,18 +173,67 @@ static bool lacks_controller(const struct listing *listing, struct roster roster
     return lease.presence == CONTROLLER_ABSENT;
 }
 
-struct roster listing_take(struct site *site)
+static void sort_rows(struct roster rows)
+{
+    if (rows.count > 0)
+        qsort(rows.items, rows.count, sizeof(struct entry), compare_rows);
+}
+
+static struct roster site_rows(struct site *site)
 {
     const struct roster roster =
         roster_in_namespace(site->ctx->arena, roster_take(site), site->options.namespace);
     struct listing listing = {.site = site};
     find_rival(&listing, roster);
     listing.has_no_controller = lacks_controller(&listing, roster);
-    if (roster.count > 0)
-        qsort(roster.items, roster.count, sizeof(struct entry), compare_rows);
+    sort_rows(roster);
     FOR_EACH (entry, roster)
         find_cause(&listing, entry);
     return roster;
+}
+
+/* Where a garden is a seed too, the seed's row says more, unless the deletion has not reached it. */
+static struct roster with_shoots(struct arena *arena, struct roster rows, struct shoot_reports shoots)
+{
+    CLEANUP(map_done) struct map here = {0};
+    struct roster all = {0};
+    FOR_EACH (row, rows)
+        if (!row->is_gone && row->ids.count > 0)
+            map_put(&here, row->ids.items[0], row);
+    FOR_EACH (shoot, shoots) {
+        struct entry *row = map_get(&here, shoot->uid);
+        if (row == NULL && !shoot->is_elsewhere)
+            VECTOR_PUSH(arena, all, shoot_as_entry(arena, shoot));
+        else if (row != NULL && row->standing == STANDING_LIVE && shoot->deleted_at != 0)
+            *row = shoot_as_entry(arena, shoot);
+        else if (row != NULL)
+            row->seed = shoot->seed;
+    }
+    FOR_EACH (row, rows)
+        VECTOR_PUSH(arena, all, *row);
+    sort_rows(all);
+    return all;
+}
+
+bool listing_take(const struct context *ctx, const struct site_options *options,
+                  struct kube_client *kube, struct roster *rows, struct strings *warnings,
+                  struct error *err)
+{
+    struct site *site = NULL;
+    struct shoot_reports shoots = {0};
+    const bool is_site = site_load(ctx, options, kube, &site, err);
+    const bool answers = is_site || err->kind == ERROR_NOT_FOUND || err->kind == ERROR_FORBIDDEN;
+    *rows = is_site ? site_rows(site) : (struct roster){0};
+    *warnings = site->unread;
+    if (!answers || !is_garden(ctx, kube))
+        return is_site;
+    if (!shoots_list(ctx, kube, options->namespace, &shoots, warnings, err)) {
+        strings_add(ctx->arena, warnings,
+                    text_format(ctx->arena, "could not list Shoots: %s", err->message));
+        return is_site;
+    }
+    *rows = with_shoots(ctx->arena, *rows, shoots);
+    return true;
 }
 
 /* A row is known by its record, and while it is here also by its key, which has a slash. */
@@ -238,6 +288,7 @@ struct roster listing_changes(struct arena *arena, const struct roster *last, st
                         (struct entry){.key = row->key,
                                        .short_name = row->short_name,
                                        .ids = row->ids,
+                                       .seed = row->seed,
                                        .since = row->since,
                                        .is_gone = true});
     return changes;
@@ -257,6 +308,7 @@ json *listed_encode(struct arena *arena, const struct entry *entry)
     json_set_nonempty(object, "clusterID", entry->ids.count > 0 ? entry->ids.items[0] : "");
     json_set_string(object, "state", listed_state(entry));
     json_set_time(object, "since", entry->since);
+    json_set_nonempty(object, "seed", entry->seed);
     if (entry->record != NULL) {
         json_set_string(object, "record", entry->record->name);
         json_set_string(object, "phase", phase_name(entry->record->state.phase));

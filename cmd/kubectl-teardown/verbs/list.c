@@ -5,54 +5,79 @@
 #include "cmd/kubectl-teardown/view/output.h"
 #include "inspect/listing.h"
 
+#define WIDE_COLUMNS 3
 #define WATCH_INTERVAL SECONDS(1)
 /* A watch pauses this many times as long as a look took, to go easy on a large cluster. */
 #define WATCH_REST_FACTOR 5
 
-static struct table *new_table(const struct invocation *invocation)
+/* Only a garden knows seeds. */
+struct rows_table {
+    struct table *table;
+    bool has_seeds;
+};
+
+static struct strings columns(struct arena *arena, bool has_seeds, const char *seed, struct strings cells)
 {
-    return table_new(invocation->ctx.arena,
-                     invocation->output == OUTPUT_WIDE
-                         ? STRINGS("CLUSTER", "STATE", "PHASE", "AGE", "CAUSE", "CULPRIT",
-                                   "CLUSTER-ID", "RECORD", "MESSAGE")
-                         : STRINGS("CLUSTER", "STATE", "PHASE", "AGE", "CAUSE", "CULPRIT"));
+    struct strings all = {0};
+    FOR_EACH (cell, cells) {
+        VECTOR_PUSH(arena, all, *cell);
+        if (has_seeds && cell == cells.items)
+            VECTOR_PUSH(arena, all, seed);
+    }
+    return all;
 }
 
-static void add_row(struct table *table, const struct context *ctx, const struct entry *entry)
+static struct rows_table new_table(const struct invocation *invocation, struct roster rows)
+{
+    struct arena *arena = invocation->ctx.arena;
+    struct strings headings = STRINGS("CLUSTER", "STATE", "PHASE", "AGE", "CAUSE", "CULPRIT",
+                                      "CLUSTER-ID", "RECORD", "MESSAGE");
+    bool has_seeds = false;
+    FOR_EACH (row, rows)
+        has_seeds |= row->seed != NULL;
+    if (invocation->output != OUTPUT_WIDE)
+        headings.count -= WIDE_COLUMNS;
+    return (struct rows_table){table_new(arena, columns(arena, has_seeds, "SEED", headings)), has_seeds};
+}
+
+static void add_row(struct rows_table to, const struct context *ctx, const struct entry *entry)
 {
     const struct record *record = entry->record;
     const millis age = MAX(context_wall(ctx) - entry->since, 0);
-    table_add(table,
+    table_add(to.table,
               entry->headline.is_blocked ? COLOUR_BAD
               : entry->is_gone           ? COLOUR_DIM
                                          : COLOUR_NONE,
-              STRINGS(entry->short_name, listed_state(entry),
+              columns(ctx->arena, to.has_seeds, entry->seed, STRINGS(entry->short_name, listed_state(entry),
                       record != NULL ? phase_name(record->state.phase) : "",
                       entry->since != 0 ? duration_format_age(ctx->arena, age) : "",
                       entry->headline.cause, entry->headline.culprit,
                       strings_join(ctx->arena, entry->ids, ","), record != NULL ? record->name : "",
-                      entry->headline.message));
+                      entry->headline.message)));
 }
 
 static bool list_once(const struct invocation *invocation, struct error *err)
 {
-    struct site *site = NULL;
-    if (!site_open(&invocation->ctx, &invocation->site, &site, err))
-        return false;
     struct arena *arena = invocation->ctx.arena;
-    const struct roster rows = listing_changes(arena, NULL, listing_take(site), invocation->all);
-    struct table *table = new_table(invocation);
+    struct kube_client *kube = NULL;
+    struct roster all;
+    struct strings warnings;
+    if (!site_connect(arena, &invocation->site, &kube, err) ||
+        !listing_take(&invocation->ctx, &invocation->site, kube, &all, &warnings, err))
+        return false;
+    const struct roster rows = listing_changes(arena, NULL, all, invocation->all);
+    const struct rows_table table = new_table(invocation, rows);
     json *document = json_new_object(arena), *items = json_ensure_array(document, "items");
     FOR_EACH (row, rows) {
         add_row(table, &invocation->ctx, row);
         json_append_copy(items, listed_encode(arena, row));
     }
-    json_set_strings(document, "warnings", site->unread);
-    print_warnings(site->unread);
+    json_set_strings(document, "warnings", warnings);
+    print_warnings(warnings);
     if (print_structured(invocation->output, document))
         return true;
     if (json_count(items) > 0)
-        table_print(table, stdout);
+        table_print(table.table, stdout);
     else
         print_line(stderr, COLOUR_NONE, "No clusters %s.",
                    invocation->all ? "found" : "are being deleted");
@@ -66,7 +91,7 @@ struct screen {
     struct strings warnings;
 };
 
-static void print_changes(const struct invocation *invocation, struct table *table,
+static void print_changes(const struct invocation *invocation, struct rows_table table,
                           const struct screen *last, const struct screen *look)
 {
     SCOPED_CONTEXT(ctx, &invocation->ctx);
@@ -82,27 +107,24 @@ static void print_changes(const struct invocation *invocation, struct table *tab
             add_row(table, &ctx, row);
     }
     if (invocation->output == OUTPUT_TEXT || invocation->output == OUTPUT_WIDE)
-        table_flush(table, stdout);
+        table_flush(table.table, stdout);
 }
 
 static bool take_look(const struct invocation *invocation, struct kube_client *kube,
                       const struct screen *last, struct screen *look, struct error *err)
 {
     const struct context ctx = context_with_arena(&invocation->ctx, look->arena);
-    struct site *site = NULL;
-    if (!site_load(&ctx, &invocation->site, kube, &site, err))
+    if (!listing_take(&ctx, &invocation->site, kube, &look->rows, &look->warnings, err))
         return false;
-    if (last->arena != NULL && !listing_check_comparable(last->warnings, site->unread, err))
+    if (last->arena != NULL && !listing_check_comparable(last->warnings, look->warnings, err))
         return false;
-    look->rows = listing_take(site);
-    look->warnings = site->unread;
     return !context_is_cancelled(&invocation->ctx) || FAIL(err, ERROR_CANCELLED, "interrupted");
 }
 
 static bool watch(const struct invocation *invocation, struct error *err)
 {
     const struct context *ctx = &invocation->ctx;
-    struct table *table = new_table(invocation);
+    struct rows_table table = {0};
     struct screen last = {0};
     bool is_failing = false;
     millis pause = 0;
@@ -121,6 +143,7 @@ static bool watch(const struct invocation *invocation, struct error *err)
             print_line(stderr, COLOUR_WARNING, "Warning: %s; trying again", err->message);
         is_failing = !looked;
         if (looked) {
+            table = table.table != NULL ? table : new_table(invocation, look.rows);
             print_changes(invocation, table, &last, &look);
             arena_unref(last.arena);
             last = look;
@@ -147,7 +170,7 @@ const struct verb verb_list = {
     .summary = "List the clusters being deleted, longest first, with their cause",
     .description = "List the clusters being deleted or migrating, longest first, with their cause. "
                    "In our turn it is "
-                   "the one that the controller last reported; `explain` looks afresh.",
+                   "the one that the controller last reported; `explain` looks afresh. In a garden it lists the Shoots being deleted, with their seeds.",
     .examples =
         "# Which deletions are stuck?\nkubectl teardown list\n"
         "# Every cluster, with ids and whole messages\nkubectl teardown list --all -o wide\n"

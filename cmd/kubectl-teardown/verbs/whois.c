@@ -1,6 +1,6 @@
 #include "cmd/kubectl-teardown/verbs.h"
 #include "cmd/kubectl-teardown/view/output.h"
-#include "inspect/claims.h"
+#include "inspect/shoots/whois.h"
 
 static void print_heading(struct arena *arena, const struct match *match, bool is_wide)
 {
@@ -50,14 +50,21 @@ static void print_claimants(struct arena *arena, const struct match *match)
                                                : "No cluster claims it.");
         return;
     }
-    struct table *table = table_new(arena, STRINGS("CLUSTER-ID", "CLUSTER", "STATE", "BY"));
+    struct strings headings = strings_copy(arena, STRINGS("CLUSTER-ID", "CLUSTER", "STATE", "BY"));
+    const bool has_gardens = match->claimants.items[0].garden != NULL;
     bool has_unknown = false;
+    strings_add(arena, &headings, has_gardens ? "GARDEN" : "");
+    FOR_EACH (claimant, match->claimants)
+        strings_add(arena, &headings, claimant->site != NULL ? "SITE" : "");
+    struct table *table = table_new(arena, headings);
     FOR_EACH (claimant, match->claimants) {
         const struct entry *entry = claimant->entry;
-        has_unknown |= entry == NULL;
-        table_add(table, entry == NULL || entry->is_gone ? COLOUR_WARNING : COLOUR_NONE,
-                  STRINGS(claimant->id, entry != NULL ? entry->short_name : "",
-                          claimant_state(entry), claimant->by));
+        const bool exists = claimant->shoot != NULL || (entry != NULL && !entry->is_gone);
+        has_unknown |= entry == NULL && !exists;
+        table_add(table, exists ? COLOUR_NONE : COLOUR_WARNING,
+                  STRINGS(claimant->id, entry != NULL ? entry->short_name : claimant->shoot,
+                          claimant_verdict(claimant), claimant->by,
+                          has_gardens ? claimant->garden : claimant->site, claimant->site));
     }
     table_print(table, stdout);
     if (has_unknown)
@@ -103,16 +110,19 @@ static enum exit_status run_whois(const struct invocation *invocation, struct er
 {
     struct arena *arena = invocation->ctx.arena;
     struct query query;
-    struct site *site = NULL;
+    struct fleet_lookup found;
     if (!query_parse(arena, invocation->operands.items[0], &query, err))
         return EXIT_USAGE;
-    if (!site_open(&invocation->ctx, &invocation->site, &site, err))
+    if (!lookup_in_fleet(&invocation->ctx, &invocation->site, query, &found, err))
         return EXIT_ERROR;
-    const struct lookup lookup = lookup_run(site, roster_take(site), query);
-    print_warnings(site->unread);
-    if (!print_structured(invocation->output, lookup_encode(site, &lookup)))
-        print_text(invocation, &lookup);
-    return lookup_check_found(&lookup, err) ? EXIT_FINE : EXIT_ERROR;
+    print_warnings(found.site->unread);
+    if (!print_structured(invocation->output, lookup_encode(found.site, &found.lookup)))
+        print_text(invocation, &found.lookup);
+    if (found.missed_a_source) {
+        error_set(err, ERROR_UNREACHABLE, "not every site and garden could be read");
+        return EXIT_ERROR;
+    }
+    return lookup_check_found(&found.lookup, err) ? EXIT_FINE : EXIT_ERROR;
 }
 
 const struct verb verb_whois = {
@@ -120,12 +130,13 @@ const struct verb verb_whois = {
     .operands = "IP|NETWORK",
     .least_operands = 1,
     .most_operands = 1,
-    .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_OUTPUT,
+    .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_OUTPUT | FLAGS_FLEET,
     .summary = "Show which clusters claim an address or a network",
     .description = "Show which clusters claim an address or a network, and whether each is live, "
                    "being deleted, deleted, or unknown here. NETWORK is an id or a CIDR. Teardown "
-                   "records that name it are shown too, also once metal-api no longer has it.",
+                   "records that name it are shown too, also once metal-api no longer has it. With --site and --garden it knows the clusters of other seeds too.",
     .examples = "# Whose address is this?\nkubectl teardown whois 203.0.113.7\n"
-                "# Whose network, with its labels?\nkubectl teardown whois 10.0.16.0/22 -o wide\n",
+                "# Whose network, with its labels?\nkubectl teardown whois 10.0.16.0/22 -o wide\n"
+                "# Also if its shoot is on another seed\nkubectl teardown whois 203.0.113.7 --garden my-garden\n",
     .run = run_whois,
 };
