@@ -10,7 +10,7 @@ struct survey {
     const struct inventory *inventory; /* NULL if metal-api was not asked */
     struct strings unread;             /* what else could not be read, in sentences */
     struct strings webhooks;           /* the ids of those that exist */
-    struct metal_ips nearby; /* what address_lists gave, if there were any; never saved */
+    struct metal_ips nearby;           /* what address_lists gave, if there were any; never saved */
 };
 
 /* For surveys of many clusters, in place of listing a project for each. */

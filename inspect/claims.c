@@ -110,7 +110,8 @@ static void add_claimant(struct search *search, struct match *match, const char 
     FOR_EACH (known, match->claimants)
         if (text_equal(known->id, id))
             return;
-    VECTOR_PUSH(search->arena, match->claimants, (struct claimant){.id = id, .by = by, .entry = entry});
+    VECTOR_PUSH(search->arena, match->claimants,
+                (struct claimant){.id = id, .by = by, .entry = entry});
 }
 
 static void add_address(struct search *search, const char *endpoint, const struct metal_ip *ip)

@@ -33,7 +33,8 @@ static void encode_match(const struct match *match, json *object)
     FOR_EACH (claimant, match->claimants) {
         json *claim = json_append_object(claims);
         json_set_string(claim, "clusterID", claimant->id);
-        json_set_nonempty(claim, "cluster", claimant->entry != NULL ? claimant->entry->key : claimant->shoot);
+        json_set_nonempty(claim, "cluster",
+                          claimant->entry != NULL ? claimant->entry->key : claimant->shoot);
         json_set_string(claim, "state", claimant_verdict(claimant));
         json_set_string(claim, "by", claimant->by);
         json_set_nonempty(claim, "site", claimant->site);

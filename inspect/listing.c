@@ -192,8 +192,10 @@ static struct roster site_rows(struct site *site)
     return roster;
 }
 
-/* Where a garden is a seed too, the seed's row says more, unless the deletion has not reached it. */
-static struct roster with_shoots(struct arena *arena, struct roster rows, struct shoot_reports shoots)
+/* Where a garden is a seed too, the seed's row says more, unless the deletion has not reached it.
+ */
+static struct roster with_shoots(struct arena *arena, struct roster rows,
+                                 struct shoot_reports shoots)
 {
     CLEANUP(map_done) struct map here = {0};
     struct roster all = {0};

@@ -51,7 +51,8 @@ static const char *spell_bits(struct arena *arena, const char *text)
     char *spelled = arena_alloc(arena, (size_t)bits + 2, 1);
     spelled[0] = is_ipv6 ? '6' : '4';
     for (int i = 0; i < bits; i++)
-        spelled[i + 1] = (bytes.s6_addr[i / CHAR_BIT] >> (CHAR_BIT - 1 - i % CHAR_BIT) & 1) ? '1' : '0';
+        spelled[i + 1] =
+            (bytes.s6_addr[i / CHAR_BIT] >> (CHAR_BIT - 1 - i % CHAR_BIT) & 1) ? '1' : '0';
     return spelled;
 }
 
@@ -105,8 +106,8 @@ static const struct project *list_project(struct projects *projects, struct meta
                                           const struct target *target)
 {
     struct arena *arena = projects->arena;
-    const char *key = text_format(arena, "%s %s", endpoint_url(metal_client_visit(metal)),
-                                  target->project_id);
+    const char *key =
+        text_format(arena, "%s %s", endpoint_url(metal_client_visit(metal)), target->project_id);
     struct project *project = map_get(&projects->by_key, key);
     struct error err;
     if (project != NULL)

@@ -46,11 +46,12 @@ static void judge(struct arena *arena, const struct snapshot *snapshot, const st
         add_blocker(arena, outlook, *blocker);
     FOR_EACH (finding, snapshot->preflight.findings)
         if (finding->kind == FINDING_PROBLEM)
-            add_blocker(arena, outlook,
-                        (struct blocker){.cause = CAUSE_STEP_FAILED,
-                                         .resource = finding->subject,
-                                         .message = text_format(arena, "step %s would fail: %s",
-                                                                finding->subject, finding->message)});
+            add_blocker(
+                arena, outlook,
+                (struct blocker){.cause = CAUSE_STEP_FAILED,
+                                 .resource = finding->subject,
+                                 .message = text_format(arena, "step %s would fail: %s",
+                                                        finding->subject, finding->message)});
     outlook->prospect = snapshot_is_blocked(snapshot, plan) ? PROSPECT_BLOCKED : PROSPECT_CLEAN;
     if (snapshot_check_plan(snapshot, plan, &err))
         return;
@@ -104,9 +105,8 @@ bool outlooks_take(struct site *site, struct outlooks *outlooks, struct error *e
     struct roster clusters = {0};
     const struct roster roster =
         roster_in_namespace(arena, roster_take(site), site->options.namespace);
-    *outlooks = (struct outlooks){
-        .saw_all_clusters =
-            providers_list_clusters(site->actuator.providers, site->ctx, NULL, &clusters, err)};
+    *outlooks = (struct outlooks){.saw_all_clusters = providers_list_clusters(
+                                      site->actuator.providers, site->ctx, NULL, &clusters, err)};
     site->address_lists = address_lists_new(arena);
     FOR_EACH (entry, roster) {
         if (entry->provider != NULL)

@@ -106,7 +106,8 @@ static void compare_address(struct comparison *comparison, const struct metal_ip
         map_put(&comparison->left_in, ip->network_id, text_copy(arena, ip->address));
         add(comparison, ip->address, STOCK_LEAKS,
             memberships > 1
-                ? text_format(arena, "never frees it: it takes this cluster's %zu tags for %zu clusters",
+                ? text_format(arena,
+                              "never frees it: it takes this cluster's %zu tags for %zu clusters",
                               memberships, memberships)
                 : text_format(arena, "never frees it (%s)", ours.message));
     } else if (!stock_frees) {

@@ -91,7 +91,8 @@ static bool search(const struct context *ctx, const struct site_options *options
         *err = in_garden;
     else if (in_garden.kind != ERROR_NONE)
         error_set(err, err->kind, "%s; %s", err->message, in_garden.message);
-    return err->kind != ERROR_INVALID && try_contexts(ctx, *options, options->sites, name, location);
+    return err->kind != ERROR_INVALID &&
+           try_contexts(ctx, *options, options->sites, name, location);
 }
 
 bool locate(const struct context *ctx, const struct site_options *options, const char *name,
@@ -110,8 +111,10 @@ const char *location_command(struct arena *arena, const struct site_options *opt
 {
     const struct shoot_report *shoot = location->shoot;
     const struct site_options there = {.kubeconfig = options->kubeconfig, .context = shoot->seed};
-    const char *name = text_has_prefix(shoot->technical_id, "shoot-") ? shoot->technical_id : shoot->key;
-    return text_is_empty(shoot->seed) ? NULL : plugin_command(arena, &there, STRINGS("explain", name));
+    const char *name =
+        text_has_prefix(shoot->technical_id, "shoot-") ? shoot->technical_id : shoot->key;
+    return text_is_empty(shoot->seed) ? NULL
+                                      : plugin_command(arena, &there, STRINGS("explain", name));
 }
 
 json *location_encode(struct arena *arena, const struct site_options *options,

@@ -100,15 +100,17 @@ static bool find_by_name(const struct context *ctx, struct kube_client *kube, co
     }
     if (keys.count == 0)
         return FAIL(err, ERROR_NOT_FOUND, "the garden has no Shoot called \"%s\"", name);
-    return keys.count == 1 || FAIL(err, ERROR_INVALID, "\"%s\" fits several Shoots; name one of: %s",
-                                   name, strings_join(ctx->arena, keys, ", "));
+    return keys.count == 1 ||
+           FAIL(err, ERROR_INVALID, "\"%s\" fits several Shoots; name one of: %s", name,
+                strings_join(ctx->arena, keys, ", "));
 }
 
 bool shoots_find(const struct context *ctx, struct kube_client *kube, const char *namespace,
                  const char *name, struct shoot_report *shoot, struct error *err)
 {
     const char *slash = strchr(name, '/');
-    const char *home = slash != NULL ? text_slice(ctx->arena, name, (size_t)(slash - name)) : namespace;
+    const char *home =
+        slash != NULL ? text_slice(ctx->arena, name, (size_t)(slash - name)) : namespace;
     const char *bare = slash != NULL ? slash + 1 : name;
     const json *object = NULL;
     if (!text_is_empty(namespace) && !text_equal(namespace, home))
@@ -127,8 +129,9 @@ bool shoots_find(const struct context *ctx, struct kube_client *kube, const char
 
 bool shoot_is_blocked(const struct shoot_report *shoot)
 {
-    return shoot->deleted_at != 0 && (shoot->errors.count > 0 || text_equal(shoot->state, "Failed") ||
-                                      text_equal(shoot->state, "Error"));
+    return shoot->deleted_at != 0 &&
+           (shoot->errors.count > 0 || text_equal(shoot->state, "Failed") ||
+            text_equal(shoot->state, "Error"));
 }
 
 struct entry shoot_as_entry(struct arena *arena, const struct shoot_report *shoot)

@@ -6,8 +6,8 @@
 
 struct shoot_report {
     const char *namespace, *name, *key, *uid;
-    const char *seed, *technical_id; /* empty until it is scheduled */
-    millis deleted_at;               /* 0 unless it is being deleted */
+    const char *seed, *technical_id;             /* empty until it is scheduled */
+    millis deleted_at;                           /* 0 unless it is being deleted */
     const char *operation, *state, *description; /* of its last operation */
     int64_t progress;
     struct strings errors;

@@ -26,7 +26,8 @@ static bool can_tell_absence(const struct fleet *fleet, struct roster roster,
         FOR_EACH (id, entry->ids)
             if (!entry->is_gone && standing_is_live(entry->standing) && is_shoot_uid(*id) &&
                 map_get(shoots, *id) == NULL) {
-                site_note_unread(asker, entry->short_name, "it is live, and in none of the gardens");
+                site_note_unread(asker, entry->short_name,
+                                 "it is live, and in none of the gardens");
                 return false;
             }
     return true;

@@ -42,9 +42,9 @@ static const char *stuck_shoot(struct world *world, const char *namespace, const
 /* With the further contexts seed-1 and other. */
 static struct outcome run(struct world *world, const char *arguments)
 {
-    const char *more =
-        write_scratch_file(world, "contexts: [{name: seed-1, context: {cluster: test, user: admin}},"
-                                  " {name: other, context: {cluster: test, user: admin}}]");
+    const char *more = write_scratch_file(
+        world, "contexts: [{name: seed-1, context: {cluster: test, user: admin}},"
+               " {name: other, context: {cluster: test, user: admin}}]");
     return RUN_PLUGIN(world, text_split(world->arena, arguments, ' '),
                       .kubeconfig = TEXT(world, "%s:%s", cluster_file(world, "kubeconfig"), more));
 }
@@ -103,15 +103,15 @@ static void list_and_whois_know_the_gardens_shoots(struct world *world)
     struct shoot *shoot = NEW_SHOOT(world, "web");
     patch_shoot(shoot, TEXT(world, "{metadata: {uid: %s}}", near));
     mark_shoot_deleted(shoot);
-    const char *address = ADD_IP(world, .tags = STRINGS(TEXT(world, CLUSTER_ID_KEY "=%s", far),
-                                                        TEXT(world, CLUSTER_ID_KEY "=%s", near),
-                                                        egress_tag(shoot)));
+    const char *address =
+        ADD_IP(world, .tags = STRINGS(TEXT(world, CLUSTER_ID_KEY "=%s", far),
+                                      TEXT(world, CLUSTER_ID_KEY "=%s", near), egress_tag(shoot)));
 
     const json *rows = json_at(parse_yaml(world, run(world, "list -o json").output), "items");
     const json *claims = json_at(
-        parse_yaml(world,
-                   run(world, TEXT(world, "whois %s --garden test --site other -o json", address))
-                       .output),
+        parse_yaml(
+            world,
+            run(world, TEXT(world, "whois %s --garden test --site other -o json", address)).output),
         "matches[0].claims");
 
     assert_int_equal(json_count(rows), 2);

@@ -22,10 +22,8 @@ struct scene {
 static void check(struct scene scene, const char *expected)
 {
     SCOPED_ARENA(arena);
-    struct target target = {.cluster_id = "us",
-                            .project_id = "p",
-                            .partition_id = "here",
-                            .deletion_began = HOURS(2)};
+    struct target target = {
+        .cluster_id = "us", .project_id = "p", .partition_id = "here", .deletion_began = HOURS(2)};
     struct inventory_network entry = {.network = {.id = "net",
                                                   .project_id = "p",
                                                   .partition_id = "here",

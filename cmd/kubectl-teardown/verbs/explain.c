@@ -46,11 +46,11 @@ static enum exit_status run(const struct invocation *invocation, struct error *e
     if (!text_equal(where->context, invocation->site.context))
         print_line(stderr, COLOUR_DIM, "Going on in context %s.", where->context);
     if (location.shoot != NULL && location.entry.is_gone)
-        print_line(stderr, COLOUR_WARNING,
-                   "Warning: the seed has only a record, but the garden still has Shoot %s: %s",
-                   location.shoot->key,
-                   text_or(strings_join(ctx->arena, location.shoot->errors, "; "),
-                           "it reports no error"));
+        print_line(
+            stderr, COLOUR_WARNING,
+            "Warning: the seed has only a record, but the garden still has Shoot %s: %s",
+            location.shoot->key,
+            text_or(strings_join(ctx->arena, location.shoot->errors, "; "), "it reports no error"));
     snapshot = snapshot_take(location.site, location.entry);
     if (!context_is_cancelled(ctx))
         return explain(invocation, where, snapshot, err);
@@ -63,7 +63,8 @@ const struct verb verb_explain = {
     .operands = "CLUSTER",
     .least_operands = 0,
     .most_operands = 1,
-    .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_LEASE | FLAGS_OUTPUT | FLAGS_FROM | FLAGS_SITES,
+    .flag_groups =
+        FLAGS_CLUSTER | FLAGS_METAL | FLAGS_LEASE | FLAGS_OUTPUT | FLAGS_FROM | FLAGS_SITES,
     .summary = "Say why a deletion is stuck, and what to do next",
     .description =
         "Prints a tree from the cluster down to each blocker: who holds it, since when, whether\n"

@@ -16,7 +16,8 @@ struct rows_table {
     bool has_seeds;
 };
 
-static struct strings columns(struct arena *arena, bool has_seeds, const char *seed, struct strings cells)
+static struct strings columns(struct arena *arena, bool has_seeds, const char *seed,
+                              struct strings cells)
 {
     struct strings all = {0};
     FOR_EACH (cell, cells) {
@@ -37,7 +38,8 @@ static struct rows_table new_table(const struct invocation *invocation, struct r
         has_seeds |= row->seed != NULL;
     if (invocation->output != OUTPUT_WIDE)
         headings.count -= WIDE_COLUMNS;
-    return (struct rows_table){table_new(arena, columns(arena, has_seeds, "SEED", headings)), has_seeds};
+    return (struct rows_table){table_new(arena, columns(arena, has_seeds, "SEED", headings)),
+                               has_seeds};
 }
 
 static void add_row(struct rows_table to, const struct context *ctx, const struct entry *entry)
@@ -48,12 +50,13 @@ static void add_row(struct rows_table to, const struct context *ctx, const struc
               entry->headline.is_blocked ? COLOUR_BAD
               : entry->is_gone           ? COLOUR_DIM
                                          : COLOUR_NONE,
-              columns(ctx->arena, to.has_seeds, entry->seed, STRINGS(entry->short_name, listed_state(entry),
-                      record != NULL ? phase_name(record->state.phase) : "",
-                      entry->since != 0 ? duration_format_age(ctx->arena, age) : "",
-                      entry->headline.cause, entry->headline.culprit,
-                      strings_join(ctx->arena, entry->ids, ","), record != NULL ? record->name : "",
-                      entry->headline.message)));
+              columns(ctx->arena, to.has_seeds, entry->seed,
+                      STRINGS(entry->short_name, listed_state(entry),
+                              record != NULL ? phase_name(record->state.phase) : "",
+                              entry->since != 0 ? duration_format_age(ctx->arena, age) : "",
+                              entry->headline.cause, entry->headline.culprit,
+                              strings_join(ctx->arena, entry->ids, ","),
+                              record != NULL ? record->name : "", entry->headline.message)));
 }
 
 static bool list_once(const struct invocation *invocation, struct error *err)
@@ -170,7 +173,8 @@ const struct verb verb_list = {
     .summary = "List the clusters being deleted, longest first, with their cause",
     .description = "List the clusters being deleted or migrating, longest first, with their cause. "
                    "In our turn it is "
-                   "the one that the controller last reported; `explain` looks afresh. In a garden it lists the Shoots being deleted, with their seeds.",
+                   "the one that the controller last reported; `explain` looks afresh. In a garden "
+                   "it lists the Shoots being deleted, with their seeds.",
     .examples =
         "# Which deletions are stuck?\nkubectl teardown list\n"
         "# Every cluster, with ids and whole messages\nkubectl teardown list --all -o wide\n"

@@ -22,8 +22,10 @@ static void print_history(struct arena *arena, const struct snapshot *snapshot)
         table_print(table, stdout);
         putchar('\n');
     }
-    print_line(stdout, COLOUR_BOLD, "%s %s. This is its record, Teardown %s: %s%s.",
-               snapshot->key, record_is_of_a_cleanup(snapshot->record) ? "was a cleanup by an operator" : "has been deleted", snapshot->record->name, phase_name(state->phase),
+    print_line(stdout, COLOUR_BOLD, "%s %s. This is its record, Teardown %s: %s%s.", snapshot->key,
+               record_is_of_a_cleanup(snapshot->record) ? "was a cleanup by an operator"
+                                                        : "has been deleted",
+               snapshot->record->name, phase_name(state->phase),
                state->is_truncated ? ", and too long to list everything" : "");
 }
 
@@ -71,7 +73,8 @@ static bool obtain(const struct invocation *invocation, struct snapshot **snapsh
     const struct context *ctx = &invocation->ctx;
     struct site *site = NULL;
     struct entry entry;
-    if (!invocation->compare_stock || invocation->operand == NULL || !text_is_empty(invocation->from))
+    if (!invocation->compare_stock || invocation->operand == NULL ||
+        !text_is_empty(invocation->from))
         return snapshot_obtain_with_preflight(ctx, &invocation->site, invocation->operand,
                                               invocation->from, snapshot, err);
     if (!site_open(ctx, &invocation->site, &site, err) ||
@@ -117,7 +120,8 @@ const struct verb verb_plan = {
     .name = "plan",
     .operands = "CLUSTER",
     .most_operands = 1,
-    .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_LEASE | FLAGS_OUTPUT | FLAGS_FROM | FLAGS_ALL | FLAGS_STOCK,
+    .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_LEASE | FLAGS_OUTPUT | FLAGS_FROM |
+                   FLAGS_ALL | FLAGS_STOCK,
     .summary = "Show what a teardown would do, and why",
     .description =
         "Runs the controller's own planner and prints every action with its reason. It writes\n"

@@ -1,6 +1,6 @@
+#include "inspect/shoots/whois.h"
 #include "cmd/kubectl-teardown/verbs.h"
 #include "cmd/kubectl-teardown/view/output.h"
-#include "inspect/shoots/whois.h"
 
 static void print_heading(struct arena *arena, const struct match *match, bool is_wide)
 {
@@ -134,9 +134,11 @@ const struct verb verb_whois = {
     .summary = "Show which clusters claim an address or a network",
     .description = "Show which clusters claim an address or a network, and whether each is live, "
                    "being deleted, deleted, or unknown here. NETWORK is an id or a CIDR. Teardown "
-                   "records that name it are shown too, also once metal-api no longer has it. With --site and --garden it knows the clusters of other seeds too.",
+                   "records that name it are shown too, also once metal-api no longer has it. With "
+                   "--site and --garden it knows the clusters of other seeds too.",
     .examples = "# Whose address is this?\nkubectl teardown whois 203.0.113.7\n"
                 "# Whose network, with its labels?\nkubectl teardown whois 10.0.16.0/22 -o wide\n"
-                "# Also if its shoot is on another seed\nkubectl teardown whois 203.0.113.7 --garden my-garden\n",
+                "# Also if its shoot is on another seed\nkubectl teardown whois 203.0.113.7 "
+                "--garden my-garden\n",
     .run = run_whois,
 };

@@ -90,7 +90,8 @@ void outlooks_print(struct outlooks outlooks, bool with_stock, bool is_wide)
 
 void stock_comparison_print(const struct stock_comparison *comparison)
 {
-    const char *heading = comparison->differences.count > 0 ? "would differ:" : "would do the same.";
+    const char *heading =
+        comparison->differences.count > 0 ? "would differ:" : "would do the same.";
     if (comparison->state == STOCK_NOT_INVOLVED)
         heading = "has no part in this.";
     if (comparison->state == STOCK_NOT_COMPARED)

@@ -32,7 +32,7 @@ void location_print(const struct context *ctx, const struct site_options *option
     print_line(stdout, COLOUR_NONE, "Its seed knows more, and was not reached:");
     FOR_EACH (miss, location->misses)
         print_line(stdout, COLOUR_DIM, "  %s", *miss);
-    print_line(stdout, COLOUR_NONE, "Next, with the name that your kubeconfig has for seed %s:",
-               shoot->seed);
+    print_line(stdout, COLOUR_NONE,
+               "Next, with the name that your kubeconfig has for seed %s:", shoot->seed);
     print_line(stdout, COLOUR_BOLD, "  %s", command);
 }
