@@ -30,7 +30,7 @@ static bool tend(const struct actuator *actuator, const struct context *parent, 
     if (record.state.phase != PHASE_DONE)
         return provider == NULL || teardown_close_if_stripped(provider, &ctx, &record, err);
     const millis ended = record.state.ended_at != 0 ? record.state.ended_at : record.created;
-    return context_wall(&ctx) - ended <= ttl || record_guards_a_restore(&record) ||
+    return context_wall(&ctx) - ended <= ttl || record_restored(ctx.arena, &record).count > 0 ||
            kube_delete(
                &ctx, actuator->kube, KUBE_REF(&teardown_records, NULL, record.name),
                (struct kube_delete_options){.uid = record.uid, .resource_version = record.version},

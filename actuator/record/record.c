@@ -31,13 +31,14 @@ bool record_is_of_a_cleanup(const struct record *record)
     return text_equal(record->target.source.kind, RECORD_CLEANUP_KIND);
 }
 
-bool record_guards_a_restore(const struct record *record)
+struct strings record_restored(struct arena *arena, const struct record *record)
 {
+    struct strings addresses = {0};
     FOR_EACH (intervention, record->state.interventions)
         if (intervention->verb == INTERVENTION_RESTORE &&
             target_skip(&record->target, intervention->id) != NULL)
-            return true;
-    return false;
+            strings_add(arena, &addresses, intervention->id);
+    return addresses;
 }
 
 char *record_source_label(struct arena *arena, const struct source_ref *source)

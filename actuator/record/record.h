@@ -26,8 +26,8 @@ struct record {
 char *record_name(struct arena *arena, const struct source_ref *source);
 /* It says what an operator gave back, and is no evidence that the cluster is gone. */
 bool record_is_of_a_cleanup(const struct record *record);
-/* Whether one of its skips is what keeps a restored address from being untagged. */
-bool record_guards_a_restore(const struct record *record);
+/* The restored addresses that its skips keep from being untagged. */
+struct strings record_restored(struct arena *arena, const struct record *record);
 char *record_source_label(struct arena *arena, const struct source_ref *source);
 
 /* The result is a copy. */

@@ -112,14 +112,8 @@ struct verdict ip_verdict(struct arena *arena, const struct target *target,
                           const struct inventory *inventory, const struct metal_ip *ip)
 {
     const struct verdict by_tags = ip_rules(arena, target, inventory, ip);
-    const struct verdict verdict =
-        with_exceptions(arena, target, ip->address, ip->created,
-                        with_unseen_use(arena, target, inventory, ip, by_tags));
-    /* As a restore leaves it. It is meant to stay as it is, so it keeps no record open. */
-    if (target->is_gone && verdict.reason == REASON_SKIPPED && ip_marks_of(target, ip).keep != NULL)
-        return keep(REASON_KEEP_MARK,
-                    text_format(arena, "has the keep mark, and was %s", verdict.message));
-    return verdict;
+    return with_exceptions(arena, target, ip->address, ip->created,
+                           with_unseen_use(arena, target, inventory, ip, by_tags));
 }
 
 /* A network that others still fill may serve a cluster that has moved to another seed, and then

@@ -22,6 +22,7 @@ struct pass {
     const struct context *ctx;
     struct candidates candidates;
     struct skips skips;
+    struct strings restored;
     struct providers loaded;
     size_t writes_left;
 };
@@ -64,6 +65,14 @@ static int compare_candidates(const void *left, const void *right)
     return order != 0 ? order : strcmp(one->name, other->name);
 }
 
+static void note_restored(struct pass *pass, const struct record *record)
+{
+    SCOPED_ARENA(scratch);
+    const struct strings addresses = record_restored(scratch, record);
+    FOR_EACH (address, addresses)
+        strings_add(pass->ctx->arena, &pass->restored, text_copy(pass->ctx->arena, *address));
+}
+
 static void note_skips(struct pass *pass, const struct record *record)
 {
     struct arena *arena = pass->ctx->arena;
@@ -81,6 +90,7 @@ static bool find_candidates(struct pass *pass, struct error *err)
         SCOPED_ARENA(scratch);
         const struct record record = record_decode(scratch, object);
         note_skips(pass, &record);
+        note_restored(pass, &record);
         if (is_due(pass, &record) && is_evidence(pass, &record))
             VECTOR_PUSH(arena, pass->candidates,
                         (struct candidate){text_copy(arena, record.target.project_id),
@@ -197,6 +207,8 @@ static void visit(struct pass *pass, struct project *project, const struct candi
         !list_project(pass, project, candidate->project_id))
         return;
     revisit.sources.neighbours = providers_as_neighbours(ctx.arena, providers);
+    note_restored(pass, &record); /* it may have changed since it was listed */
+    revisit.restored = pass->restored;
     revisit.sources.metal = project->metal;
     revisit.window_ends = record.state.ended_at + pass->leftovers->window;
     revisit_record(&ctx, &revisit, &pass->writes_left);

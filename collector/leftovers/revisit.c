@@ -1,6 +1,7 @@
 #include "collector/leftovers/revisit.h"
 
 #include "actuator/record/records.h"
+#include "actuator/rules/tags.h"
 #include "base/log.h"
 #include "collector/doubt.h"
 
@@ -18,6 +19,17 @@ static struct plan_items choose_writes(struct arena *arena, const struct plan *p
         if ((i + all.count - turn * most % all.count) % all.count < most)
             VECTOR_PUSH(arena, chosen, all.items[i]);
     return chosen;
+}
+
+/* Its skip is meant to last, so a restored address keeps no record open. */
+static void accept_restored(const struct revisit *revisit, struct plan *plan)
+{
+    FOR_EACH (item, plan->items)
+        if (item->ip != NULL && item->verdict.reason == REASON_SKIPPED &&
+            strings_contain(revisit->restored, item->id) &&
+            ip_marks_of(&revisit->target, item->ip).keep != NULL)
+            item->verdict =
+                (struct verdict){ACTION_KEEP, REASON_KEEP_MARK, "restored by an operator"};
 }
 
 /* After Done, machines alone are no news: a later cluster elsewhere may have the same id. */
@@ -127,6 +139,7 @@ void revisit_record(const struct context *ctx, const struct revisit *revisit, si
                    revisit->record->name, blockers_summary(arena, plan.blockers));
         return;
     }
+    accept_restored(revisit, &plan);
     const struct plan_items writes = choose_writes(arena, &plan, *writes_left, revisit->turn);
     if (revisit->actuator->dry_run) {
         FOR_EACH (item, writes)

@@ -8,10 +8,11 @@ struct revisit {
     const struct actuator *actuator;
     struct record *record;
     struct inventory_sources sources;
-    struct target target; /* from evidence_to_target() */
-    millis interval;      /* between passes */
-    millis window_ends;   /* for a Done record */
-    size_t turn;          /* which writes go first if the cap has no room for all */
+    struct target target;    /* from evidence_to_target() */
+    struct strings restored; /* addresses, by any record */
+    millis interval;         /* between passes */
+    millis window_ends;      /* for a Done record */
+    size_t turn;             /* which writes go first if the cap has no room for all */
 };
 
 /* Makes at most *writes_left writes to metal-api, and counts that down. */
