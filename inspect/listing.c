@@ -218,23 +218,28 @@ static struct roster with_shoots(struct arena *arena, struct roster rows,
 }
 
 bool listing_take(const struct context *ctx, const struct site_options *options,
-                  struct kube_client *kube, struct roster *rows, struct strings *warnings,
+                  struct kube_client *kube, const struct listed *last, struct listed *listed,
                   struct error *err)
 {
     struct site *site = NULL;
     struct shoot_reports shoots = {0};
     const bool is_site = site_load(ctx, options, kube, &site, err);
     const bool answers = is_site || err->kind == ERROR_NOT_FOUND || err->kind == ERROR_FORBIDDEN;
-    *rows = is_site ? site_rows(site) : (struct roster){0};
-    *warnings = site->unread;
-    if (!answers || !is_garden(ctx, kube))
-        return is_site;
-    if (!shoots_list(ctx, kube, options->namespace, &shoots, warnings, err)) {
-        strings_add(ctx->arena, warnings,
+    struct strings unread = strings_copy(ctx->arena, site->unread);
+    bool has_shoots = answers && is_garden(ctx, kube);
+    if (has_shoots && !shoots_list(ctx, kube, options->namespace, &shoots, &unread, err)) {
+        strings_add(ctx->arena, &unread,
                     text_format(ctx->arena, "could not list Shoots: %s", err->message));
-        return is_site;
+        has_shoots = false;
     }
-    *rows = with_shoots(ctx->arena, *rows, shoots);
+    /* Only now may warnings be added that hide no cluster. */
+    if ((!is_site && !has_shoots) ||
+        (last != NULL && !listing_check_comparable(last->warnings, unread, err)))
+        return false;
+    const struct roster rows = is_site ? site_rows(site) : (struct roster){0};
+    FOR_EACH (warning, site->unread)
+        strings_add(ctx->arena, &unread, *warning);
+    *listed = (struct listed){has_shoots ? with_shoots(ctx->arena, rows, shoots) : rows, unread};
     return true;
 }
 

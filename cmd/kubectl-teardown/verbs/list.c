@@ -63,20 +63,19 @@ static bool list_once(const struct invocation *invocation, struct error *err)
 {
     struct arena *arena = invocation->ctx.arena;
     struct kube_client *kube = NULL;
-    struct roster all;
-    struct strings warnings;
+    struct listed all;
     if (!site_connect(arena, &invocation->site, &kube, err) ||
-        !listing_take(&invocation->ctx, &invocation->site, kube, &all, &warnings, err))
+        !listing_take(&invocation->ctx, &invocation->site, kube, NULL, &all, err))
         return false;
-    const struct roster rows = listing_changes(arena, NULL, all, invocation->all);
+    const struct roster rows = listing_changes(arena, NULL, all.rows, invocation->all);
     const struct rows_table table = new_table(invocation, rows);
     json *document = json_new_object(arena), *items = json_ensure_array(document, "items");
     FOR_EACH (row, rows) {
         add_row(table, &invocation->ctx, row);
         json_append_copy(items, listed_encode(arena, row));
     }
-    json_set_strings(document, "warnings", warnings);
-    print_warnings(warnings);
+    json_set_strings(document, "warnings", all.warnings);
+    print_warnings(all.warnings);
     if (print_structured(invocation->output, document))
         return true;
     if (json_count(items) > 0)
@@ -90,18 +89,18 @@ static bool list_once(const struct invocation *invocation, struct error *err)
 /* One look of a watch, in an arena of its own. */
 struct screen {
     struct arena *arena;
-    struct roster rows;
-    struct strings warnings;
+    struct listed listed;
 };
 
 static void print_changes(const struct invocation *invocation, struct rows_table table,
                           const struct screen *last, const struct screen *look)
 {
     SCOPED_CONTEXT(ctx, &invocation->ctx);
-    const struct roster changes = listing_changes(
-        ctx.arena, last->arena != NULL ? &last->rows : NULL, look->rows, invocation->all);
-    FOR_EACH (warning, look->warnings)
-        if (!strings_contain(last->warnings, *warning))
+    const struct roster changes =
+        listing_changes(ctx.arena, last->arena != NULL ? &last->listed.rows : NULL,
+                        look->listed.rows, invocation->all);
+    FOR_EACH (warning, look->listed.warnings)
+        if (!strings_contain(last->listed.warnings, *warning))
             print_warnings(STRINGS(*warning));
     FOR_EACH (row, changes) {
         if (invocation->output == OUTPUT_YAML)
@@ -117,9 +116,8 @@ static bool take_look(const struct invocation *invocation, struct kube_client *k
                       const struct screen *last, struct screen *look, struct error *err)
 {
     const struct context ctx = context_with_arena(&invocation->ctx, look->arena);
-    if (!listing_take(&ctx, &invocation->site, kube, &look->rows, &look->warnings, err))
-        return false;
-    if (last->arena != NULL && !listing_check_comparable(last->warnings, look->warnings, err))
+    if (!listing_take(&ctx, &invocation->site, kube, last->arena != NULL ? &last->listed : NULL,
+                      &look->listed, err))
         return false;
     return !context_is_cancelled(&invocation->ctx) || FAIL(err, ERROR_CANCELLED, "interrupted");
 }
@@ -146,7 +144,7 @@ static bool watch(const struct invocation *invocation, struct error *err)
             print_line(stderr, COLOUR_WARNING, "Warning: %s; trying again", err->message);
         is_failing = !looked;
         if (looked) {
-            table = table.table != NULL ? table : new_table(invocation, look.rows);
+            table = table.table != NULL ? table : new_table(invocation, look.listed.rows);
             print_changes(invocation, table, &last, &look);
             arena_unref(last.arena);
             last = look;
