@@ -125,12 +125,58 @@ static void list_and_whois_know_the_gardens_shoots(struct world *world)
     stop_being_a_garden(world);
 }
 
+/* To them this cluster is a garden and no seed. */
+static const char *members_kubeconfig(struct world *world)
+{
+    apply_objects(
+        world,
+        "{apiVersion: v1, kind: ServiceAccount, metadata: {name: member, namespace: garden-far}}\n"
+        "---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: Role,"
+        " metadata: {name: member, namespace: garden-far},"
+        " rules: [{apiGroups: [core.gardener.cloud], resources: [shoots], verbs: [get, list]}]}\n"
+        "---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding,"
+        " metadata: {name: member, namespace: garden-far},"
+        " roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: member},"
+        " subjects: [{kind: ServiceAccount, name: member, namespace: garden-far}]}");
+    const char *token =
+        run_kubectl(world, STRINGS("create", "token", "member", "-n", "garden-far")).output;
+    return write_scratch_file(
+        world,
+        TEXT(world,
+             "{current-context: c, users: [{name: u, user: {token: '%s'}}],\n"
+             " contexts: [{name: c, context: {cluster: c, user: u, namespace: garden-far}}],\n"
+             " clusters: [{name: c, cluster: {server: '%s', certificate-authority: '%s'}}]}",
+             text_trim(world->arena, token), kube_client_server(world->admin),
+             cluster_file(world, "ca.crt")));
+}
+
+static void a_projects_member_sees_their_own_shoots(struct world *world)
+{
+    become_a_garden(world);
+    stuck_shoot(world, "garden-far", "seed-9");
+    stuck_shoot(world, "garden-test", "seed-1");
+    const char *member = members_kubeconfig(world);
+    EVENTUALLY(RUN_PLUGIN(world, STRINGS("list"), .kubeconfig = member).status == 0);
+
+    const struct outcome listed = RUN_PLUGIN(world, STRINGS("list"), .kubeconfig = member);
+    const struct outcome own = RUN_PLUGIN(world, STRINGS("explain", "web"), .kubeconfig = member);
+
+    assert_contains(listed.output, "garden-far/web");
+    assert_lacks(listed.output, "garden-test");
+    assert_contains(listed.errors, "those in garden-far");
+    assert_status(own, 3);
+    assert_contains(own.output, "--context seed-9");
+    assert_contains(run(world, "explain web").errors, "garden-far/web, garden-test/web");
+    stop_being_a_garden(world);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_seed_knows_the_gardens_names),
         WORLD_TEST(explain_goes_on_only_where_that_very_shoot_is),
         WORLD_TEST(list_and_whois_know_the_gardens_shoots),
+        WORLD_TEST(a_projects_member_sees_their_own_shoots),
     };
     return RUN_WORLD_TESTS(tests);
 }
