@@ -10,6 +10,6 @@ fuzz:
 
 fuzzers: $(FUZZERS)
 
-$(OUT)/libplugin.a: $(filter-out %/main.o,$(call objects,cmd/kubectl-teardown/*.c))
+$(OUT)/libplugin.a: $(filter-out %/main.o,$(call objects,$(call sources,cmd/kubectl-teardown)))
 $(FUZZERS): $(OUT)/%: $(OUT)/obj/%.o $(OUT)/obj/tests/fuzz/target.o $(OUT)/libplugin.a $(LIBRARY)
 	$(call link,-fsanitize=fuzzer)
