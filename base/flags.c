@@ -95,8 +95,7 @@ void flags_print(FILE *out, struct flags flags)
         const char *initial = default_of(arena, flag);
         const char *type = flag->duration != NULL  ? " duration"
                            : flag->integer != NULL ? " number"
-                           : flag->text != NULL    ? " string"
-                           : flag->list != NULL    ? " string..."
+                           : flag->boolean == NULL ? " string"
                                                    : "";
         fprintf(out, "  %s--%s%s%s\n        %s\n",
                 flag->letter != '\0' ? text_format(arena, "-%c, ", flag->letter) : "", flag->name,
