@@ -150,8 +150,8 @@ bool metal_network_addresses_in_use(const struct metal_network *network, int64_t
            network->used_ipv6 >= empty_ipv6;
 }
 
-static bool read_network_ids(struct arena *arena, const json *value, struct strings *ids,
-                             struct error *err)
+static bool read_networks(struct arena *arena, const json *value, struct metal_machine *machine,
+                          struct error *err)
 {
     if (!json_read_array(value, "allocation.networks", JSON_OPTIONAL, &value, err))
         return false;
@@ -159,7 +159,9 @@ static bool read_network_ids(struct arena *arena, const json *value, struct stri
         const char *id = NULL;
         if (!read_text(arena, network, "networkid", JSON_REQUIRED, &id, err))
             return false;
-        strings_add(arena, ids, id);
+        strings_add(arena, &machine->network_ids, id);
+        JSON_EACH (address, json_at(network, "ips"))
+            strings_add(arena, &machine->addresses, text_copy(arena, json_string(address, "")));
     }
     return true;
 }
@@ -169,6 +171,7 @@ bool metal_machine_decode(struct arena *arena, const json *value, struct metal_m
 {
     *machine = (struct metal_machine){
         .name = text_copy(arena, json_string(value, "allocation.name")),
+        .allocation_uuid = text_copy(arena, json_string(value, "allocation.allocationuuid")),
         .is_firewall = text_equal(json_string(value, "allocation.role"), "firewall"),
         .is_locked = text_equal(json_string(value, "state.value"), "LOCKED"),
     };
@@ -178,7 +181,8 @@ bool metal_machine_decode(struct arena *arena, const json *value, struct metal_m
         return false;
     return (read_text(arena, value, "allocation.project", project, &machine->project_id, err) &&
             json_read_strings(arena, value, "tags", &machine->tags, err) &&
-            read_network_ids(arena, value, &machine->network_ids, err)) ||
+            read_created(json_at(value, "allocation"), &machine->created, err) &&
+            read_networks(arena, value, machine, err)) ||
            WRAP(err, "machine %s", machine->id);
 }
 

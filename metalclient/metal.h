@@ -40,6 +40,10 @@ struct metal_machine {
     bool is_firewall, is_locked;
     struct strings tags;
     struct strings network_ids;
+    /* Of its allocation. No plan rests on these, so snapshots lack them. */
+    const char *allocation_uuid;
+    struct strings addresses;
+    millis created; /* 0 if unknown */
 };
 
 struct metal_ips {

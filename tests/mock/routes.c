@@ -40,6 +40,17 @@ static struct mock_reply report_version(const struct operation *op)
                       "\"min_client_version\":\"v0.0.0\",\"release_version\":null}");
 }
 
+static struct mock_reply list_projects(const struct operation *op)
+{
+    json *list = json_new_array(op->arena);
+    FOR_EACH (id, op->mock->settings.projects) {
+        json *project = json_append_object(list);
+        json_set_string(project, "meta.id", *id);
+        json_set_string(project, "name", *id);
+    }
+    return reply_text(op->arena, 200, json_print(op->arena, list));
+}
+
 static const struct route routes[] = {
     {"POST", "/v1/ip/find", ips_find, MOCK_ROLE_VIEW, true},
     {"GET", "/v1/ip", ips_find, MOCK_ROLE_VIEW, false},
@@ -59,6 +70,7 @@ static const struct route routes[] = {
     {"GET", "/v1/machine/{}", machines_get, MOCK_ROLE_VIEW, false},
     {"POST", "/v1/machine/{}/state", machines_set_state, MOCK_ROLE_EDIT, true},
     {"DELETE", "/v1/machine/{}/free", machines_free, MOCK_ROLE_EDIT, false},
+    {"GET", "/v1/project", list_projects, MOCK_ROLE_VIEW, false},
     {"GET", "/v1/health", report_health, MOCK_ROLE_NONE, false},
     {"GET", "/v1/version", report_version, MOCK_ROLE_NONE, false},
 };
