@@ -1,5 +1,8 @@
 #include "inspect/orphans.h"
 
+#include "actuator/rules/ownership.h"
+#include "base/map.h"
+
 static struct claim_group *group_of(struct arena *arena, struct claim_groups *groups,
                                     const struct claimant *claimant)
 {
@@ -10,21 +13,58 @@ static struct claim_group *group_of(struct arena *arena, struct claim_groups *gr
     return &groups->items[groups->count - 1];
 }
 
+static void add_resource(struct arena *arena, struct claim_group *group, const struct match *match)
+{
+    const struct claimed claimed =
+        match->ip != NULL
+            ? (struct claimed){ITEM_IP, match->ip->address, match->ip->created}
+            : (struct claimed){ITEM_NETWORK, match->network->id, match->network->created};
+    VECTOR_PUSH(arena, group->resources, claimed);
+    group->ips += claimed.kind == ITEM_IP;
+    group->oldest = time_earliest(group->oldest, claimed.created);
+}
+
+/* By the ownership rules, and not by a claim: under another of its ids, or in its own network. */
+static bool release_would_touch(struct arena *arena, const struct claimant *claimant,
+                                const struct match *match, const struct metal_network *home)
+{
+    struct inventory_network entry = {.network = home != NULL ? *home : (struct metal_network){0}};
+    const struct inventory inventory = {.networks = {.items = &entry, .count = home != NULL}};
+    const struct target target = {
+        .cluster_id = claimant->id,
+        .aliases = claimant->entry != NULL ? claimant->entry->ids : (struct strings){0},
+        .project_id = match->ip != NULL ? match->ip->project_id : match->network->project_id,
+        .partition_id = entry.network.partition_id};
+    FOR_EACH (one, match->claimants)
+        if (text_equal(one->id, claimant->id))
+            return false;
+    return match->ip != NULL
+               ? action_writes_metal(ip_verdict(arena, &target, &inventory, match->ip).action)
+               : network_has_our_label(&target, match->network);
+}
+
 struct claim_groups orphans_group(struct arena *arena, const struct lookup *lookup,
                                   const struct garden *garden)
 {
     struct claim_groups groups = {0};
+    CLEANUP(map_done) struct map networks = {0};
     FOR_EACH (match, lookup->matches) {
-        const struct claimed claimed =
-            match->ip != NULL
-                ? (struct claimed){ITEM_IP, match->ip->address, match->ip->created}
-                : (struct claimed){ITEM_NETWORK, match->network->id, match->network->created};
-        FOR_EACH (claimant, match->claimants) {
-            struct claim_group *group = group_of(arena, &groups, claimant);
-            VECTOR_PUSH(arena, group->resources, claimed);
-            group->ips += claimed.kind == ITEM_IP;
-            if (claimed.created != 0 && (group->oldest == 0 || claimed.created < group->oldest))
-                group->oldest = claimed.created;
+        if (match->ip == NULL)
+            map_put(&networks, match->network->id, match);
+        FOR_EACH (claimant, match->claimants)
+            add_resource(arena, group_of(arena, &groups, claimant), match);
+    }
+    FOR_EACH (match, lookup->matches) {
+        const struct match *home =
+            match->ip != NULL ? map_get(&networks, match->ip->network_id) : NULL;
+        FOR_EACH (group, groups) {
+            const struct entry *entry = group->claimant->entry;
+            const bool has_aliases = entry != NULL && entry->ids.count > 1;
+            if ((entry == NULL || entry->is_gone) &&
+                (has_aliases || (home != NULL && match->claimants.count == 0)) &&
+                release_would_touch(arena, group->claimant, match,
+                                    home != NULL ? home->network : NULL))
+                add_resource(arena, group, match);
         }
     }
     FOR_EACH (group, groups)

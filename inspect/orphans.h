@@ -24,7 +24,8 @@ struct claim_groups {
     VECTOR_OF(struct claim_group);
 };
 
-/* Pure. `garden` may be NULL. */
+/* Pure. An id that is not here also gets what its release would touch without a claim. `garden` may
+ * be NULL. */
 struct claim_groups orphans_group(struct arena *arena, const struct lookup *lookup,
                                   const struct garden *garden);
 /* The public form. */

@@ -4,7 +4,9 @@
 #include "actuator/rules/evidence.h"
 #include "inspect/claims.h"
 #include "inspect/garden.h"
+#include "intervene/cleanup/trail.h"
 #include "intervene/consent.h"
+#include "intervene/signature.h"
 
 static bool add_record(struct orphan *orphan, const struct record *record,
                        struct evidence *evidence, struct error *err)
@@ -38,6 +40,7 @@ static bool make_target(struct orphan *orphan, struct error *err)
         FOR_EACH (skip, entry->record->target.skips)
             VECTOR_PUSH(orphan->arena, evidence.skips, *skip);
         if (strings_contain(entry->ids, orphan->target.cluster_id) &&
+            !record_is_of_a_cleanup(entry->record) &&
             !add_record(orphan, entry->record, &evidence, err))
             return false;
     }
@@ -162,11 +165,20 @@ bool orphan_examine(const struct context *ctx, const struct site_options *option
 }
 
 static void attempt_partition(struct orphan *orphan, const struct context *ctx,
-                              const struct release *release, struct plan *result)
+                              struct release release, struct trail *trail, struct plan *result)
 {
-    struct ledger ledger = {0};
-    add_new_blockers(orphan->arena, &result->blockers, release_attempt(ctx, release, &ledger));
-    FOR_EACH (entry, ledger.resources) {
+    struct ledger *ledger = &trail->record.state.ledger;
+    struct error err;
+    trail->is_optional = true;
+    release.checkpoint = &trail->checkpoint;
+    add_new_blockers(orphan->arena, &result->blockers, release_attempt(ctx, &release, ledger));
+    if (!trail_close(trail, &err))
+        strings_add(orphan->arena, &orphan->warnings, text_copy(orphan->arena, err.message));
+    if (trail->why_absent != NULL)
+        strings_add(
+            orphan->arena, &orphan->warnings,
+            text_format(orphan->arena, "no record says what was released: %s", trail->why_absent));
+    FOR_EACH (entry, ledger->resources) {
         if (entry->outcome == OUTCOME_DONE)
             VECTOR_PUSH(orphan->arena, result->items,
                         (struct plan_item){
@@ -177,8 +189,8 @@ static void attempt_partition(struct orphan *orphan, const struct context *ctx,
     }
 }
 
-static bool apply(struct orphan *orphan, const struct plan *shown, struct plan *result,
-                  struct error *err)
+static bool apply(struct orphan *orphan, const struct plan *shown, const char *reason,
+                  struct plan *result, struct error *err)
 {
     struct consent *consent = consent_new(orphan->arena, consent_writes_of(orphan->arena, shown));
     struct context *gated = ARENA_NEW(orphan->arena, struct context);
@@ -188,16 +200,20 @@ static bool apply(struct orphan *orphan, const struct plan *shown, struct plan *
     struct release release = {.locks = orphan->site->actuator.locks, .target = &target};
     if (!open_sources(orphan, gated, &release.sources, err))
         return false;
+    const struct intervention signature =
+        intervention_sign(orphan->site, INTERVENTION_ORPHANS, reason);
     FOR_EACH (partition, orphan->partitions) {
         target = orphan->target;
         target.partition_id = *partition;
-        attempt_partition(orphan, gated, &release, result);
+        attempt_partition(orphan, gated, release, trail_new(orphan->site, &target, signature),
+                          result);
     }
     return (!consent->was_exceeded && !context_is_cancelled(gated)) ||
            FAIL(err, ERROR_WRITE_GATED, "stopped; run the command again to see the new plan");
 }
 
-bool orphan_release(const struct orphan *shown, struct plan *result, struct error *err)
+bool orphan_release(struct orphan *shown, const char *reason, struct plan *result,
+                    struct error *err)
 {
     const char *id = shown->target.cluster_id;
     struct orphan current;
@@ -208,5 +224,7 @@ bool orphan_release(const struct orphan *shown, struct plan *result, struct erro
     if (!text_equal(current.access.endpoint, shown->access.endpoint))
         return FAIL(err, ERROR_CONFLICT,
                     "not releasing %s: the endpoint has changed since the plan was shown", id);
-    return apply(&current, &shown->plan, result, err);
+    const bool succeeded = apply(&current, &shown->plan, reason, result, err);
+    shown->warnings = current.warnings;
+    return succeeded;
 }

@@ -8,6 +8,8 @@ static const struct verb *const table[] = {
     &verb_explain,
     &verb_plan,
     &verb_whois,
+    &verb_audit,
+    &verb_apply,
     &verb_orphans,
     &verb_retry,
     &verb_release,

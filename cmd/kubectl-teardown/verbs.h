@@ -4,6 +4,8 @@
 #include "cmd/kubectl-teardown/verb.h"
 
 extern const struct verb verb_abandon;
+extern const struct verb verb_apply;
+extern const struct verb verb_audit;
 extern const struct verb verb_check;
 extern const struct verb verb_completion;
 extern const struct verb verb_dismiss;

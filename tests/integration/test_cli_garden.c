@@ -1,30 +1,7 @@
 /* Starting from the garden. One API server plays garden and seed, under several contexts. */
+#include "tests/support/garden.h"
 #include "tests/support/harness.h"
 #include "tests/support/plugin.h"
-
-#define SHOOTS_CRD "crd/shoots.core.gardener.cloud"
-
-static const struct kube_resource shoots = {"core.gardener.cloud/v1beta1", "Shoot", "shoots", true};
-
-static void become_a_garden(struct world *world)
-{
-    apply_objects(
-        world,
-        "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,"
-        " metadata: {name: shoots.core.gardener.cloud}, spec: {group: core.gardener.cloud,"
-        " scope: Namespaced, names: {kind: Shoot, plural: shoots}, versions: [{name: v1beta1,"
-        " served: true, storage: true, schema: {openAPIV3Schema: {type: object,"
-        " x-kubernetes-preserve-unknown-fields: true}}}]}}\n---\n"
-        "{apiVersion: v1, kind: Namespace, metadata: {name: garden-test}}\n---\n"
-        "{apiVersion: v1, kind: Namespace, metadata: {name: garden-far}}");
-    EVENTUALLY(run_kubectl(world, STRINGS("get", "shoots.core.gardener.cloud")).status == 0);
-}
-
-static void stop_being_a_garden(struct world *world)
-{
-    clear_objects(world, &shoots);
-    assert_status(run_kubectl(world, STRINGS("delete", SHOOTS_CRD)), 0);
-}
 
 /* Its deletion has met an error. Returns its UID. */
 static const char *stuck_shoot(struct world *world, const char *namespace, const char *seed)
@@ -35,8 +12,8 @@ static const char *stuck_shoot(struct world *world, const char *namespace, const
                               "spec: {seedName: %s}, status: {lastOperation: {type: Delete, state: "
                               "Error}, lastErrors: [{description: network is busy}]}}",
                               namespace, seed));
-    delete_object(world, KUBE_REF(&shoots, namespace, "web"));
-    return kube_uid(get_object(world, KUBE_REF(&shoots, namespace, "web")));
+    delete_object(world, KUBE_REF(&garden_shoots, namespace, "web"));
+    return kube_uid(get_object(world, KUBE_REF(&garden_shoots, namespace, "web")));
 }
 
 /* With the further contexts seed-1 and other. */

@@ -99,7 +99,8 @@ static enum exit_status release_orphan(const struct invocation *invocation, stru
                         err))
         return EXIT_ERROR;
     struct plan result;
-    const bool succeeded = orphan_release(&shown, &result, err);
+    const bool succeeded = orphan_release(&shown, invocation->reason, &result, err);
+    print_warnings(shown.warnings);
     FOR_EACH (item, result.items)
         print_line(stdout, COLOUR_GOOD, "Done: %s %s %s", action_name(item->verdict.action),
                    item_kind_name(item->kind), item->id);
@@ -129,7 +130,7 @@ const struct verb verb_orphans = {
     .name = "orphans",
     .operands = "--project ID",
     .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_OUTPUT | FLAGS_PROJECT | FLAGS_RELEASE |
-                   FLAGS_GARDEN_FILE | FLAGS_YES,
+                   FLAGS_REASON | FLAGS_GARDEN_FILE | FLAGS_YES,
     .summary = "Find what clusters left in a project, and release it",
     .description =
         "Group a project's claimed addresses and networks by cluster id, with age and a verdict: "

@@ -178,7 +178,10 @@ static void print_headline(const struct page *page)
         state = "is being deleted, and too little could be read to say more";
         break;
     case CONCLUSION_DELETED:
-        if (snapshot->record != NULL && snapshot->record->state.phase != PHASE_DONE) {
+        if (snapshot->record != NULL && record_is_of_a_cleanup(snapshot->record)) {
+            colour = COLOUR_NONE;
+            state = "is the record of a cleanup, which does not say that the cluster is gone";
+        } else if (snapshot->record != NULL && snapshot->record->state.phase != PHASE_DONE) {
             colour = COLOUR_WARNING;
             state = "is deleted, and something of it may remain";
         }

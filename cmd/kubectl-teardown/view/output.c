@@ -65,37 +65,58 @@ struct table *table_new(struct arena *arena, struct strings headings)
     return table;
 }
 
+static const char *cell_text(struct arena *arena, struct strings cells, size_t column)
+{
+    return text_printable(arena,
+                          text_or(column < cells.count ? cells.items[column] : "", "<none>"));
+}
+
+void table_make_room(struct table *table, struct strings cells)
+{
+    SCOPED_ARENA(arena);
+    for (size_t column = 0; column < table->column_count; column++) {
+        const size_t width = text_width(cell_text(arena, cells, column));
+        if (width > table->widths[column])
+            table->widths[column] = width;
+    }
+}
+
 void table_add(struct table *table, enum colour colour, struct strings cells)
 {
-    struct row row = {.colour = colour};
+    table_make_room(table, cells);
+    VECTOR_PUSH(table->arena, table->rows, (struct row){colour, strings_copy(table->arena, cells)});
+}
+
+void table_print_row(const struct table *table, enum colour colour, struct strings cells, FILE *out)
+{
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(line);
     for (size_t column = 0; column < table->column_count; column++) {
-        const char *given = column < cells.count ? cells.items[column] : "";
-        const char *cell = text_printable(table->arena, text_or(given, "<none>"));
-        VECTOR_PUSH(table->arena, row.cells, cell);
-        if (text_width(cell) > table->widths[column])
-            table->widths[column] = text_width(cell);
+        const char *cell = cell_text(arena, cells, column);
+        const size_t padding = table->widths[column] - text_width(cell) + COLUMN_GAP;
+        buffer_format(&line, "%s%*s", cell, column + 1 < table->column_count ? (int)padding : 0,
+                      "");
     }
-    VECTOR_PUSH(table->arena, table->rows, row);
+    print_line(out, colour, "%s", buffer_text(&line));
 }
 
 void table_print(const struct table *table, FILE *out)
 {
-    FOR_EACH (row, table->rows) {
-        SCOPED_BUFFER(line);
-        for (size_t column = 0; column < row->cells.count; column++) {
-            const char *cell = row->cells.items[column];
-            const size_t padding = table->widths[column] - text_width(cell) + COLUMN_GAP;
-            buffer_format(&line, "%s%*s", cell, column + 1 < row->cells.count ? (int)padding : 0,
-                          "");
-        }
-        print_line(out, row->colour, "%s", buffer_text(&line));
-    }
+    FOR_EACH (row, table->rows)
+        table_print_row(table, row->colour, row->cells, out);
 }
 
 void table_flush(struct table *table, FILE *out)
 {
     table_print(table, out);
     table->rows.count = 0;
+}
+
+void print_status(const char *line)
+{
+    SCOPED_ARENA(arena);
+    if (isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb"))
+        fprintf(stderr, "\r\033[K%s", text_shorten(arena, text_printable(arena, line), 78));
 }
 
 /* Byte by byte, so that a cancellation ends the wait and later lines stay unread. */

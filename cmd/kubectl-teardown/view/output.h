@@ -22,6 +22,10 @@ PRINTF_LIKE(3, 4) void print_line(FILE *out, enum colour colour, const char *for
 void print_warnings(struct strings warnings);
 /* For OUTPUT_JSON and OUTPUT_YAML: prints `value` and returns true. Otherwise does nothing. */
 bool print_structured(enum output_format format, const json *value);
+/* For a document too long to be one tree: prints each element of its "items" as it comes, and then
+ * the members of `rest`, which must have one. `count` is how many came before. */
+void print_structured_item(enum output_format format, size_t count, const json *item);
+void print_structured_rest(enum output_format format, size_t count, const json *rest);
 
 struct table;
 
@@ -29,8 +33,15 @@ struct table *table_new(struct arena *arena, struct strings headings);
 /* Copies the cells. An empty one shows as "<none>". */
 void table_add(struct table *table, enum colour colour, struct strings cells);
 void table_print(const struct table *table, FILE *out);
+/* For a table too long to keep: make room for each row, print the table, then print each row. */
+void table_make_room(struct table *table, struct strings cells);
+void table_print_row(const struct table *table, enum colour colour, struct strings cells,
+                     FILE *out);
 /* Prints the rows and forgets them, so that later ones continue the table. */
 void table_flush(struct table *table, FILE *out);
+
+/* One line on standard error that the next replaces, if that is a terminal. "" clears it. */
+void print_status(const char *line);
 
 /* True with --yes. Otherwise asks on standard error and reads standard input; anything but a yes,
  * the end of input included, fails. */

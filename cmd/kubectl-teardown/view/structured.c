@@ -122,3 +122,33 @@ bool print_structured(enum output_format format, const json *value)
         fputc('\n', stdout);
     return true;
 }
+
+void print_structured_item(enum output_format format, size_t count, const json *item)
+{
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(out);
+    if (format == OUTPUT_YAML) {
+        buffer_add(&out, count == 0 ? "items:\n- " : "- ");
+        add_yaml(&out, item, YAML_INDENT);
+    } else {
+        const char *text = text_trim(arena, json_print_pretty(arena, item));
+        buffer_add(&out, count == 0 ? "{\n  \"items\": [\n    " : ",\n    ");
+        add_json(&out, text_replace(arena, text, "\n", "\n    "));
+    }
+    fputs(buffer_text(&out), stdout);
+}
+
+void print_structured_rest(enum output_format format, size_t count, const json *rest)
+{
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(out);
+    if (format == OUTPUT_YAML) {
+        buffer_add(&out, count == 0 ? "items: []\n" : "");
+        add_yaml(&out, rest, 0);
+    } else {
+        buffer_add(&out, count == 0 ? "{\n  \"items\": [],\n  " : "\n  ],\n  ");
+        add_json(&out, text_trim(arena, json_print_pretty(arena, rest) + strlen("{")));
+        buffer_add(&out, "\n");
+    }
+    fputs(buffer_text(&out), stdout);
+}
