@@ -5,6 +5,6 @@ $(OUT)/tests/bench/bench: $(call objects,tests/bench/*.c) $(SUPPORT_LIBRARY) $(M
 	$(call link,-lcmocka)
 
 bench:
-	@hack/deps.sh build cluster test
+	@hack/deps.sh build cluster test bench
 	@$(MAKE) $(SUBMAKE_FLAGS) --silent FLAVOR=release all $(OUT_release)/tests/bench/bench
 	@tests/bench/run.sh '$(value ONLY)'

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs etcd, kube-apiserver, the mock metal-api and the controller on loopback, with three shoots.
-#   demo.sh run    deletes two of the shoots, checks the end state and stops everything
+#   demo.sh run    deletes two of the shoots, cleans up after a third, checks the end state and stops everything
 #   demo.sh up     leaves everything running, for two hours at most
 #   demo.sh down   stops it
 #   demo.sh delete SHOOT   deletes one of the running demo's shoots, as gardenlet would
@@ -188,6 +188,34 @@ unblock_stuck_shoot() {
     show_metal
 }
 
+# The demo's API server plays the garden too. It has a Shoot that lives on another seed.
+plant_leaks() {
+    local far
+    kubectl create --filename "$HACK/demo/garden.yaml" >/dev/null
+    kubectl wait --for condition=Established crd/shoots.core.gardener.cloud >/dev/null
+    far=$(jq -n '{apiVersion: "core.gardener.cloud/v1beta1", kind: "Shoot",
+                  metadata: {namespace: "garden-demo", name: "far"}}' |
+        kubectl create --filename - --output 'jsonpath={.metadata.uid}')
+    sed "s/FAR_ID/$far/" "$HACK/demo/leaks.json" | mock state --request POST --data @- >/dev/null
+}
+
+clean_up_leaks() {
+    heading "4. Finding what a shoot left years ago, and giving it back"
+    plant_leaks
+    local garden=(--garden "$(kubectl config current-context)")
+    narrate "\$ kubectl teardown audit --project demo --garden garden"
+    teardown audit --project demo "${garden[@]}" | indent
+    echo
+    narrate "\$ kubectl teardown audit --project demo --garden garden -o csv > leaks.csv"
+    teardown audit --project demo "${garden[@]}" --output csv >"$dir/leaks.csv"
+    narrate "\$ kubectl teardown apply leaks.csv --garden garden --reason 'old leaks' --yes"
+    teardown apply "$dir/leaks.csv" "${garden[@]}" --reason 'old leaks' --yes | indent
+    expect "the live shoot's address and the unclaimed one are untouched" \
+        "203.0.113.31 203.0.113.32" "$(metal_has '.ips[].ipaddress | select(test("113.3"))')"
+    expect "the dead shoot's network is gone" blog-nodes \
+        "$(metal_has '.networks[] | select(.projectid == "demo") | .id')"
+}
+
 metal_has() {
     mock state | jq -r "[$1] | join(\" \")"
 }
@@ -234,6 +262,7 @@ run)
     delete_stuck_shoot
     unblock_stuck_shoot
     check_end_state
+    clean_up_leaks
     stop
     heading "Done, and everything is stopped. The logs are in $dir"
     ;;

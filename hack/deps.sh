@@ -10,6 +10,7 @@ declare -A PACKAGES=(
              libyaml-dev"
     [cluster]="ca-certificates curl jq openssl"
     [test]="libcmocka-dev bsdutils zsh"
+    [bench]="time"
     [fuzz]="clang libclang-rt-dev"
     [package]="binutils dpkg-dev"
     [install-test]="git"

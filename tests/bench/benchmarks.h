@@ -10,3 +10,4 @@ void bench_idle(struct world *world);
 void bench_more_shoots(struct world *world);
 void bench_more_ips(struct world *world);
 void bench_cycles(struct world *world);
+void bench_audit(struct world *world);
