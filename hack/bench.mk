@@ -1,4 +1,8 @@
-# `make bench [ONLY=regex]` measures the release build; docs/performance.md gives the method.
+# `make bench [ONLY=regex] [PEER=command]` measures the release build; the manual gives the method.
+# Make must not expand the variables in that command.
+override PEER := $(value PEER)
+export PEER
+
 .PHONY: bench
 
 $(OUT)/tests/bench/bench: $(call objects,tests/bench/*.c) $(SUPPORT_LIBRARY) $(MOCK_LIBRARY) $(LIBRARY)

@@ -1,6 +1,8 @@
 /* What the process costs while it only watches, and after long use. */
 #include <stdio.h>
+#include <sys/param.h>
 
+#include "kubeclient/list.h"
 #include "tests/bench/benchmarks.h"
 #include "tests/bench/figures.h"
 #include "tests/bench/fleet.h"
@@ -11,7 +13,9 @@
 /* Takes in one pass of the collector at its default interval. */
 #define IDLE_PERIOD SECONDS(62)
 #define CYCLES 1000
-#define WARM_CYCLES 100
+#define CYCLES_A_READING 100
+/* For glibc's bounded caches of freed blocks, which fill slowly. */
+#define MOST_GROWTH 1.03
 #define CYCLES_AT_ONCE 20
 
 static const char *describe_memory(struct world *world, double rss, struct usage usage)
@@ -89,19 +93,38 @@ static struct start_up measure_start_up(struct world *world)
     return (struct start_up){time, usage.cpu, usage.peak_rss};
 }
 
+/* What any client would need to read the objects once, in pages. */
+static double time_listing(struct world *world, const struct shoot *sample)
+{
+    const struct kube_resource *kinds[] = {sample->infrastructure.resource,
+                                           sample->cluster.resource};
+    const millis began = check_now();
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        SCOPED_CONTEXT(ctx, &world->ctx);
+        struct kube_listing *listing =
+            kube_list(&ctx, world->admin, (struct kube_query){.resource = kinds[i]});
+        int count = 0;
+        while (kube_list_next(listing) != NULL)
+            count++;
+        assert_int_equal(count, world->shoot_count);
+    }
+    return (double)(check_now() - began);
+}
+
 void bench_more_shoots(struct world *world)
 {
     const struct fleet_options options = {.projects = 20, .cluster_bytes = 5000, .is_bare = true};
-    add_fleet(world, SHOOTS, options);
+    const struct fleet fleet = add_fleet(world, SHOOTS, options);
     const struct start_up usual = measure_start_up(world);
     add_fleet(world, 9 * SHOOTS, options);
+    const double listing = time_listing(world, fleet.items[0]);
     const struct start_up large = measure_start_up(world);
-    print_comparison(
-        (struct comparison){"10,000 shoots: start-up time", "ms", large.time, usual.time, 10});
-    print_comparison(
-        (struct comparison){"10,000 shoots: start-up CPU", "ms", large.cpu, usual.cpu, 10});
-    print_comparison(
-        (struct comparison){"10,000 shoots: peak RSS", "MiB", large.peak_rss, usual.peak_rss, 10});
+    print_comparison((struct comparison){"10,000 shoots: start-up, against listing them once", "ms",
+                                         large.time, listing, 1.5});
+    print_comparison((struct comparison){"10,000 shoots: start-up CPU, against that listing's time",
+                                         "ms", large.cpu, listing, 0.5});
+    print_comparison((struct comparison){"10,000 shoots: peak RSS, against 1,000", "MiB",
+                                         large.peak_rss, usual.peak_rss, 2.5});
 }
 
 static bool is_provisioned(const struct shoot *shoot)
@@ -111,7 +134,7 @@ static bool is_provisioned(const struct shoot *shoot)
         "Succeeded");
 }
 
-/* Its connections and code are loaded once, so both readings must follow a pass. */
+/* Its connections and code are loaded once, so every reading must follow a pass. */
 static void await_collector_pass(const struct controller_process *controller)
 {
     const char *passes = "controller_runtime_reconcile_total{controller=\"leftovers\"";
@@ -138,8 +161,7 @@ static struct usage run_cycles(const struct controller_process *controller, int 
             delete_object(world, (*shoot)->cluster);
         assert_int_equal(mock_count(world->mock, MOCK_IP), 0);
     }
-    if (world->shoot_count == WARM_CYCLES || world->shoot_count == CYCLES)
-        await_collector_pass(controller);
+    await_collector_pass(controller);
     await_rest(controller);
     return usage_of(controller);
 }
@@ -149,18 +171,17 @@ void bench_cycles(struct world *world)
     mock_set_logging(world->mock, false);
     const struct controller_process *controller =
         start_measured(world, "--collect-interval=5s --collect-window=10s");
-    const struct usage warm = run_cycles(controller, WARM_CYCLES);
-    struct usage last = warm;
-    for (int done = WARM_CYCLES; done < CYCLES; done += WARM_CYCLES) {
-        last = run_cycles(controller, WARM_CYCLES);
-        printf("after %d cycles: %s, %d open files\n", done + WARM_CYCLES,
-               describe_memory(world, last.rss, last), last.open_files);
+    struct usage highest[2] = {0}; /* in each half */
+    for (int done = 0; done < CYCLES; done += CYCLES_A_READING) {
+        const struct usage now = run_cycles(controller, CYCLES_A_READING);
+        struct usage *half = &highest[done >= CYCLES / 2];
+        half->rss = MAX(half->rss, now.rss);
+        half->open_files = MAX(half->open_files, now.open_files);
+        printf("after %d cycles: %s, %d open files\n", done + CYCLES_A_READING,
+               describe_memory(world, now.rss, now), now.open_files);
     }
-    print_row("1,000 cycles: RSS", describe_memory(world, last.rss, last),
-              describe_memory(world, warm.rss, warm), TEXT(world, "%.2f", last.rss / warm.rss),
-              "no growth", last.rss <= warm.rss);
-    print_row("1,000 cycles: open files", TEXT(world, "%d", last.open_files),
-              TEXT(world, "%d", warm.open_files),
-              TEXT(world, "%.2f", (double)last.open_files / warm.open_files), "no growth",
-              last.open_files <= warm.open_files);
+    print_comparison((struct comparison){"The second 500 cycles against the first: RSS", "MiB",
+                                         highest[1].rss, highest[0].rss, MOST_GROWTH});
+    print_comparison((struct comparison){"The same: open files", "files", highest[1].open_files,
+                                         highest[0].open_files, MOST_GROWTH});
 }

@@ -13,12 +13,33 @@
 #define REST_CPU 2.0
 #define REST_PERIOD 300
 
+/* It gets the admin's kubeconfig, since its rights are not ours to know. */
+static struct controller_process *launch_peer(struct world *world, const char *line)
+{
+    struct controller_process *peer = ARENA_NEW(world->arena, struct controller_process);
+    *peer = (struct controller_process){.world = world,
+                                        .health_address = reserve_address(world->arena),
+                                        .metrics_address = reserve_address(world->arena)};
+    const struct command command = {
+        .path = "/bin/sh",
+        .arguments = STRINGS("-c", TEXT(world, "exec %s", line)),
+        .environment = STRINGS(TEXT(world, "KUBECONFIG=%s", cluster_file(world, "kubeconfig")),
+                               TEXT(world, "HEALTH_ADDRESS=%s", peer->health_address),
+                               TEXT(world, "METRICS_ADDRESS=%s", peer->metrics_address))};
+    peer->process = process_start(world->arena, command);
+    VECTOR_PUSH(world->arena, world->controllers, peer);
+    return peer;
+}
+
 struct controller_process *start_measured(struct world *world, const char *flags)
 {
+    const char *peer = getenv("BENCH_CONTROLLER");
     struct controller_process *controller =
-        launch_controller(world, TEXT(world, "--log-level=info %s", flags),
-                          STRINGS(TEXT(world, "METAL_API_URL=%s", world->metal_url),
-                                  "METAL_API_HMAC=" MOCK_ADMIN_KEY));
+        !text_is_empty(peer)
+            ? launch_peer(world, peer)
+            : launch_controller(world, TEXT(world, "--log-level=info %s", flags),
+                                STRINGS(TEXT(world, "METAL_API_URL=%s", world->metal_url),
+                                        "METAL_API_HMAC=" MOCK_ADMIN_KEY));
     WITHIN(MINUTES(2),
            !process_is_running(controller->process) || probe(controller, "/readyz") == 200);
     await_ready(controller);

@@ -3,7 +3,8 @@
 
 #include "tests/support/controller_process.h"
 
-/* With info logs, and the mock as the collector's metal-api. Waits until it is ready. */
+/* With info logs, and the mock as the collector's metal-api; or else the command in
+ * BENCH_CONTROLLER, without the flags. Waits until it is ready. */
 struct controller_process *start_measured(struct world *world, const char *flags);
 /* Waits until it has stopped using the processor. Returns when that was, as check_now() would. */
 millis await_rest(const struct controller_process *controller);
