@@ -200,6 +200,7 @@ struct testimony {
     struct evidence evidence;
     const struct record *proof; /* NULL if none shows that the cluster is gone */
     const char *flaw;           /* then why not */
+    const struct record *doubt; /* the latest whose cluster may live */
 };
 
 static void hear_record(const struct census *census, const struct record *record,
@@ -226,6 +227,8 @@ static void hear_record(const struct census *census, const struct record *record
     if (state->cluster_may_live) {
         testimony->flaw = text_format(arena, "record %s shows only that its %s was deleted",
                                       record->name, record->target.source.kind);
+        if (testimony->doubt == NULL || testimony->doubt->state.ended_at < state->ended_at)
+            testimony->doubt = record;
         return;
     }
     if (testimony->proof != NULL && testimony->proof->state.ended_at > state->ended_at)
@@ -241,11 +244,16 @@ static struct fate unknown(const char *evidence)
 }
 
 /* A later cluster may have the id of one that a record shows gone. */
-static const char *doubt_about_reuse(const struct census *census, const struct target *target,
-                                     struct sighting sighting)
+static const char *doubt_about_reuse(const struct census *census, const struct testimony *testimony,
+                                     const struct target *target, struct sighting sighting)
 {
+    const struct record *doubt = testimony->doubt;
     if (!target->id_is_reusable)
         return NULL;
+    if (doubt != NULL && doubt->state.ended_at >= testimony->proof->state.ended_at)
+        return text_format(
+            census->arena,
+            "a later cluster had the id, and record %s does not show that it is gone", doubt->name);
     if (sighting.newest_machine > target->created_before)
         return "it has a machine that is newer than its record, so a later cluster has the id";
     return census->site_gap;
@@ -256,7 +264,8 @@ struct fate census_judge(const struct census *census, struct sighting sighting)
     struct arena *arena = census->arena;
     const struct known_records *records = map_get(&census->records, sighting.id);
     struct fate fate = {.verdict = AUDIT_LIVE, .evidence = map_get(&census->live, sighting.id)};
-    struct testimony testimony = {census->nameless, NULL, "no record shows its deletion"};
+    struct testimony testimony = {.evidence = census->nameless,
+                                  .flaw = "no record shows its deletion"};
     struct error err;
     if (fate.evidence != NULL)
         return fate;
@@ -275,7 +284,7 @@ struct fate census_judge(const struct census *census, struct sighting sighting)
             return (struct fate){.verdict = AUDIT_LIVE, .evidence = map_get(&census->live, *alias)};
 
     const struct record *proof = testimony.proof;
-    const char *lack = proof != NULL ? doubt_about_reuse(census, &fate.target, sighting)
+    const char *lack = proof != NULL ? doubt_about_reuse(census, &testimony, &fate.target, sighting)
                                      : what_gardens_lack(census, sighting);
     if (lack != NULL)
         return unknown(proof != NULL ? lack
@@ -296,4 +305,9 @@ struct fate census_judge(const struct census *census, struct sighting sighting)
 const char *census_garden_gap(const struct census *census)
 {
     return census->garden_gap;
+}
+
+struct strings census_unread(const struct census *census)
+{
+    return census->basis.fleet->unread;
 }

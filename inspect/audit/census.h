@@ -40,3 +40,5 @@ const struct skip *census_skip(const struct census *census, const char *id);
 const struct neighbours *census_neighbours(const struct census *census);
 /* Why absence from the gardens proves nothing, or NULL. */
 const char *census_garden_gap(const struct census *census);
+/* Sentences on the sites and gardens that could not be read. */
+struct strings census_unread(const struct census *census);

@@ -90,7 +90,8 @@ static void index_network(struct holdings *holdings, const struct metal_network 
     VECTOR_PUSH(arena, holdings->networks, held);
 }
 
-/* A machine that names only its node network is the cluster's whose label that has. */
+/* A machine that names only its node network is the cluster's whose label that has. It is never
+ * a shoot's: Cluster API may have been given a network that a shoot has left. */
 static struct strings machine_ids(const struct holdings *holdings, struct arena *arena,
                                   const struct metal_machine *machine)
 {
@@ -99,7 +100,8 @@ static struct strings machine_ids(const struct holdings *holdings, struct arena 
         ids.count == 0 ? tags_claimants(arena, machine->tags) : (struct strings){0};
     FOR_EACH (id, named) {
         const struct held_network *home = map_get(&holdings->by_network, *id);
-        strings_add(arena, &ids, home != NULL && home->owner != NULL ? home->owner->id : *id);
+        const struct owner *owner = home != NULL ? home->owner : NULL;
+        strings_add(arena, &ids, owner != NULL && !is_shoot_uid(owner->id) ? owner->id : *id);
     }
     return ids;
 }

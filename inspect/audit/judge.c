@@ -37,7 +37,9 @@ static void set_owner(struct audit_row *row, const struct owner *owner)
 static void set_unclaimed(const struct holdings *holdings, struct audit_row *row,
                           const char *reason)
 {
-    const struct strings unread = holdings->landscape->unread;
+    const struct strings unread = holdings->landscape->unread.count > 0
+                                      ? holdings->landscape->unread
+                                      : census_unread(holdings->census);
     set_verdict(row, unread.count > 0 ? AUDIT_UNKNOWN : AUDIT_UNCLAIMED, reason,
                 unread.count > 0 ? unread.items[0] : UNCLAIMED);
 }
