@@ -12,6 +12,7 @@ struct matching {
     /* By id in lower case. */
     struct map audited, ips, networks, kept, taken;
     struct map earlier; /* by id and allocation, to struct earlier_try */
+    bool has_verdicts;  /* the file, in any row */
 };
 
 struct earlier_try {
@@ -84,9 +85,11 @@ static void index_all(struct matching *matching, struct reviewed_rows reviewed)
         map_put(&matching->ips, key_of(arena, ip->address, NULL), ip);
     FOR_EACH (network, matching->audit.landscape->networks)
         map_put(&matching->networks, key_of(arena, network->id, NULL), network);
-    FOR_EACH (row, reviewed)
+    FOR_EACH (row, reviewed) {
+        matching->has_verdicts |= !text_is_empty(row->verdict);
         if (row->action == AUDIT_KEEP)
             map_put(&matching->kept, key_of(arena, row->id, NULL), row);
+    }
     FOR_EACH (record, matching->audit.records)
         index_record(matching, record);
 }
@@ -97,16 +100,34 @@ static void settle(struct cleanup_row *row, enum cleanup_outcome outcome, const 
     row->message = message;
 }
 
+static bool names_cluster(const struct reviewed_row *row, const char *id)
+{
+    SCOPED_ARENA(arena);
+    const struct strings named = text_split(arena, row->cluster, ',');
+    FOR_EACH (one, named)
+        if (is_same(text_trim(arena, *one), id))
+            return true;
+    return false;
+}
+
 /* Someone else may have untagged it since the review. */
 static bool has_lost_its_claims(struct arena *arena, const struct cleanup_row *row)
 {
-    const struct strings ids = text_split(arena, row->reviewed.cluster, ','),
-                         claimants = tags_claimants(arena, row->ip->tags);
+    const struct strings claimants = tags_claimants(arena, row->ip->tags);
+    FOR_EACH (claimant, claimants)
+        if (names_cluster(&row->reviewed, *claimant))
+            return false;
+    return true;
+}
+
+/* One whose claim the write would take too, and that the reviewer did not see; or NULL. */
+static const char *unreviewed_cluster(struct arena *arena, const struct cleanup_row *row)
+{
+    const struct strings ids = text_split(arena, row->audited->cluster, ',');
     FOR_EACH (id, ids)
-        FOR_EACH (claimant, claimants)
-            if (is_same(*id, *claimant))
-                return false;
-    return ids.count > 0;
+        if (!text_is_empty(row->reviewed.cluster) && !names_cluster(&row->reviewed, *id))
+            return *id;
+    return NULL;
 }
 
 static void judge_by_audit(const struct matching *matching, struct cleanup_row *row)
@@ -125,6 +146,17 @@ static void judge_by_audit(const struct matching *matching, struct cleanup_row *
         settle(row, CLEANUP_REFUSED,
                text_format(arena, "the audit says %s: %s", audit_action_name(audited->action),
                            audited->reason));
+    } else if (matching->has_verdicts &&
+               !is_same(row->reviewed.verdict, audit_verdict_name(AUDIT_DEAD))) {
+        settle(row, CLEANUP_REFUSED,
+               text_format(arena,
+                           "the row's verdict is %s, so no audit gave it this action; audit again",
+                           text_or(row->reviewed.verdict, "empty")));
+    } else if (unreviewed_cluster(arena, row) != NULL) {
+        settle(row, CLEANUP_REFUSED,
+               text_format(arena,
+                           "it is also cluster %s's, which the row does not name; audit again",
+                           unreviewed_cluster(arena, row)));
     } else if (audited->basis->machine != NULL) {
         const struct metal_machine *machine = audited->basis->machine;
         settle(row, CLEANUP_LEFT,
@@ -154,11 +186,11 @@ static void judge(const struct matching *matching, const char *key, struct clean
         row->audited != NULL || row->ip != NULL || map_get(&matching->networks, key) != NULL;
     const bool is_another =
         row->ip != NULL && !is_same(row->ip->allocation_uuid, reviewed->allocation);
-    if (was_tried && status_dismissal(&earlier->record->state) == NULL &&
-        ledger_find_unsettled(&earlier->record->state.ledger, earlier->entry->kind,
-                              earlier->entry->id) != NULL)
+    const bool is_open = was_tried && status_dismissal(&earlier->record->state) == NULL;
+    if (is_open && ledger_find_unsettled(&earlier->record->state.ledger, earlier->entry->kind,
+                                         earlier->entry->id) != NULL)
         row->record = earlier->record;
-    if (was_tried && !is_there && earlier->entry->outcome == OUTCOME_POSSIBLY_STRANDED) {
+    if (is_open && !is_there && earlier->entry->outcome == OUTCOME_POSSIBLY_STRANDED) {
         settle(row, CLEANUP_LEFT,
                text_format(matching->arena, "possibly stranded in IPAM; see record %s",
                            earlier->record->name));
@@ -228,4 +260,15 @@ struct cleanup_rows cleanup_match(struct arena *arena, struct reviewed_rows revi
     }
     hold_back_networks(&matching);
     return rows;
+}
+
+void cleanup_limit_to(struct cleanup_rows rows, struct cleanup_rows shown)
+{
+    CLEANUP(map_done) struct map due = {0};
+    FOR_EACH (row, shown)
+        if (row->outcome == CLEANUP_DUE)
+            map_put(&due, row->reviewed.place, row);
+    FOR_EACH (row, rows)
+        if (row->outcome == CLEANUP_DUE && map_get(&due, row->reviewed.place) == NULL)
+            settle(row, CLEANUP_LEFT, "it was not due when you were asked; run apply again");
 }

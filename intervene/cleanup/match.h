@@ -38,5 +38,7 @@ struct fresh_audit {
 /* One for each resource that the file would write, in its order. */
 struct cleanup_rows cleanup_match(struct arena *arena, struct reviewed_rows reviewed,
                                   struct fresh_audit audit);
+/* Leaves what is due in `rows`, and was not in an earlier match of the same file. */
+void cleanup_limit_to(struct cleanup_rows rows, struct cleanup_rows shown);
 const char *cleanup_outcome_name(enum cleanup_outcome outcome);
 size_t cleanup_count(struct cleanup_rows rows, enum cleanup_outcome outcome);

@@ -15,9 +15,11 @@ enum column {
     COLUMN_ACTION,
     COLUMN_CLUSTER, /* from here on they may be missing */
     COLUMN_KIND,
+    COLUMN_VERDICT,
 };
 
-static const char *column_names[] = {"project", "id", "allocation", "action", "cluster", "kind"};
+static const char *column_names[] = {"project", "id",   "allocation", "action",
+                                     "cluster", "kind", "verdict"};
 static const struct strings columns = {.items = column_names, .count = COUNT_OF(column_names)};
 
 /* An error value such as #NAME?, or a number such as 2,03E+11. */
@@ -35,6 +37,7 @@ static bool add_row(struct arena *arena, const char *place, const char *const *c
                                cell[COLUMN_ID],
                                cell[COLUMN_ALLOCATION],
                                cell[COLUMN_CLUSTER],
+                               cell[COLUMN_VERDICT],
                                audit_action_from_name(cell[COLUMN_ACTION])};
     const char *address = address_normalize(arena, row.id);
     const bool is_address = strcasecmp(cell[COLUMN_KIND], "ip") == 0 ||
@@ -45,7 +48,9 @@ static bool add_row(struct arena *arena, const char *place, const char *const *c
             err, ERROR_INVALID,
             "%s: the action \"%s\" is none of free, untag, release, keep, manual and review", place,
             cell[COLUMN_ACTION]);
-    for (size_t i = COLUMN_PROJECT; i <= COLUMN_ALLOCATION; i++)
+    /* A tag's value can be anything, so the cluster is checked only where it matters. */
+    const size_t last = audit_action_writes(row.action) ? COLUMN_CLUSTER : COLUMN_ALLOCATION;
+    for (size_t i = COLUMN_PROJECT; i <= last; i++)
         if (is_mangled(cell[i]) || (i == COLUMN_ID && is_address && address == NULL))
             return FAIL(err, ERROR_INVALID,
                         "%s: \"%s\" cannot be the %s; if a spreadsheet changed it, import the "

@@ -6,7 +6,7 @@
 struct reviewed_row {
     const char *place; /* "line 7", or in JSON "item 6" */
     const char *project, *id, *allocation;
-    const char *cluster; /* may be empty */
+    const char *cluster, *verdict; /* may be empty */
     enum audit_action action;
 };
 

@@ -123,6 +123,8 @@ static void broken_networks_are_rows_and_hide_little(struct world *world)
         assert_string_equal(said(world, outcome, "network", "10.91.0.0/24"), "Unknown manual");
         assert_contains(outcome.errors, "missed are its empty networks");
     }
+    assert_contains(apply(world, view(world, AUDIT " -o csv").output, "--dry-run -o json").output,
+                    "missed are its empty networks");
     stop_being_a_garden(world);
 }
 

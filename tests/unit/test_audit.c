@@ -207,6 +207,12 @@ static void only_a_teardowns_own_finished_record_is_proof(void **state)
     record->target.project_id = "q";
     assert_said(s, "1.1.1.1", "Unknown review");
     *record = proof;
+    struct record *later = add_record(s, "ns.web");
+    later->state = (struct record_status){
+        .phase = PHASE_ABANDONED, .ended_at = 4 * OLD, .cluster_may_live = true};
+    assert_said(s, "1.1.1.2", "Unknown review");
+    later->state.ended_at = OLD;
+    assert_said(s, "1.1.1.1", "Dead free");
     add_machine(s, "m", "n", STRINGS(CLAIM("ns.web")))->created = 3 * OLD;
     assert_said(s, "1.1.1.1", "Unknown review");
 }
@@ -222,7 +228,11 @@ static void a_node_networks_id_is_no_orphaned_shoot(void **state)
     assert_said(s, "1.1.1.1", "Unknown review");
     assert_string_equal(row_of(s, "named")->cluster, "ns.web");
 
-    add_network(s, NETWORK, "ns.web", 0);
+    struct metal_network *home = add_network(s, NETWORK, DEAD, 0);
+    assert_said(s, "bare", "Unknown review");
+    assert_said(s, NETWORK, "Dead keep");
+
+    home->labels.items[0].value = "ns.web";
     add_cluster(s, "ns.web", STANDING_LIVE);
     assert_said(s, "bare", "Live keep");
 }
@@ -300,6 +310,10 @@ static void what_no_cluster_claims_is_unclaimed_unless_it_is_plainly_wanted(void
     assert_said(s, "empty", "Unclaimed review");
     assert_said(s, "busy", "no row");
 
+    strings_add(arena, &s->fleet.unread, "garden other: refused");
+    assert_said(s, "empty", "Unknown review");
+    s->fleet.unread.count = 0;
+
     strings_add(arena, &add_record(s, DEAD)->target.node_cidrs, "10.1.0.0/24");
     assert_said(s, "empty", "Dead release");
 }
@@ -316,17 +330,22 @@ static void a_network_whose_prefix_was_given_away_is_never_released(void **state
     assert_said(s, "new", "Live keep");
 }
 
-/* `rows` follow the header "project,id,allocation,action,cluster". */
-static const char *matched(struct scene *s, const char *rows)
+/* `rows` follow the header "project,id,allocation,action,cluster,verdict". */
+static struct cleanup_rows match(struct scene *s, const char *rows)
 {
     struct reviewed_rows reviewed = {0};
-    struct strings lines = {0};
-    MUST(reviewed_parse(s->arena,
-                        text_format(s->arena, "project,id,allocation,action,cluster\n%s", rows),
-                        &reviewed, &err));
+    MUST(reviewed_parse(
+        s->arena, text_format(s->arena, "project,id,allocation,action,cluster,verdict\n%s", rows),
+        &reviewed, &err));
     row_of(s, "");
-    const struct cleanup_rows found = cleanup_match(
-        s->arena, reviewed, (struct fresh_audit){&s->landscape, s->rows, s->records, NOW});
+    return cleanup_match(s->arena, reviewed,
+                         (struct fresh_audit){&s->landscape, s->rows, s->records, NOW});
+}
+
+static const char *matched(struct scene *s, const char *rows)
+{
+    const struct cleanup_rows found = match(s, rows);
+    struct strings lines = {0};
     FOR_EACH (row, found)
         VECTOR_PUSH(
             s->arena, lines,
@@ -365,6 +384,45 @@ static void only_what_both_say_is_due(void **state)
                                         .verdict.action = ACTION_FREE,
                                         .outcome = OUTCOME_DONE});
     assert_contains(matched(s, "p,1.1.1.3,a0,free"), "Gone: an earlier run");
+
+    earlier->state.ledger.resources.items[0].id = "1.1.1.9";
+    earlier->state.ledger.resources.items[0].outcome = OUTCOME_POSSIBLY_STRANDED;
+    assert_contains(matched(s, "p,1.1.1.9,a0,free"), "Left: possibly stranded");
+    VECTOR_PUSH(arena, earlier->state.interventions,
+                (struct intervention){INTERVENTION_DISMISS, .by = "ops", .reason = "released"});
+    assert_contains(matched(s, "p,1.1.1.9,a0,free"), "Gone");
+}
+
+static void what_has_died_since_the_review_was_not_reviewed(void **state)
+{
+    (void)state;
+    SCENE(s);
+    IP(s, "1.1.1.1", .tags = STRINGS(CLAIM(DEAD)));
+    IP(s, "1.1.1.2", .tags = STRINGS(CLAIM(DEAD), EGRESS_KEY "=" DEAD_TOO), .is_static = true);
+    assert_contains(matched(s, "p,1.1.1.1,a1,free," DEAD ",DEAD"), "Due");
+    assert_contains(matched(s, "p,1.1.1.1,a1,free," DEAD ",Unknown"),
+                    "Refused: the row's verdict is Unknown");
+    assert_contains(matched(s, "p,1.1.1.2,a1,keep,,Dead\np,1.1.1.1,a1,free"),
+                    "Refused: the row's verdict is empty");
+    assert_contains(matched(s, "p,1.1.1.2,a1,untag,\"" DEAD_TOO ", " DEAD "\""), "Due");
+    assert_contains(matched(s, "p,1.1.1.2,a1,untag," DEAD),
+                    "Refused: it is also cluster " DEAD_TOO);
+}
+
+static void a_yes_covers_only_what_was_shown_as_due(void **state)
+{
+    (void)state;
+    SCENE(s);
+    const char *file = "p,1.1.1.1,a1,free\np,1.1.1.2,a1,free";
+    IP(s, "1.1.1.1", .tags = STRINGS(CLAIM(DEAD)));
+    IP(s, "1.1.1.2", .tags = STRINGS(CLAIM(DEAD_TOO)));
+    add_machine(s, "m", "n", STRINGS(CLAIM(DEAD_TOO)));
+    const struct cleanup_rows shown = match(s, file);
+    s->landscape.machines.count = 0;
+    const struct cleanup_rows now = match(s, file);
+    cleanup_limit_to(now, shown);
+    assert_int_equal(now.items[0].outcome, CLEANUP_DUE);
+    assert_int_equal(now.items[1].outcome, CLEANUP_LEFT);
 }
 
 static void what_is_in_the_way_is_named_before_any_write(void **state)
@@ -393,6 +451,8 @@ int main(void)
         cmocka_unit_test(what_no_cluster_claims_is_unclaimed_unless_it_is_plainly_wanted),
         cmocka_unit_test(a_network_whose_prefix_was_given_away_is_never_released),
         cmocka_unit_test(only_what_both_say_is_due),
+        cmocka_unit_test(what_has_died_since_the_review_was_not_reviewed),
+        cmocka_unit_test(a_yes_covers_only_what_was_shown_as_due),
         cmocka_unit_test(what_is_in_the_way_is_named_before_any_write),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

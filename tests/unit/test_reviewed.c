@@ -51,6 +51,8 @@ static void a_mangled_cell_is_an_error_with_its_line(void **state)
          "line 5: \"203100113110\" cannot be the address"},
         {HEADER "p,ip,1.1.1.1,\"1,23E+31\",,free", "line 2: \"1,23E+31\" cannot be the allocation"},
         {HEADER "p,network,#NAME?,,,release", "line 2: \"#NAME?\" cannot be the id"},
+        {"project,id,allocation,action,cluster\np,m,,keep,#x\np,n,,release,#NAME?",
+         "line 3: \"#NAME?\" cannot be the cluster"},
         {HEADER "p,ip,1.1.1.1,a,,", "line 2: the action \"\" is none"},
         {HEADER "p,ip,1.1.1.1,a,x,y,free", "line 2: the action \"y\" is none"},
         {HEADER "p,ip,1.1.1.1,a,\"x,free\n", "line 2: a quote is never closed"},

@@ -18,12 +18,16 @@ static bool confirm(const struct invocation *invocation, struct cleanup *cleanup
     if (invocation->yes || due == 0)
         return true;
     cleanup_print(invocation, cleanup, stderr);
-    return output_confirm(invocation,
-                          text_format(invocation->ctx.arena,
-                                      "Give back %zu resource(s) at %s? There is no undo.", due,
-                                      cleanup->audit.landscape.endpoint),
-                          err) &&
-           examine(invocation, cleanup, err);
+    const struct cleanup_rows shown = cleanup->rows;
+    if (!output_confirm(invocation,
+                        text_format(invocation->ctx.arena,
+                                    "Give back %zu resource(s) at %s? There is no undo.", due,
+                                    cleanup->audit.landscape.endpoint),
+                        err) ||
+        !examine(invocation, cleanup, err))
+        return false;
+    cleanup_limit_to(cleanup->rows, shown);
+    return true;
 }
 
 static enum exit_status run(const struct invocation *invocation, struct error *err)

@@ -201,7 +201,10 @@ static json *cleanup_encode(struct arena *arena, const struct cleanup *cleanup, 
                          (int64_t)cleanup_count(cleanup->rows, outcome));
     json_set_bool(document, "dryRun", is_dry_run);
     json_set_strings(document, "records", cleanup->records);
-    json_set_strings(document, "warnings", cleanup->warnings);
+    struct strings warnings = strings_copy(arena, cleanup->audit.warnings);
+    FOR_EACH (warning, cleanup->warnings)
+        strings_add(arena, &warnings, *warning);
+    json_set_strings(document, "warnings", warnings);
     return document;
 }
 
