@@ -61,11 +61,24 @@ static const struct owner *speaker(struct owners owners, enum audit_verdict firs
     return owner != NULL ? owner : owners.items[0];
 }
 
+static const struct held_network *dead_home(const struct holdings *holdings,
+                                            const struct metal_machine *machine)
+{
+    FOR_EACH (id, machine->network_ids) {
+        const struct held_network *home = map_get(&holdings->by_network, *id);
+        if (home != NULL && !home->network->shared && home->owner != NULL &&
+            home->owner->fate.verdict == AUDIT_DEAD)
+            return home;
+    }
+    return NULL;
+}
+
 static void judge_machine(const struct holdings *holdings, const struct held_machine *held)
 {
     const struct metal_machine *machine = held->machine;
     struct audit_row *row = held->row;
-    if (held->owners.count == 0)
+    const struct held_network *home = dead_home(holdings, machine);
+    if (held->owners.count == 0 && home == NULL)
         return;
     *row = (struct audit_row){.project = machine->project_id,
                               .kind = machine->is_firewall ? AUDIT_FIREWALL : AUDIT_MACHINE,
@@ -73,6 +86,14 @@ static void judge_machine(const struct holdings *holdings, const struct held_mac
                               .allocation = machine->allocation_uuid,
                               .name = machine->name,
                               .created = machine->created};
+    if (held->owners.count == 0) {
+        set_unclaimed(
+            holdings, row,
+            text_format(holdings->ctx->arena,
+                        "untagged, and in network %s of the dead cluster %s, which waits for it",
+                        home->network->id, home->owner->id));
+        return;
+    }
     const struct owner *owner = speaker(held->owners, AUDIT_LIVE);
     const struct skip *skip = census_skip(holdings->census, machine->id);
     set_owner(row, owner);

@@ -268,6 +268,10 @@ static void dead_ids_are_planned_together_as_if_their_machines_were_gone(void **
     add_machine(s, "stranger", "n", (struct strings){0});
     assert_said(s, "1.1.1.1", "Dead keep");
     assert_said(s, "n", "Dead keep");
+    assert_said(s, "stranger", "Unclaimed review");
+    add_network(s, "lively", LIVE, 0);
+    add_machine(s, "bastion", "lively", (struct strings){0});
+    assert_said(s, "bastion", "no row");
 }
 
 static void skips_and_dismissals_are_heeded(void **state)
