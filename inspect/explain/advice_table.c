@@ -195,8 +195,10 @@ static const struct advice_template left_unproven = {
                    "teardown audit --project {project}"),
               DISMISS}};
 static const struct advice_template left_by_cleanup = {
-    .steps = {LOOK("Run the audit, and apply again:", "teardown audit --project {project}"),
-              DISMISS}};
+    .steps = {
+        LOOK("Apply the same file again. Without it, audit anew, with your --garden and --site:",
+             "teardown audit --project {project}"),
+        DISMISS}};
 
 static bool is_address(struct arena *arena, const char *id)
 {
