@@ -8,7 +8,6 @@
 #include "base/net/http.h"
 #include "base/text.h"
 #include "controller/internal.h"
-#include "controller/queue.h"
 #include "controller/thread.h"
 
 struct controller {
@@ -136,6 +135,7 @@ struct controller *controller_new(struct arena *arena, const char *name, int wor
     controller->name = text_copy(arena, name);
     controller->reconciler = reconciler;
     controller->workers = workers > 0 ? workers : 1;
+    controller->queue.most_retries = (size_t)controller->workers - 1;
     controller->threads = arena_alloc(arena, (size_t)controller->workers, sizeof(pthread_t));
     pthread_mutex_init(&controller->lock, NULL);
 
@@ -154,10 +154,15 @@ struct controller *controller_new(struct arena *arena, const char *name, int wor
 
 void controller_enqueue(struct controller *controller, const char *key)
 {
+    controller_enqueue_in(controller, key, LANE_FRESH);
+}
+
+void controller_enqueue_in(struct controller *controller, const char *key, enum queue_lane lane)
+{
     pthread_mutex_lock(&controller->lock);
-    bool added = queue_add(&controller->queue, key, now());
-    if (added)
-        pthread_cond_broadcast(&controller->changed);
+    bool added = queue_add(&controller->queue, key, now(), lane);
+    /* A key that was due already may have changed to a lane that has a worker free. */
+    pthread_cond_broadcast(&controller->changed);
     pthread_mutex_unlock(&controller->lock);
     if (added)
         instruments_count_add(controller->name);

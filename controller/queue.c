@@ -8,9 +8,10 @@
 #define FIRST_RETRY 5
 #define LONGEST_RETRY SECONDS(1000)
 
-/* Either running, or in the heap at `position`. */
+/* Either running, or in the heap of its lane at `position`. */
 struct queue_item {
     millis due; /* of the next run; QUEUE_NEVER while running, until one is asked for */
+    enum queue_lane lane, running_in;
     uint64_t arrival;
     size_t position;
     bool running;
@@ -24,77 +25,93 @@ static bool comes_before(const struct queue_item *left, const struct queue_item 
     return left->due != right->due ? left->due < right->due : left->arrival < right->arrival;
 }
 
-static void place(struct queue *queue, struct queue_item *item, size_t position)
+static void place(struct queue_line *line, struct queue_item *item, size_t position)
 {
-    queue->heap[position] = item;
+    line->heap[position] = item;
     item->position = position;
 }
 
-static void sift_up(struct queue *queue, struct queue_item *item, size_t position)
+static void push(struct queue_line *line, struct queue_item *item)
 {
-    while (position > 0 && comes_before(item, queue->heap[(position - 1) / 2])) {
-        place(queue, queue->heap[(position - 1) / 2], position);
-        position = (position - 1) / 2;
+    if (line->waiting == line->capacity) {
+        line->capacity = line->capacity * 2 + 16;
+        line->heap =
+            must_have(reallocarray(line->heap, line->capacity, sizeof(struct queue_item *)));
     }
-    place(queue, item, position);
+    size_t position = line->waiting++;
+    for (; position > 0 && comes_before(item, line->heap[(position - 1) / 2]);
+         position = (position - 1) / 2)
+        place(line, line->heap[(position - 1) / 2], position);
+    place(line, item, position);
 }
 
-static void push(struct queue *queue, struct queue_item *item)
+/* The gap moves to the top, and the last item sinks from there. */
+static void pull(struct queue_line *line, const struct queue_item *item)
 {
-    if (queue->waiting == queue->heap_capacity) {
-        queue->heap_capacity = queue->heap_capacity * 2 + 16;
-        queue->heap =
-            must_have(reallocarray(queue->heap, queue->heap_capacity, sizeof(struct queue_item *)));
-    }
-    sift_up(queue, item, queue->waiting++);
-}
-
-static struct queue_item *pop(struct queue *queue)
-{
-    struct queue_item *first = queue->heap[0];
-    struct queue_item *last = queue->heap[--queue->waiting];
-    size_t position = 0;
-    for (size_t child = 1; child < queue->waiting; child = position * 2 + 1) {
-        if (child + 1 < queue->waiting && comes_before(queue->heap[child + 1], queue->heap[child]))
+    size_t position = item->position;
+    for (; position > 0; position = (position - 1) / 2)
+        place(line, line->heap[(position - 1) / 2], position);
+    struct queue_item *last = line->heap[--line->waiting];
+    for (size_t child = 1; child < line->waiting; child = position * 2 + 1) {
+        if (child + 1 < line->waiting && comes_before(line->heap[child + 1], line->heap[child]))
             child++;
-        if (!comes_before(queue->heap[child], last))
+        if (!comes_before(line->heap[child], last))
             break;
-        place(queue, queue->heap[child], position);
+        place(line, line->heap[child], position);
         position = child;
     }
-    place(queue, last, position);
-    return first;
+    place(line, last, position);
 }
 
-bool queue_add(struct queue *queue, const char *key, millis due)
+bool queue_add(struct queue *queue, const char *key, millis due, enum queue_lane lane)
 {
     struct queue_item *item = map_get(&queue->items, key);
-    bool is_new = item == NULL;
-    if (is_new) {
+    if (item == NULL) {
         size_t size = strlen(key) + 1;
         item = must_have(calloc(1, sizeof(*item) + size));
+        item->due = QUEUE_NEVER;
         memcpy(item->key, key, size);
         map_put(&queue->items, item->key, item);
-    } else if (item->due <= due) {
-        return false;
+    } else if (!item->running) {
+        pull(&queue->lines[item->lane], item);
     }
-    item->due = due;
-    item->arrival = queue->arrivals++;
-    if (is_new)
-        push(queue, item);
-    else if (!item->running)
-        sift_up(queue, item, item->position);
-    return true;
+    if (item->due == QUEUE_NEVER || lane < item->lane)
+        item->lane = lane;
+    const bool is_sooner = due < item->due;
+    if (is_sooner) {
+        item->due = due;
+        item->arrival = queue->arrivals++;
+    }
+    if (!item->running)
+        push(&queue->lines[item->lane], item);
+    return is_sooner;
+}
+
+static millis next_due_in(const struct queue *queue, enum queue_lane lane)
+{
+    const struct queue_line *line = &queue->lines[lane];
+    const bool is_full =
+        lane == LANE_RETRY && queue->most_retries > 0 && line->running >= queue->most_retries;
+    return line->waiting == 0 || is_full ? QUEUE_NEVER : line->heap[0]->due;
 }
 
 bool queue_take(struct queue *queue, millis now, struct queue_run *run)
 {
-    if (queue->waiting == 0 || queue->heap[0]->due > now)
+    struct queue_line *line = NULL;
+    for (enum queue_lane lane = LANE_FRESH; lane < LANE_COUNT; lane++)
+        if (next_due_in(queue, lane) <= now &&
+            (line == NULL || queue->lines[lane].last_turn < line->last_turn))
+            line = &queue->lines[lane];
+    if (line == NULL)
         return false;
-    struct queue_item *item = pop(queue);
+    struct queue_item *item = line->heap[0];
+    pull(line, item);
+    line->last_turn = ++queue->turns;
+    line->running++;
     *run = (struct queue_run){.key = item->key, .due = item->due};
     item->due = QUEUE_NEVER;
     item->running = true;
+    item->running_in = item->lane;
     item->started = now;
     return true;
 }
@@ -108,18 +125,23 @@ void queue_finish(struct queue *queue, const char *key, millis now, struct queue
     else
         item->failures = 0;
     if (delay > 0)
-        queue_add(queue, key, now + delay);
+        queue_add(queue, key, now + delay, outcome.failed ? LANE_RETRY : LANE_BACKLOG);
 
     item->running = false;
+    queue->lines[item->running_in].running--;
     if (item->due != QUEUE_NEVER)
-        push(queue, item);
+        push(&queue->lines[item->lane], item);
     else
         free(map_remove(&queue->items, key));
 }
 
 millis queue_next_due(const struct queue *queue)
 {
-    return queue->waiting > 0 ? queue->heap[0]->due : QUEUE_NEVER;
+    millis first = QUEUE_NEVER;
+    for (enum queue_lane lane = LANE_FRESH; lane < LANE_COUNT; lane++)
+        if (next_due_in(queue, lane) < first)
+            first = next_due_in(queue, lane);
+    return first;
 }
 
 struct queue_load queue_measure(const struct queue *queue, millis now)
@@ -145,6 +167,7 @@ void queue_done(struct queue *queue)
     MAP_EACH (entry, &queue->items)
         free(entry->value);
     map_done(&queue->items);
-    free(queue->heap);
+    for (size_t lane = 0; lane < LANE_COUNT; lane++)
+        free(queue->lines[lane].heap);
     *queue = (struct queue){0};
 }

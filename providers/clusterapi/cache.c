@@ -1,5 +1,6 @@
 #include "providers/clusterapi/cache.h"
 
+#include "actuator/report.h"
 #include "base/net/ip_address.h"
 #include "kubeclient/discovery.h"
 #include "providers/internal.h"
@@ -131,14 +132,25 @@ static struct summaries find(const struct clusterapi_cache *cache, struct arena 
     return found;
 }
 
+/* For work that was found, as after a restart, rather than seen to arrive. The object does not show
+ * our attempts, so a deletion that is overdue counts as one that has failed. */
+static enum queue_lane lane_when_found(const struct cluster_summary *entry)
+{
+    const millis deleted_at = entry->cluster.life.deleted_at;
+    return deleted_at != 0 && system_clock.wall(&system_clock) - deleted_at > EXPECTED_WAIT
+               ? LANE_RETRY
+               : LANE_BACKLOG;
+}
+
 static void wake_if_needed(const struct clusterapi_cache *cache,
-                           const struct cluster_summary *entry)
+                           const struct cluster_summary *entry, bool has_changed)
 {
     SCOPED_ARENA(arena);
     const struct owner_cluster owner = owner_of(cache, arena, entry);
     if (cache->controller != NULL && (cluster_decide(&entry->cluster, &owner) != CLUSTER_LEAVE ||
                                       move_follows_deletion(&entry->cluster, &owner)))
-        controller_enqueue(cache->controller, entry->summary.key);
+        controller_enqueue_in(cache->controller, entry->summary.key,
+                              has_changed ? LANE_FRESH : lane_when_found(entry));
 }
 
 static void cluster_changed(struct informer_handler *handler, const struct summary *before,
@@ -152,7 +164,7 @@ static void cluster_changed(struct informer_handler *handler, const struct summa
         (new == NULL || !new->cluster.has_finalizer))
         controller_enqueue(cache->controller, before->key);
     else if (new != NULL && (old == NULL || old->digest != new->digest))
-        wake_if_needed(cache, new);
+        wake_if_needed(cache, new, old != NULL);
 }
 
 static void owner_changed(struct informer_handler *handler, const struct summary *before,
@@ -167,13 +179,13 @@ static void owner_changed(struct informer_handler *handler, const struct summary
     SCOPED_ARENA(arena);
     const struct summaries owned = informer_find(cache->clusters, arena, owner->key);
     FOR_EACH (entry, owned)
-        wake_if_needed(cache, as_cluster(*entry));
+        wake_if_needed(cache, as_cluster(*entry), before != NULL);
     const struct cluster_summary *former = referent_of(cache, arena, before);
     const struct cluster_summary *current = referent_of(cache, arena, after);
     if (former != NULL && former != current)
-        wake_if_needed(cache, former);
+        wake_if_needed(cache, former, true);
     if (current != NULL)
-        wake_if_needed(cache, current);
+        wake_if_needed(cache, current, before != NULL);
 }
 
 void clusterapi_cache_init(struct clusterapi_cache *cache, struct arena *arena,

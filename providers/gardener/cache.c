@@ -112,9 +112,22 @@ static bool has_finished(const struct infrastructure *infrastructure)
            infrastructure->last.state == STATE_SUCCEEDED;
 }
 
+/* For work that was found, as after a restart, rather than seen to arrive. What has had its answer,
+ * good or bad, must not hold up what is still waiting for one. */
+static enum queue_lane lane_when_found(const struct infrastructure *infrastructure, bool is_going)
+{
+    const bool is_answered = is_going ? infrastructure->last.type == OPERATION_DELETE &&
+                                            infrastructure->last.state == STATE_ERROR &&
+                                            !infrastructure->is_abandoned
+                                      : infrastructure->last.state == STATE_ERROR ||
+                                            infrastructure->last.state == STATE_SUCCEEDED;
+    return is_answered && (is_going || infrastructure->request == REQUEST_NONE) ? LANE_RETRY
+                                                                                : LANE_BACKLOG;
+}
+
 /* The cached Cluster may lag, so it never holds an attempt back: the attempt reads it afresh. */
 static void wake_if_needed(const struct gardener_cache *cache,
-                           const struct infrastructure_summary *entry)
+                           const struct infrastructure_summary *entry, bool has_changed)
 {
     SCOPED_ARENA(arena);
     const struct infrastructure *infrastructure = &entry->infrastructure;
@@ -128,7 +141,8 @@ static void wake_if_needed(const struct gardener_cache *cache,
         (is_stripped ||
          gardener_decide(infrastructure, &(struct shoot){0}, cache->policy) != DECIDE_NOTHING ||
          (infrastructure->is_ours && infrastructure->has_finalizer && is_going)))
-        controller_enqueue(cache->controller, entry->summary.key);
+        controller_enqueue_in(cache->controller, entry->summary.key,
+                              has_changed ? LANE_FRESH : lane_when_found(infrastructure, is_going));
 }
 
 static void infrastructure_changed(struct informer_handler *handler, const struct summary *before,
@@ -151,7 +165,7 @@ static void infrastructure_changed(struct informer_handler *handler, const struc
                                  (new->infrastructure.request != REQUEST_NONE ||
                                   old->infrastructure.request == REQUEST_WAIT_FOR_STATE);
     if (old == NULL || request_changed || old->outside_digest != new->outside_digest)
-        wake_if_needed(cache, new);
+        wake_if_needed(cache, new, old != NULL);
 }
 
 static void cluster_changed(struct informer_handler *handler, const struct summary *before,
@@ -166,13 +180,14 @@ static void cluster_changed(struct informer_handler *handler, const struct summa
     SCOPED_ARENA(arena);
     const struct summaries found = informer_find(cache->infrastructures, arena, cluster->key);
     FOR_EACH (entry, found)
-        wake_if_needed(cache, as_infrastructure(*entry));
+        wake_if_needed(cache, as_infrastructure(*entry), before != NULL);
     /* Its Infrastructure may have lost the finalizer while nobody watched. */
     const struct cluster_summary *now = as_cluster(after);
     if (cache->controller != NULL && found.count == 0 && now != NULL && now->is_metal &&
         now->shoot.deleted_at != 0 && !text_is_empty(now->shoot_name))
-        controller_enqueue(cache->controller,
-                           text_format(arena, "%s/%s", cluster->key, now->shoot_name));
+        controller_enqueue_in(cache->controller,
+                              text_format(arena, "%s/%s", cluster->key, now->shoot_name),
+                              before != NULL ? LANE_FRESH : LANE_BACKLOG);
 }
 
 void gardener_cache_init(struct gardener_cache *cache, struct arena *arena,
@@ -198,7 +213,7 @@ void gardener_cache_wake_all(const struct gardener_cache *cache)
     SCOPED_ARENA(arena);
     const struct summaries all = informer_all(cache->infrastructures, arena);
     FOR_EACH (entry, all)
-        wake_if_needed(cache, as_infrastructure(*entry));
+        wake_if_needed(cache, as_infrastructure(*entry), false);
 }
 
 bool gardener_cache_has_synced(const struct gardener_cache *cache, struct error *err)
