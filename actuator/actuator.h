@@ -3,6 +3,7 @@
 
 #include "actuator/cluster.h"
 #include "actuator/release/release.h"
+#include "actuator/standstills.h"
 #include "actuator/waits.h"
 
 struct providers {
@@ -14,6 +15,7 @@ struct actuator {
     struct metal_endpoints *endpoints;
     struct resource_locks *locks;
     struct waits *waits;
+    struct standstills *standstills; /* NULL: every attempt is a full one */
     struct providers providers;
     /* From METAL_API_*; no endpoint if there are none. They go to that endpoint and nowhere else.
      */

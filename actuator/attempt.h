@@ -17,6 +17,8 @@ struct attempt {
     struct checkpoint checkpoint;
     struct record_status state;
     const char *retry; /* the RETRY_ANNOTATION as the attempt began */
+    uint64_t inputs;   /* a digest of what it began with */
+    bool stands_still; /* a glance found it blocked as before, and stood in for the release */
 
     enum attempt_outcome outcome; /* with state.blockers */
     millis again_after;           /* of one that waits; 0 if only a change can end the wait */

@@ -96,6 +96,23 @@ void report_silently(const struct actuator *actuator, const struct context *ctx,
         blockers, context_wall(ctx));
 }
 
+/* The same news is repeated only now and then, or for an operator who asked for the attempt. */
+static void tell_why(const struct actuator *actuator, const struct context *ctx,
+                     const struct cluster *cluster, enum event_type type, const char *reason,
+                     const char *summary)
+{
+    const json *object = cluster->source.object;
+    const struct source_ref *source = &cluster->target.source;
+    const millis now = context_monotonic(ctx);
+    const struct strings parts =
+        STRINGS(kube_uid(object), kube_annotation(object, RETRY_ANNOTATION), reason, summary);
+    const uint64_t digest = text_hash(TEXT_HASH_SEED, strings_join(ctx->arena, parts, "\n"));
+    if (!standstills_have_event(actuator->standstills, source, digest, now) &&
+        kube_emit_event(ctx, actuator->kube, cluster->source.resource, object, type, reason,
+                        summary))
+        standstills_note_event(actuator->standstills, source, digest, now);
+}
+
 bool report_blocked(const struct actuator *actuator, const struct context *ctx,
                     const struct cluster *cluster, struct blockers blockers, struct error *err)
 {
@@ -104,8 +121,7 @@ bool report_blocked(const struct actuator *actuator, const struct context *ctx,
         return FAIL(err, ERROR_CANCELLED, "%s", summary);
     if (cluster->source.deleted_at != 0 || cluster->cluster_is_deleted)
         report_silently(actuator, ctx, cluster, blockers);
-    kube_emit_event(ctx, actuator->kube, cluster->source.resource, cluster->source.object,
-                    EVENT_WARNING, "Blocked", summary);
+    tell_why(actuator, ctx, cluster, EVENT_WARNING, "Blocked", summary);
     return FAIL(err, ERROR_REFUSED, "blocked: %s", summary);
 }
 
@@ -125,8 +141,8 @@ void report_waiting(const struct actuator *actuator, const struct context *ctx,
                     const struct cluster *cluster, struct blockers blockers)
 {
     report_silently(actuator, ctx, cluster, blockers);
-    kube_emit_event(ctx, actuator->kube, cluster->source.resource, cluster->source.object,
-                    EVENT_NORMAL, "Waiting", blockers_summary(ctx->arena, blockers));
+    tell_why(actuator, ctx, cluster, EVENT_NORMAL, "Waiting",
+             blockers_summary(ctx->arena, blockers));
 }
 
 void report_unblocked(const struct actuator *actuator, const struct kube_resource *resource,
@@ -134,6 +150,7 @@ void report_unblocked(const struct actuator *actuator, const struct kube_resourc
 {
     SCOPED_ARENA(arena);
     waits_note(actuator->waits, wait_key(arena, resource, key), (struct blockers){0}, 0);
+    standstills_forget(actuator->standstills, resource->kind, key);
 }
 
 void report_plan(const struct actuator *actuator, const struct context *ctx,

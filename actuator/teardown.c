@@ -1,5 +1,6 @@
 #include "actuator/teardown.h"
 
+#include "actuator/release/glance.h"
 #include "actuator/rules/ownership.h"
 #include "actuator/steps.h"
 #include "kubeclient/object.h"
@@ -24,13 +25,27 @@ static struct blockers open_sources(const struct attempt *attempt, const struct 
     return blockers;
 }
 
+/* The blockers of the last full attempt if a glance finds nothing changed, else none. */
+static struct blockers recall_standstill(struct attempt *attempt, const struct context *ctx,
+                                         const struct inventory_sources *sources)
+{
+    const struct target *target = &attempt->cluster->target;
+    const struct blockers before =
+        standstills_recall(attempt->actuator->standstills, ctx->arena, &target->source,
+                           attempt->inputs, context_monotonic(ctx));
+    attempt->stands_still = glance_finds_same(ctx, sources, target, &attempt->state.ledger, before);
+    return attempt->stands_still ? before : (struct blockers){0};
+}
+
 static struct blockers release_metal(struct attempt *attempt, const struct context *ctx)
 {
     struct release release = {.locks = attempt->actuator->locks,
                               .checkpoint = &attempt->checkpoint,
                               .target = &attempt->cluster->target};
-    const struct blockers blockers = open_sources(attempt, ctx, &release.sources);
-    attempt->state.ledger.could_look = false;
+    struct blockers blockers = open_sources(attempt, ctx, &release.sources);
+    if (blockers.count == 0 && release.target->mode == MODE_DELETE)
+        blockers = recall_standstill(attempt, ctx, &release.sources);
+    attempt->state.ledger.could_look = attempt->stands_still;
     return blockers.count > 0 ? blockers : release_attempt(ctx, &release, &attempt->state.ledger);
 }
 
@@ -153,6 +168,25 @@ static bool save_checkpoint(struct checkpoint *checkpoint, const struct context 
             FAIL(err, ERROR_CANCELLED, "an operator has skipped something meanwhile"));
 }
 
+/* Not of the object's version, which our own writes change. The target has the skips. */
+static uint64_t digest_inputs(const struct cluster *cluster)
+{
+    SCOPED_ARENA(arena);
+    const struct target *target = &cluster->target;
+    json *inputs = json_new_object(arena);
+    target_encode(target, inputs);
+    json_set_nonempty(inputs, "nodeNetwork", target->node_network_id);
+    json_set_nonempty(inputs, "hold", target->provider_hold);
+    json_set_strings(inputs, "held", target->held_addresses);
+    json_set_bool(inputs, "isDeleted", cluster->cluster_is_deleted);
+    uint64_t digest = text_hash(TEXT_HASH_SEED, json_print(arena, inputs));
+    const struct strings paths = STRINGS("metadata.generation", "metadata.labels",
+                                         "metadata.annotations", "metadata.finalizers");
+    FOR_EACH (path, paths)
+        digest = text_hash(digest, json_print(arena, json_at(cluster->source.object, *path)));
+    return digest;
+}
+
 static bool begin(struct attempt *attempt, const struct context *ctx)
 {
     struct error err;
@@ -217,9 +251,13 @@ struct attempt teardown_advance(const struct actuator *actuator, const struct co
     struct attempt attempt = {.actuator = actuator, .cluster = cluster};
     if (begin(&attempt, ctx)) {
         reopen(&attempt.state);
+        attempt.inputs = digest_inputs(cluster);
         conclude(&attempt, ctx, run_phases(&attempt, ctx));
         set_outcome(&attempt);
     }
+    if (!attempt.stands_still)
+        standstills_note_attempt(actuator->standstills, &cluster->target.source, attempt.inputs,
+                                 attempt.state.blockers, context_monotonic(ctx));
     return attempt;
 }
 
@@ -228,6 +266,8 @@ struct blockers teardown_hold(const struct actuator *actuator, const struct cont
 {
     struct attempt attempt = {.actuator = actuator, .cluster = cluster};
     struct blockers blockers = {0};
+    /* The attempt that follows a hold is a full one. */
+    standstills_note_attempt(actuator->standstills, &cluster->target.source, 0, blockers, 0);
     FOR_EACH (blocker, why)
         VECTOR_PUSH(ctx->arena, blockers, *blocker);
     if (begin(&attempt, ctx)) {

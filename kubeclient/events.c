@@ -23,7 +23,7 @@ static bool repeat(const struct context *ctx, struct kube_client *client, struct
     return kube_merge_patch(ctx, client, ref, patch, NULL, err);
 }
 
-void kube_emit_event(const struct context *ctx, struct kube_client *client,
+bool kube_emit_event(const struct context *ctx, struct kube_client *client,
                      const struct kube_resource *resource, const json *object, enum event_type type,
                      const char *reason, const char *message)
 {
@@ -53,7 +53,8 @@ void kube_emit_event(const struct context *ctx, struct kube_client *client,
     struct error err;
     if (kube_create(&brief, client, ref, event, NULL, &err) ||
         (err.kind == ERROR_CONFLICT && repeat(&brief, client, ref, now, &err)))
-        return;
+        return true;
     if (!error_is_interruption(&err))
         LOG_WARNING("cannot write an Event", {"reason", reason}, {"error", err.message});
+    return false;
 }

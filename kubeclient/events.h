@@ -10,7 +10,8 @@ enum event_type {
     EVENT_WARNING,
 };
 
-/* A repeat of the same reason and message raises the count of the first. */
-void kube_emit_event(const struct context *ctx, struct kube_client *client,
+/* A repeat of the same reason and message raises the count of the first. Returns whether it
+ * was written. */
+bool kube_emit_event(const struct context *ctx, struct kube_client *client,
                      const struct kube_resource *resource, const json *object, enum event_type type,
                      const char *reason, const char *message);

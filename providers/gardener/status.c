@@ -102,6 +102,24 @@ bool operation_succeeded(const struct context *ctx, struct kube_client *kube,
     return send_patch(ctx, kube, cluster, patch, err);
 }
 
+/* Whether the patch would change nothing but the times, and gardenlet has no need of newer ones. */
+static bool is_reported(struct arena *arena, const json *object, const json *patch)
+{
+    const struct strings paths = STRINGS(
+        "status.observedGeneration", "status.lastOperation.type", "status.lastOperation.state",
+        "status.lastOperation.description", "status.lastError.description");
+    const char *codes = "status.lastError.codes";
+    FOR_EACH (path, paths)
+        if (!text_equal(json_print(arena, json_at(object, *path)),
+                        json_print(arena, json_at(patch, *path))))
+            return false;
+    const millis asked = time_or_zero(kube_annotation(object, TIMESTAMP_ANNOTATION));
+    return text_equal(strings_join(arena, json_strings(arena, object, codes), ","),
+                      strings_join(arena, json_strings(arena, patch, codes), ",")) &&
+           time_or_zero(json_string(object, "status.lastOperation.lastUpdateTime")) >=
+               asked - asked % SECONDS(1);
+}
+
 bool operation_blocked(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
                        enum operation_type type, struct blockers blockers, struct error *err)
 {
@@ -119,7 +137,8 @@ bool operation_blocked(const struct context *ctx, struct kube_client *kube, stru
         json_set_strings(patch, "status.lastError.codes", codes);
     else
         json_set_null(patch, "status.lastError.codes");
-    return send_patch(ctx, kube, cluster, patch, err);
+    return is_reported(ctx->arena, cluster->source.object, patch) ||
+           send_patch(ctx, kube, cluster, patch, err);
 }
 
 bool operation_set_network(const struct context *ctx, struct kube_client *kube,

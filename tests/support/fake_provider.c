@@ -160,6 +160,7 @@ void fake_provider_restart(struct fake_provider *fake)
 {
     fake->actuator.endpoints = metal_endpoints_new(fake->arena);
     fake->actuator.locks = resource_locks_new(fake->arena);
+    fake->actuator.standstills = standstills_new(fake->arena, fake->actuator.requeue_after);
 }
 
 struct source_ref fake_provider_add(struct fake_provider *fake, const char *name,
