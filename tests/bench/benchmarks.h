@@ -10,4 +10,6 @@ void bench_idle(struct world *world);
 void bench_more_shoots(struct world *world);
 void bench_more_ips(struct world *world);
 void bench_cycles(struct world *world);
+void bench_blocked_retry(struct world *world);
+void bench_restart(struct world *world);
 void bench_audit(struct world *world);

@@ -10,7 +10,8 @@ static const struct benchmark {
     {"one-shoot", bench_one_shoot}, {"many-shoots", bench_many_shoots},
     {"idle", bench_idle},           {"more-shoots", bench_more_shoots},
     {"more-ips", bench_more_ips},   {"cycles", bench_cycles},
-    {"audit", bench_audit},
+    {"audit", bench_audit},         {"blocked-retry", bench_blocked_retry},
+    {"restart", bench_restart},
 };
 
 static int run(const struct benchmark *benchmark)
