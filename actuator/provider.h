@@ -39,7 +39,7 @@ struct roster {
 
 /* What a provider is told of an attempt, to show in its own terms. */
 enum milestone {
-    MILESTONE_BEGUN,
+    MILESTONE_BEGUN,   /* its write may be left under way, as the source's `status_write` */
     MILESTONE_WAITING, /* for a running step or another controller, which is no failure */
     MILESTONE_BLOCKED,
     MILESTONE_ENDED, /* the finalizer goes next */

@@ -334,6 +334,21 @@ static bool take_course(struct drive *drive, struct error *err)
     return tended;
 }
 
+/* The record is read beside whatever the provider reads. Both come after the object. */
+static struct cluster *read_cluster(const struct drive *drive, const json *object)
+{
+    const struct provider_type *type = drive->provider->type;
+    const bool may_tear_down = kube_is_deleting(object) &&
+                               kube_has_finalizer(object, type->finalizer) &&
+                               !drive->actuator->dry_run;
+    struct kube_call *record =
+        may_tear_down ? store_read_ahead(drive->ctx, drive->actuator->kube, object) : NULL;
+    struct cluster *cluster = type->read(drive->provider, drive->ctx, object);
+    if (!cluster->move_voids_records)
+        cluster->source.record_read = record;
+    return cluster;
+}
+
 static bool run(struct drive *drive, struct error *err)
 {
     const struct provider_type *type = drive->provider->type;
@@ -342,7 +357,7 @@ static bool run(struct drive *drive, struct error *err)
                    kube_ref_from_key(drive->ctx->arena, type->resource, drive->key), &object, err))
         return false;
     if (object != NULL) {
-        drive->cluster = type->read(drive->provider, drive->ctx, object);
+        drive->cluster = read_cluster(drive, object);
         if (!take_course(drive, err))
             return false;
         if (drive->again_after != 0 || drive->cluster->course == COURSE_HOLD)

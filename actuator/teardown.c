@@ -53,22 +53,45 @@ static void delete_webhooks(struct attempt *attempt, const struct context *ctx,
                             struct blockers *blockers)
 {
     const struct target *target = &attempt->cluster->target;
-    for (size_t i = 0; i < WEBHOOK_KIND_COUNT && !text_is_empty(target->webhook_namespace); i++) {
-        const char *id = webhook_id(ctx->arena, &webhook_kinds[i], target->webhook_namespace);
-        struct resource_entry entry = {
+    struct kube_client *kube = attempt->actuator->kube;
+    const char *namespace = target->webhook_namespace;
+    struct resource_entry entries[WEBHOOK_KIND_COUNT];
+    struct kube_call *calls[WEBHOOK_KIND_COUNT] = {0};
+    if (text_is_empty(namespace))
+        return;
+    for (size_t i = 0; i < WEBHOOK_KIND_COUNT; i++) {
+        const char *id = webhook_id(ctx->arena, &webhook_kinds[i], namespace);
+        entries[i] = (struct resource_entry){
             .kind = ITEM_WEBHOOK, .id = id, .verdict = webhook_verdict(ctx->arena, target, id)};
+        if (entries[i].verdict.action == ACTION_DELETE)
+            calls[i] = webhook_start_delete(ctx, kube, &webhook_kinds[i], namespace);
+    }
+    for (size_t i = 0; i < WEBHOOK_KIND_COUNT; i++) {
+        struct resource_entry entry = entries[i];
         struct error err;
-        if (entry.verdict.action == ACTION_DELETE) {
-            if (webhook_delete(ctx, attempt->actuator->kube, &webhook_kinds[i],
-                               target->webhook_namespace, &entry.is_news, &err))
+        if (calls[i] != NULL) {
+            if (webhook_finish_delete(ctx, kube, calls[i], &webhook_kinds[i], namespace,
+                                      &entry.is_news, &err))
                 entry.outcome = entry.is_news ? OUTCOME_DONE : OUTCOME_GONE;
             else
-                VECTOR_PUSH(ctx->arena, *blockers, blocker_from_kube_error(ctx->arena, id, &err));
+                VECTOR_PUSH(ctx->arena, *blockers,
+                            blocker_from_kube_error(ctx->arena, entry.id, &err));
         }
         if (entry.is_news)
-            release_announce(target, entry.kind, id, entry.verdict);
+            release_announce(target, entry.kind, entry.id, entry.verdict);
         ledger_note_resource(ctx->arena, &attempt->state.ledger, entry);
     }
+}
+
+/* The provider's word that we have begun runs beside the first reads. If it fails, nothing goes. */
+static bool await_status(const struct attempt *attempt, const struct context *ctx,
+                         struct blockers *blockers)
+{
+    struct error err;
+    if (source_await_status(&attempt->cluster->source, &err))
+        return true;
+    VECTOR_PUSH(ctx->arena, *blockers, blocker_from_kube_error(ctx->arena, NULL, &err));
+    return false;
 }
 
 static void end(struct attempt *attempt, const struct context *ctx)
@@ -97,7 +120,7 @@ static struct blockers run_release(struct attempt *attempt, const struct context
 {
     attempt->state.phase = PHASE_RELEASING;
     struct blockers blockers = release_metal(attempt, ctx);
-    if (blockers.count == 0)
+    if (await_status(attempt, ctx, &blockers) && blockers.count == 0)
         delete_webhooks(attempt, ctx, &blockers);
     return blockers;
 }
@@ -123,12 +146,24 @@ static struct blockers check_cluster_is_going(const struct attempt *attempt,
                : (struct blockers){0};
 }
 
+/* Then its first write follows a checkpoint, or the whole release. */
+static bool begins_with_release(const struct attempt *attempt)
+{
+    const struct cluster *cluster = attempt->cluster;
+    return cluster->target.mode == MODE_DELETE && attempt->state.steps_are_frozen &&
+           attempt->state.steps.count == 0 &&
+           !kube_has_annotation(cluster->source.object, RELOAD_ANNOTATION);
+}
+
 static struct blockers run_phases(struct attempt *attempt, const struct context *ctx)
 {
     struct record_status *state = &attempt->state;
+    struct blockers blockers = {0};
+    if (!begins_with_release(attempt) && !await_status(attempt, ctx, &blockers))
+        return blockers;
     if (attempt->cluster->target.mode == MODE_FORCE_DELETE)
         return run_forced(attempt, ctx);
-    struct blockers blockers = steps_reload(attempt, ctx);
+    blockers = steps_reload(attempt, ctx);
     if (blockers.count == 0)
         blockers = steps_freeze(ctx, attempt->actuator->kube, attempt->cluster, state);
     if (blockers.count == 0)
@@ -163,7 +198,8 @@ static bool save_checkpoint(struct checkpoint *checkpoint, const struct context 
 {
     const struct attempt *attempt = CONTAINER_OF(checkpoint, struct attempt, checkpoint);
     struct store *store = attempt->store;
-    return store_save(store, ctx, &attempt->state, err) &&
+    return source_await_status(&attempt->cluster->source, err) &&
+           store_save(store, ctx, &attempt->state, err) &&
            (!store_has_new_skips(store) ||
             FAIL(err, ERROR_CANCELLED, "an operator has skipped something meanwhile"));
 }
@@ -197,6 +233,7 @@ static bool begin(struct attempt *attempt, const struct context *ctx)
         return true;
     VECTOR_PUSH(ctx->arena, attempt->state.blockers,
                 blocker_from_kube_error(ctx->arena, NULL, &err));
+    await_status(attempt, ctx, &attempt->state.blockers);
     return false;
 }
 

@@ -14,12 +14,16 @@ struct kube_request {
     const struct kube_resource *resource; /* NULL for discovery */
     const char *accept;                   /* NULL: plain JSON */
     const char *content_type;
-    const char *path;         /* with its query */
-    struct http_request http; /* without URL, headers and route */
+    const char *path;                /* with its query */
+    struct http_request http;        /* without URL, headers and route */
+    struct http_exchange *first_try; /* from kube_request_start(); may be NULL */
 };
 
 #define KUBE_ACCEPT_METADATA(kind) "application/json;as=" kind ";g=meta.k8s.io;v=v1"
 
+/* Sends the first try without waiting for it. If it cannot, kube_request_send() will say why. */
+void kube_request_start(const struct context *ctx, struct kube_client *client,
+                        struct kube_request *request);
 /* Succeeds on 2xx: with the whole reply or, if the request streams, with its start. On failure
  * *exchange is the last one made, or NULL.
  *

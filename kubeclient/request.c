@@ -117,10 +117,9 @@ static bool authorize(const struct context *ctx, struct kube_client *client,
     return false;
 }
 
-/* Succeeds with any status. */
-static bool send_once(const struct context *ctx, struct kube_client *client,
-                      const struct kube_request *request, struct http_exchange **exchange,
-                      struct error *err)
+static bool start(const struct context *ctx, struct kube_client *client,
+                  const struct kube_request *request, struct http_exchange **exchange,
+                  struct error *err)
 {
     struct arena *arena = ctx->arena;
     struct http_request http = request->http;
@@ -132,12 +131,25 @@ static bool send_once(const struct context *ctx, struct kube_client *client,
                     text_format(arena, "Content-Type: %s", request->content_type));
     if (!authorize(ctx, client, &http, err))
         return false;
+    *exchange = http_start(ctx, &http);
+    return true;
+}
 
-    struct http_exchange *started = http_start(ctx, &http);
-    *exchange = started;
-    if (http.streams)
+void kube_request_start(const struct context *ctx, struct kube_client *client,
+                        struct kube_request *request)
+{
+    struct error met_again;
+    (void)start(ctx, client, request, &request->first_try, &met_again);
+}
+
+/* Succeeds with any status. */
+static bool await_answer(const struct context *ctx, struct kube_client *client,
+                         struct http_exchange *started, struct error *err)
+{
+    const bool streams = started->request.streams;
+    if (streams)
         wait_for_status(ctx, started);
-    bool is_stream = http.streams && is_success(started->status);
+    bool is_stream = streams && is_success(started->status);
     while (!is_stream && !started->finished)
         http_wait(ctx, started);
     count_request(ctx, client, started);
@@ -161,7 +173,11 @@ static bool send_with_retries(const struct context *ctx, struct kube_client *cli
 {
     bool renewed = false;
     millis paused = 0;
-    while (send_once(ctx, client, request, exchange, err)) {
+    *exchange = request->first_try;
+    for (bool is_sent = *exchange != NULL;
+         (is_sent || start(ctx, client, request, exchange, err)) &&
+         await_answer(ctx, client, *exchange, err);
+         is_sent = false) {
         if ((*exchange)->status == 401 && !renewed && kube_client_forget_credentials(client)) {
             renewed = true;
             continue;

@@ -10,6 +10,14 @@ struct operation {
     const json *body;
 };
 
+struct kube_call {
+    struct context ctx;
+    struct kube_client *client;
+    struct kube_request request;
+    struct strings *warnings;
+    struct error invalid; /* why it cannot be sent, if so */
+};
+
 struct write_intent kube_intent(struct arena *arena, const char *verb, struct kube_ref ref)
 {
     const char *kind = ref.resource->kind;
@@ -64,55 +72,88 @@ static bool read_reply(struct arena *arena, const struct http_exchange *exchange
     return true;
 }
 
-static bool perform(const struct context *caller, struct kube_client *client, struct kube_ref ref,
-                    struct operation operation, const json **object, struct error *err)
+static struct kube_call *start(const struct context *ctx, struct kube_client *client,
+                               struct kube_ref ref, struct operation operation)
 {
-    SCOPED_CONTEXT(ctx, caller);
+    struct arena *arena = ctx->arena;
     bool changes = operation.method != HTTP_GET;
     if (operation.method == HTTP_POST)
         ref.name = text_or(json_string(operation.body, "metadata.name"),
                            json_string(operation.body, "metadata.generateName"));
-    struct kube_request request = {
+    struct kube_call *call = ARENA_NEW(arena, struct kube_call);
+    struct kube_request *request = &call->request;
+    *call = (struct kube_call){.ctx = *ctx, .client = client, .warnings = ref.warnings};
+    *request = (struct kube_request){
         .resource = ref.resource,
         .accept = ref.metadata_only ? KUBE_ACCEPT_METADATA("PartialObjectMetadata") : NULL,
         .content_type = operation.content_type,
         .http = {.method = operation.method,
-                 .body = operation.body != NULL ? json_print(ctx.arena, operation.body) : NULL,
+                 .body = operation.body != NULL ? json_print(arena, operation.body) : NULL,
                  .writes = changes && !ref.dry_run,
-                 .intent = kube_intent(ctx.arena, operation.verb, ref),
-                 .description = kube_describe(ctx.arena, operation.verb, ref)},
+                 .intent = kube_intent(arena, operation.verb, ref),
+                 .description = kube_describe(arena, operation.verb, ref)},
     };
-    if (!object_path(ctx.arena, operation.method, ref, &request.path, err))
-        return WRAP(err, "%s", request.http.description);
+    if (!object_path(arena, operation.method, ref, &request->path, &call->invalid))
+        return call;
     if (ref.strict)
-        request.path = kube_path_with(ctx.arena, request.path, "fieldValidation", "Strict");
+        request->path = kube_path_with(arena, request->path, "fieldValidation", "Strict");
     if (changes && ref.dry_run)
-        request.path = kube_path_with(ctx.arena, request.path, "dryRun", "All");
+        request->path = kube_path_with(arena, request->path, "dryRun", "All");
     if (changes && ref.warnings != NULL)
-        request.path = kube_path_with(ctx.arena, request.path, "fieldValidation", "Warn");
+        request->path = kube_path_with(arena, request->path, "fieldValidation", "Warn");
+    kube_request_start(ctx, client, request);
+    return call;
+}
 
+static bool finish(const struct kube_call *call, struct arena *results, const json **object,
+                   struct error *err)
+{
+    const char *description = call->request.http.description;
     struct http_exchange *exchange;
-    if (!kube_request_send(&ctx, client, &request, &exchange, err) ||
-        !read_reply(object != NULL ? caller->arena : ctx.arena, exchange, object, err))
-        return WRAP(err, "%s", request.http.description);
-    if (ref.warnings != NULL)
+    if (call->invalid.kind != ERROR_NONE) {
+        *err = call->invalid;
+        return WRAP(err, "%s", description);
+    }
+    if (!kube_request_send(&call->ctx, call->client, &call->request, &exchange, err) ||
+        !read_reply(object != NULL ? results : call->ctx.arena, exchange, object, err))
+        return WRAP(err, "%s", description);
+    if (call->warnings != NULL)
         FOR_EACH (header, exchange->warnings)
-            strings_add(caller->arena, ref.warnings, kube_warning_text(caller->arena, *header));
+            strings_add(results, call->warnings, kube_warning_text(results, *header));
     return true;
+}
+
+bool kube_finish(struct kube_call *call, const json **object, struct error *err)
+{
+    return finish(call, call->ctx.arena, object, err);
+}
+
+static bool perform(const struct context *caller, struct kube_client *client, struct kube_ref ref,
+                    struct operation operation, const json **object, struct error *err)
+{
+    SCOPED_CONTEXT(ctx, caller);
+    return finish(start(&ctx, client, ref, operation), caller->arena, object, err);
+}
+
+static const struct operation get = {.verb = "get", .method = HTTP_GET};
+
+struct kube_call *kube_start_get(const struct context *ctx, struct kube_client *client,
+                                 struct kube_ref ref)
+{
+    return start(ctx, client, ref, get);
 }
 
 bool kube_get(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
               const json **object, struct error *err)
 {
-    return perform(ctx, client, ref, (struct operation){.verb = "get", .method = HTTP_GET}, object,
-                   err);
+    return perform(ctx, client, ref, get, object, err);
 }
 
-bool kube_find(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
-               const json **object, struct error *err)
+static bool find(const struct kube_call *call, struct arena *results, const json **object,
+                 struct error *err)
 {
     struct error failure = {0};
-    if (kube_get(ctx, client, ref, object, &failure))
+    if (finish(call, results, object, &failure))
         return true;
     if (failure.kind != ERROR_NOT_FOUND) {
         *err = failure;
@@ -123,6 +164,18 @@ bool kube_find(const struct context *ctx, struct kube_client *client, struct kub
     return true;
 }
 
+bool kube_finish_find(struct kube_call *call, const json **object, struct error *err)
+{
+    return find(call, call->ctx.arena, object, err);
+}
+
+bool kube_find(const struct context *caller, struct kube_client *client, struct kube_ref ref,
+               const json **object, struct error *err)
+{
+    SCOPED_CONTEXT(ctx, caller);
+    return find(start(&ctx, client, ref, get), caller->arena, object, err);
+}
+
 bool kube_create(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
                  const json *body, const json **object, struct error *err)
 {
@@ -130,11 +183,21 @@ bool kube_create(const struct context *ctx, struct kube_client *client, struct k
     return perform(ctx, client, ref, create, object, err);
 }
 
+static struct operation merging(const json *patch)
+{
+    return (struct operation){"patch", HTTP_PATCH, "application/merge-patch+json", patch};
+}
+
+struct kube_call *kube_start_merge_patch(const struct context *ctx, struct kube_client *client,
+                                         struct kube_ref ref, const json *patch)
+{
+    return start(ctx, client, ref, merging(patch));
+}
+
 bool kube_merge_patch(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
                       const json *patch, const json **object, struct error *err)
 {
-    struct operation merge = {"patch", HTTP_PATCH, "application/merge-patch+json", patch};
-    return perform(ctx, client, ref, merge, object, err);
+    return perform(ctx, client, ref, merging(patch), object, err);
 }
 
 bool kube_json_patch(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
@@ -144,8 +207,8 @@ bool kube_json_patch(const struct context *ctx, struct kube_client *client, stru
     return perform(ctx, client, ref, patch, object, err);
 }
 
-bool kube_delete(const struct context *ctx, struct kube_client *client, struct kube_ref ref,
-                 struct kube_delete_options options, struct error *err)
+struct kube_call *kube_start_delete(const struct context *ctx, struct kube_client *client,
+                                    struct kube_ref ref, struct kube_delete_options options)
 {
     SCOPED_ARENA(arena);
     json *body = json_new_object(arena);
@@ -160,5 +223,12 @@ bool kube_delete(const struct context *ctx, struct kube_client *client, struct k
         json_set_strings(body, "dryRun", STRINGS("All"));
     ref.metadata_only = options.lingers;
     struct operation removal = {"delete", HTTP_DELETE, "application/json", body};
-    return perform(ctx, client, ref, removal, NULL, err);
+    return start(ctx, client, ref, removal);
+}
+
+bool kube_delete(const struct context *caller, struct kube_client *client, struct kube_ref ref,
+                 struct kube_delete_options options, struct error *err)
+{
+    SCOPED_CONTEXT(ctx, caller);
+    return kube_finish(kube_start_delete(&ctx, client, ref, options), NULL, err);
 }

@@ -58,3 +58,15 @@ MUST_CHECK bool kube_json_patch(const struct context *ctx, struct kube_client *c
 MUST_CHECK bool kube_delete(const struct context *ctx, struct kube_client *client,
                             struct kube_ref ref, struct kube_delete_options options,
                             struct error *err);
+
+/* The same in two halves, so that a request runs while the thread waits for others. A call lives in
+ * the context's arena, whose end aborts it, and is finished at most once. */
+struct kube_call *kube_start_get(const struct context *ctx, struct kube_client *client,
+                                 struct kube_ref ref);
+struct kube_call *kube_start_merge_patch(const struct context *ctx, struct kube_client *client,
+                                         struct kube_ref ref, const json *patch);
+struct kube_call *kube_start_delete(const struct context *ctx, struct kube_client *client,
+                                    struct kube_ref ref, struct kube_delete_options options);
+MUST_CHECK bool kube_finish(struct kube_call *call, const json **object, struct error *err);
+/* Of a get, as kube_find(). */
+MUST_CHECK bool kube_finish_find(struct kube_call *call, const json **object, struct error *err);

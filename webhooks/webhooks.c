@@ -19,12 +19,18 @@ char *webhook_id(struct arena *arena, const struct kube_resource *kind, const ch
     return text_format(arena, "%s/%s", kind->kind, webhook_ref(arena, kind, namespace).name);
 }
 
-bool webhook_delete(const struct context *ctx, struct kube_client *kube,
-                    const struct kube_resource *kind, const char *namespace, bool *existed,
-                    struct error *err)
+struct kube_call *webhook_start_delete(const struct context *ctx, struct kube_client *kube,
+                                       const struct kube_resource *kind, const char *namespace)
 {
-    *existed = kube_delete(ctx, kube, webhook_ref(ctx->arena, kind, namespace),
-                           (struct kube_delete_options){0}, err);
+    return kube_start_delete(ctx, kube, webhook_ref(ctx->arena, kind, namespace),
+                             (struct kube_delete_options){0});
+}
+
+bool webhook_finish_delete(const struct context *ctx, struct kube_client *kube,
+                           struct kube_call *call, const struct kube_resource *kind,
+                           const char *namespace, bool *existed, struct error *err)
+{
+    *existed = kube_finish(call, NULL, err);
     if (*existed || err->kind == ERROR_NOT_FOUND)
         return true;
     /* A gate that permits only what a plan listed knows nothing of one that is absent. */

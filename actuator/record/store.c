@@ -145,6 +145,31 @@ static struct record_status start_over(const struct record *record, const struct
     };
 }
 
+struct kube_call *store_read_ahead(const struct context *ctx, struct kube_client *kube,
+                                   const json *object)
+{
+    const struct source_ref source = {
+        .namespace = kube_namespace(object), .name = kube_name(object), .uid = kube_uid(object)};
+    return kube_start_get(ctx, kube,
+                          KUBE_REF(&teardown_records, NULL, record_name(ctx->arena, &source)));
+}
+
+bool source_await_status(struct source *source, struct error *err)
+{
+    struct kube_call *call = source->status_write;
+    const json *answer = NULL;
+    source->status_write = NULL;
+    if (call == NULL)
+        return true;
+    if (!kube_finish(call, &answer, err))
+        return false;
+    if (!text_equal(kube_uid(answer), kube_uid(source->object)))
+        return FAIL(err, ERROR_CONFLICT, "the %s was replaced by one of the same name",
+                    source->resource->kind);
+    source->object = answer;
+    return true;
+}
+
 bool store_open(const struct context *ctx, struct kube_client *kube, struct source *source,
                 struct target *target, struct record_status *state, struct store **store,
                 struct error *err)
@@ -152,7 +177,10 @@ bool store_open(const struct context *ctx, struct kube_client *kube, struct sour
     const struct kube_ref ref =
         KUBE_REF(&teardown_records, NULL, record_name(ctx->arena, &target->source));
     const json *stored = NULL;
-    if (!kube_find(ctx, kube, ref, &stored, err))
+    struct kube_call *ahead = source->record_read;
+    source->record_read = NULL;
+    if (!(ahead != NULL ? kube_finish_find(ahead, &stored, err)
+                        : kube_find(ctx, kube, ref, &stored, err)))
         return false;
     if (stored == NULL) {
         load_annotation(ctx->arena, source->object, state);

@@ -18,7 +18,17 @@ struct source {
     int64_t generation; /* of the object that the attempt started from */
     millis deleted_at;  /* 0 unless it is deleting */
     const char *finalizer;
+
+    /* Requests that are under way; each may be NULL. */
+    struct kube_call *record_read;  /* for the next store_open() */
+    struct kube_call *status_write; /* for source_await_status() */
 };
+
+/* Starts the read that store_open() would make for this source object. */
+struct kube_call *store_read_ahead(const struct context *ctx, struct kube_client *kube,
+                                   const json *object);
+/* Takes the answer to the status write, if one is under way. Nothing may be written before. */
+MUST_CHECK bool source_await_status(struct source *source, struct error *err);
 
 struct store;
 

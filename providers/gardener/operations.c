@@ -117,9 +117,10 @@ bool operations_publish(struct provider *provider, const struct context *ctx,
     const struct last_operation last = work.resolved->infrastructure.last;
     switch (milestone) {
     case MILESTONE_BEGUN: /* on a retry the deletion's own last error stays in view */
-        return (last.type == OPERATION_DELETE &&
-                (last.state == STATE_ERROR || text_is_empty(cluster->last_error))) ||
-               operation_processing(ctx, kube, cluster, OPERATION_DELETE, err);
+        if (last.type != OPERATION_DELETE ||
+            (last.state != STATE_ERROR && !text_is_empty(cluster->last_error)))
+            operation_start_processing(ctx, kube, cluster, OPERATION_DELETE);
+        return true;
     case MILESTONE_WAITING:
         return operation_waiting(ctx, kube, cluster, blockers, err);
     case MILESTONE_BLOCKED:

@@ -9,9 +9,10 @@ static void obstruct(const struct context *ctx, struct cluster *cluster, enum ca
                 blocker_from_error(ctx->arena, cause, resource, err));
 }
 
-/* NULL, with a blocker, unless the object could be read. */
+/* NULL, with a blocker, unless the object could be read. `ahead` may be NULL. */
 static const json *fetch(const struct context *ctx, struct kube_client *kube,
-                         struct cluster *cluster, struct kube_ref ref, enum cause if_missing)
+                         struct cluster *cluster, struct kube_ref ref, struct kube_call *ahead,
+                         enum cause if_missing)
 {
     const char *label =
         ref.resource->namespaced
@@ -19,7 +20,8 @@ static const json *fetch(const struct context *ctx, struct kube_client *kube,
             : text_format(ctx->arena, "%s %s", ref.resource->kind, ref.name);
     const json *object = NULL;
     struct error err;
-    if (!kube_find(ctx, kube, ref, &object, &err)) {
+    if (!(ahead != NULL ? kube_finish_find(ahead, &object, &err)
+                        : kube_find(ctx, kube, ref, &object, &err))) {
         VECTOR_PUSH(ctx->arena, cluster->blockers,
                     blocker_from_kube_error(ctx->arena, label, &err));
         return NULL;
@@ -74,6 +76,28 @@ static void note_force(struct arena *arena, struct shoot_infrastructure *resolve
     cluster->target.mode = cluster->force_reason != NULL ? MODE_FORCE_DELETE : MODE_DELETE;
 }
 
+static bool read_secret_ref(const json *object, struct kube_ref *ref, struct error *err)
+{
+    *ref = KUBE_REF(
+        &kube_secrets,
+        text_or(json_string(object, "spec.secretRef.namespace"), kube_namespace(object)), NULL);
+    return json_read_string(object, "spec.secretRef.name", JSON_REQUIRED, &ref->name, err);
+}
+
+/* Beside the Cluster, where the object alone suggests a teardown. */
+static struct kube_call *read_secret_ahead(const struct context *ctx, struct kube_client *kube,
+                                           const struct shoot_infrastructure *resolved)
+{
+    const enum decision likely = gardener_decide(&resolved->infrastructure, &(struct shoot){0},
+                                                 (struct reconcile_policy){0});
+    struct kube_ref ref;
+    struct error met_again;
+    return likely == DECIDE_DELETE &&
+                   read_secret_ref(resolved->cluster.source.object, &ref, &met_again)
+               ? kube_start_get(ctx, kube, ref)
+               : NULL;
+}
+
 struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube_client *kube,
                                           const json *object)
 {
@@ -94,8 +118,9 @@ struct shoot_infrastructure resolve_shoot(const struct context *ctx, struct kube
         .webhook_namespace = namespace,
         .deletion_began = resolved.infrastructure.deleted_at,
     };
+    resolved.secret_read = read_secret_ahead(ctx, kube, &resolved);
     const json *cluster_object =
-        fetch(ctx, kube, &resolved.cluster, KUBE_REF(&gardener_clusters, NULL, namespace),
+        fetch(ctx, kube, &resolved.cluster, KUBE_REF(&gardener_clusters, NULL, namespace), NULL,
               CAUSE_MISSING_CLUSTER);
     struct error err;
     if (cluster_object != NULL && !shoot_read(cluster_object, &resolved.shoot, &err)) {
@@ -201,20 +226,15 @@ static bool decode_credentials(struct arena *arena, const json *secret, struct m
 }
 
 static void read_credentials(const struct context *ctx, struct kube_client *kube,
-                             struct cluster *cluster)
+                             struct cluster *cluster, struct kube_call *ahead)
 {
-    struct kube_ref ref =
-        KUBE_REF(&kube_secrets,
-                 text_or(json_string(cluster->source.object, "spec.secretRef.namespace"),
-                         kube_namespace(cluster->source.object)),
-                 NULL);
+    struct kube_ref ref;
     struct error err;
-    if (!json_read_string(cluster->source.object, "spec.secretRef.name", JSON_REQUIRED, &ref.name,
-                          &err)) {
+    if (!read_secret_ref(cluster->source.object, &ref, &err)) {
         obstruct(ctx, cluster, CAUSE_INVALID_CONFIG, NULL, &err);
         return;
     }
-    const json *secret = fetch(ctx, kube, cluster, ref, CAUSE_MISSING_CREDENTIALS);
+    const json *secret = fetch(ctx, kube, cluster, ref, ahead, CAUSE_MISSING_CREDENTIALS);
     cluster->access.endpoint = cluster->target.endpoint;
     if (secret != NULL && !decode_credentials(ctx->arena, secret, &cluster->access, &err)) {
         const char *label = text_format(ctx->arena, "Secret %s/%s", ref.namespace, ref.name);
@@ -266,7 +286,7 @@ void resolve_target(const struct context *ctx, struct kube_client *kube,
                  err.kind == ERROR_NOT_FOUND ? CAUSE_UNKNOWN_PARTITION : CAUSE_INVALID_CONFIG,
                  target->partition_id, &err);
     } else {
-        read_credentials(ctx, kube, cluster);
+        read_credentials(ctx, kube, cluster, resolved->secret_read);
         cluster->lacks_only_credentials = cluster->blockers.count > 0;
     }
 }

@@ -10,8 +10,9 @@ struct shoot_infrastructure {
     struct infrastructure infrastructure;
     struct shoot shoot;
     enum decision decision;
-    bool has_target;            /* resolve_target() has run */
-    const json *cluster_object; /* NULL unless shoot.is_known */
+    bool has_target;               /* resolve_target() has run */
+    struct kube_call *secret_read; /* under way for resolve_target(); may be NULL */
+    const json *cluster_object;    /* NULL unless shoot.is_known */
 };
 
 /* Enough to decide what to do. What goes wrong becomes a blocker of the cluster. */

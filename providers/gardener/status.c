@@ -57,27 +57,35 @@ static json *operation_patch(const struct context *ctx, const struct cluster *cl
     return patch;
 }
 
+static void start_patch(const struct context *ctx, struct kube_client *kube,
+                        struct cluster *cluster, const json *patch)
+{
+    struct kube_ref ref = kube_ref_to(cluster->source.resource, cluster->source.object);
+    ref.subresource = "status";
+    cluster->source.status_write = kube_start_merge_patch(ctx, kube, ref, patch);
+}
+
 static bool send_patch(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,
                        const json *patch, struct error *err)
 {
-    struct kube_ref ref = kube_ref_to(cluster->source.resource, cluster->source.object);
-    const json *answer = NULL;
-    ref.subresource = "status";
-    if (!kube_merge_patch(ctx, kube, ref, patch, &answer, err))
-        return false;
-    if (!text_equal(kube_uid(answer), kube_uid(cluster->source.object)))
-        return FAIL(err, ERROR_CONFLICT, "the Infrastructure was replaced by one of the same name");
-    cluster->source.object = answer;
-    return true;
+    start_patch(ctx, kube, cluster, patch);
+    return source_await_status(&cluster->source, err);
+}
+
+void operation_start_processing(const struct context *ctx, struct kube_client *kube,
+                                struct cluster *cluster, enum operation_type type)
+{
+    const char *description =
+        text_format(ctx->arena, "%s is in progress", operation_type_name(type));
+    start_patch(ctx, kube, cluster,
+                operation_patch(ctx, cluster, type, STATE_PROCESSING, description));
 }
 
 bool operation_processing(const struct context *ctx, struct kube_client *kube,
                           struct cluster *cluster, enum operation_type type, struct error *err)
 {
-    const char *description =
-        text_format(ctx->arena, "%s is in progress", operation_type_name(type));
-    return send_patch(ctx, kube, cluster,
-                      operation_patch(ctx, cluster, type, STATE_PROCESSING, description), err);
+    operation_start_processing(ctx, kube, cluster, type);
+    return source_await_status(&cluster->source, err);
 }
 
 bool operation_waiting(const struct context *ctx, struct kube_client *kube, struct cluster *cluster,

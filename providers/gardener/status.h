@@ -5,6 +5,9 @@
 #include "actuator/cluster.h"
 #include "providers/gardener/objects.h"
 
+/* Leaves the answer to source_await_status(). */
+void operation_start_processing(const struct context *ctx, struct kube_client *kube,
+                                struct cluster *cluster, enum operation_type type);
 MUST_CHECK bool operation_processing(const struct context *ctx, struct kube_client *kube,
                                      struct cluster *cluster, enum operation_type type,
                                      struct error *err);
