@@ -94,6 +94,44 @@ static void end_step(const char *name)
     fake_kube_delete(&kube, KUBE_REF(&deployments, FAKE_NAMESPACE, name), net.now);
 }
 
+/* As Gardener's, it leaves its first write under way. */
+static bool publish_ahead(struct provider *provider, const struct context *ctx,
+                          struct cluster *cluster, enum milestone milestone,
+                          struct blockers blockers, struct error *err)
+{
+    (void)blockers, (void)err;
+    if (milestone == MILESTONE_BEGUN)
+        cluster->source.status_write = kube_start_merge_patch(
+            ctx, provider->actuator->kube, FAKE_REF("a"), json_new_object(ctx->arena));
+    return true;
+}
+
+TEST(nothing_goes_unless_the_status_write_under_way_succeeds)
+{
+    struct provider_type type = *fake.provider.type;
+    type.publish = publish_ahead;
+    fake.provider.type = &type;
+    add_deleted_cluster();
+    refuse(HTTP_PATCH, "/fakes/a");
+    /* Before the steps are frozen, after that, and with nothing left to free. */
+    for (int i = 0; i < 3; i++) {
+        assert_false(reconcile());
+        assert_string_equal(first_cause(), "KubernetesError");
+        assert_int_equal(metal_write_count(), 0);
+        assert_string_not_equal(phase_of("a"), "Done");
+        if (i == 0) {
+            change("{'status':{'failed':true}}");
+            assert_true(reconcile());
+            change("{'status':{'failed':false}}");
+        } else {
+            mock_remove(mock, MOCK_IP, FIRST);
+        }
+    }
+    kube.fault.status = 0;
+    assert_true(reconcile());
+    assert_string_equal(phase_of("a"), "Done");
+}
+
 TEST(a_live_cluster_is_only_read)
 {
     add_cluster("a");
@@ -440,6 +478,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         DRIVER_CASE(a_live_cluster_is_only_read),
+        DRIVER_CASE(nothing_goes_unless_the_status_write_under_way_succeeds),
         DRIVER_CASE(the_phases_come_in_order_and_a_last_look_follows_them),
         DRIVER_CASE(before_our_turn_only_the_pre_delete_steps_run),
         DRIVER_CASE(a_blocked_teardown_says_why_everywhere),
