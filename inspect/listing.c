@@ -179,10 +179,10 @@ static void sort_rows(struct roster rows)
         qsort(rows.items, rows.count, sizeof(struct entry), compare_rows);
 }
 
-static struct roster site_rows(struct site *site)
+static struct roster site_rows(struct site *site, bool with_deleted)
 {
-    const struct roster roster =
-        roster_in_namespace(site->ctx->arena, roster_take(site), site->options.namespace);
+    const struct roster roster = roster_in_namespace(
+        site->ctx->arena, roster_outline(site, with_deleted), site->options.namespace);
     struct listing listing = {.site = site};
     find_rival(&listing, roster);
     listing.has_no_controller = lacks_controller(&listing, roster);
@@ -218,8 +218,8 @@ static struct roster with_shoots(struct arena *arena, struct roster rows,
 }
 
 bool listing_take(const struct context *ctx, const struct site_options *options,
-                  struct kube_client *kube, const struct listed *last, struct listed *listed,
-                  struct error *err)
+                  struct kube_client *kube, bool with_deleted, const struct listed *last,
+                  struct listed *listed, struct error *err)
 {
     struct site *site = NULL;
     struct shoot_reports shoots = {0};
@@ -236,7 +236,7 @@ bool listing_take(const struct context *ctx, const struct site_options *options,
     if ((!is_site && !has_shoots) ||
         (last != NULL && !listing_check_comparable(last->warnings, unread, err)))
         return false;
-    const struct roster rows = is_site ? site_rows(site) : (struct roster){0};
+    const struct roster rows = is_site ? site_rows(site, with_deleted) : (struct roster){0};
     FOR_EACH (warning, site->unread)
         strings_add(ctx->arena, &unread, *warning);
     *listed = (struct listed){has_shoots ? with_shoots(ctx->arena, rows, shoots) : rows, unread};

@@ -12,9 +12,10 @@ struct listed {
 /* All clusters in --namespace, with their headlines: those being deleted or moving, longest first,
  * then the live and then the deleted ones. A garden adds its Shoots on metal-stack. Fails if the
  * cluster can be read neither as a site nor as a garden, or cannot be compared with `last`, which
- * is a watch's previous look or NULL. */
+ * is a watch's previous look or NULL. The deleted ones cost a read of all records, so they may be
+ * missing unless `with_deleted`. */
 MUST_CHECK bool listing_take(const struct context *ctx, const struct site_options *options,
-                             struct kube_client *kube, const struct listed *last,
+                             struct kube_client *kube, bool with_deleted, const struct listed *last,
                              struct listed *listed, struct error *err);
 /* Pure. The rows of `now` that differ from `last`, which is NULL at the first look. Unless
  * `shows_all`, only those being deleted or moving, each once more as it leaves the list. */

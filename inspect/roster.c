@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "inspect/suggest.h"
+#include "kubeclient/names.h"
 #include "kubeclient/object.h"
 
 const char *entry_kind(const struct entry *entry)
@@ -225,34 +226,82 @@ struct roster roster_take(struct site *site)
     return add_records(site, list_clusters(site));
 }
 
-/* An earlier cluster of the same name has its own record, so go by the source object's UID. With
- * that object gone, go by the cluster's id: the cluster itself may live on. */
-static const struct record *record_of(struct site *site, const struct entry *cluster)
+static struct source_ref source_of(const struct entry *cluster)
+{
+    return (struct source_ref){
+        .kind = entry_kind(cluster), .namespace = cluster->namespace, .name = cluster->name};
+}
+
+struct roster roster_outline(struct site *site, bool with_gone)
+{
+    struct arena *arena = site->ctx->arena;
+    const struct roster clusters = list_clusters(site);
+    const bool saw_all_clusters = site->unread.count == 0;
+    struct strings leaving = {0};
+    FOR_EACH (cluster, clusters) {
+        const struct source_ref source = source_of(cluster);
+        if (entry_is_leaving(cluster))
+            VECTOR_PUSH(arena, leaving, record_source_label(arena, &source));
+    }
+    struct records records = {0};
+    struct error err;
+    /* An open record may be all that shows of a cluster that could not be listed. */
+    if (!records_list_of(site->ctx, site->actuator.kube, leaving, with_gone || !saw_all_clusters,
+                         &records, &err))
+        site_note_unread(site, "could not list Teardown records", err.message);
+    return roster_join(arena, clusters, records, saw_all_clusters);
+}
+
+/* An earlier cluster of the same name has its own record, so go by the source object's UID, which
+ * gives the record's name. With that object gone, go by the cluster's id: the cluster itself may
+ * live on. */
+static bool find_record(const struct site *site, const struct entry *cluster,
+                        const struct record **newest, struct error *err)
 {
     const struct context *ctx = site->ctx;
-    const struct kube_resource *resource = cluster->provider->type->resource;
-    const struct source_ref source = {
-        .kind = resource->kind, .namespace = cluster->namespace, .name = cluster->name};
-    struct kube_ref ref = KUBE_REF(resource, cluster->namespace, cluster->name);
+    struct kube_client *kube = site->actuator.kube;
+    struct source_ref source = source_of(cluster);
+    struct kube_ref ref =
+        KUBE_REF(cluster->provider->type->resource, cluster->namespace, cluster->name);
     struct records records = {0};
     const json *object = NULL;
-    const struct record *newest = NULL;
-    struct error err;
     ref.metadata_only = true;
-    if (!records_list(ctx, site->actuator.kube, &source, &records, &err) ||
-        (records.count > 0 && !kube_find(ctx, site->actuator.kube, ref, &object, &err))) {
-        strings_add(ctx->arena, &site->unread, text_copy(ctx->arena, err.message));
-        return NULL;
-    }
+    if (!kube_find(ctx, kube, ref, &object, err))
+        return false;
+    source.uid = kube_uid(object);
+    if (object != NULL ? !records_get(ctx, kube, record_name(ctx->arena, &source), &records, err)
+                       : !records_list(ctx, kube, &source, &records, err))
+        return false;
     FOR_EACH (record, records) {
         const bool fits = object != NULL
-                              ? text_equal(record->target.source.uid, kube_uid(object))
+                              ? text_equal(record->target.source.uid, source.uid)
                               : cluster->standing != STANDING_MOVING &&
                                     strings_contain(cluster->ids, record->target.cluster_id);
-        if (fits && (newest == NULL || record->created > newest->created))
-            newest = record;
+        if (fits && (*newest == NULL || record->created > (*newest)->created))
+            *newest = record;
     }
-    return newest;
+    return true;
+}
+
+static const struct record *record_of(struct site *site, const struct entry *cluster)
+{
+    const struct record *record = NULL;
+    struct error err;
+    if (!find_record(site, cluster, &record, &err))
+        strings_add(site->ctx->arena, &site->unread, text_copy(site->ctx->arena, err.message));
+    return record;
+}
+
+/* With only the record of that name if there is one, or else with all. */
+static struct roster add_records_for(struct site *site, struct roster clusters, const char *name)
+{
+    struct records named = {0};
+    struct error told_by_the_list;
+    if (text_contains(name, ".") && name_is_dns_subdomain(name) &&
+        records_get(site->ctx, site->actuator.kube, name, &named, &told_by_the_list) &&
+        named.count > 0)
+        return roster_join(site->ctx->arena, clusters, named, site->unread.count == 0);
+    return add_records(site, clusters);
 }
 
 static bool find_in_namespace(const struct site *site, struct roster roster, const char *name,
@@ -273,7 +322,7 @@ bool site_find(struct site *site, const char *name, struct entry *found, struct 
         return true;
     }
     if (err->kind != ERROR_NOT_FOUND ||
-        !find_in_namespace(site, add_records(site, here), name, found, err))
+        !find_in_namespace(site, add_records_for(site, here, name), name, found, err))
         return err->kind == ERROR_NOT_FOUND && site->unread.count > 0 &&
                FAIL(err, ERROR_NOT_FOUND, "%s (not everything could be read: %s)", err->message,
                     strings_join(arena, site->unread, "; "));

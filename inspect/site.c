@@ -33,14 +33,17 @@ char *kubectl_command(struct arena *arena, const struct site_options *options, s
     return command_here(arena, options, "kubectl", words);
 }
 
+static bool has_records(const struct site *site)
+{
+    SCOPED_CONTEXT(ctx, site->ctx);
+    const struct kube_query query = {.resource = &teardown_records, .metadata_only = true};
+    return kube_list_next(kube_list(&ctx, site->actuator.kube, query)) != NULL;
+}
+
 static bool load_providers(struct site *site, struct error *err)
 {
-    struct records records = {0};
-    struct error unlisted;
     return registry_load(site->ctx, &site->actuator, &site->unread, err) ||
-           ((err->kind == ERROR_FORBIDDEN || err->kind == ERROR_NOT_FOUND) &&
-            records_list(site->ctx, site->actuator.kube, NULL, &records, &unlisted) &&
-            records.count > 0);
+           ((err->kind == ERROR_FORBIDDEN || err->kind == ERROR_NOT_FOUND) && has_records(site));
 }
 
 bool site_connect(struct arena *arena, const struct site_options *options,

@@ -31,6 +31,12 @@ bool record_is_of_a_cleanup(const struct record *record)
     return text_equal(record->target.source.kind, RECORD_CLEANUP_KIND);
 }
 
+bool record_may_be_collected(const struct record *record)
+{
+    return phase_has_ended(record->state.phase) && !record_is_of_a_cleanup(record) &&
+           status_dismissal(&record->state) == NULL;
+}
+
 struct strings record_restored(struct arena *arena, const struct record *record)
 {
     struct strings addresses = {0};
@@ -379,6 +385,23 @@ struct record record_decode(struct arena *arena, const json *object)
         VECTOR_PUSH(arena, record.state.ledger.resources, resource_decode(arena, entry));
     hide_quoted_secrets(arena, &record.state);
     return record;
+}
+
+struct record record_outline(struct arena *arena, const json *object)
+{
+    const json *spec = json_at(object, "spec"), *status = json_at(object, "status");
+    return (struct record){
+        .name = text_copy(arena, kube_name(object)),
+        .created = time_or_zero(json_string(object, "metadata.creationTimestamp")),
+        .target = {.source = {.kind = copy_of(arena, spec, "source.kind"),
+                              .namespace = copy_of(arena, spec, "source.namespace"),
+                              .name = copy_of(arena, spec, "source.name")},
+                   .cluster_id = copy_of(arena, spec, "clusterID"),
+                   .aliases = json_strings(arena, spec, "aliases"),
+                   .deletion_began = time_or_zero(json_string(spec, "deletionBegan"))},
+        .state = {.phase = phase_from_name(json_string(status, "phase")),
+                  .ended_at = time_or_zero(json_string(status, "endedAt"))},
+    };
 }
 
 json *record_encode(struct arena *arena, const struct target *target,

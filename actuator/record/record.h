@@ -26,12 +26,16 @@ struct record {
 char *record_name(struct arena *arena, const struct source_ref *source);
 /* It says what an operator gave back, and is no evidence that the cluster is gone. */
 bool record_is_of_a_cleanup(const struct record *record);
+/* It has ended, and is neither dismissed nor of a cleanup. */
+bool record_may_be_collected(const struct record *record);
 /* The restored addresses that its skips keep from being untagged. */
 struct strings record_restored(struct arena *arena, const struct record *record);
 char *record_source_label(struct arena *arena, const struct source_ref *source);
 
 /* The result is a copy. */
 struct record record_decode(struct arena *arena, const json *object);
+/* Only its name, source, ids, phase and times. */
+struct record record_outline(struct arena *arena, const json *object);
 json *record_encode(struct arena *arena, const struct target *target,
                     const struct record_status *state);
 

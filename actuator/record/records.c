@@ -1,9 +1,23 @@
 #include "actuator/record/records.h"
 
 #include "actuator/record/skips.h"
+#include "base/map.h"
 #include "kubeclient/object.h"
 
 #define MOST_TRIES 10
+/* More would make a URL that some proxies refuse. */
+#define MOST_SELECTED 200
+
+bool records_get(const struct context *ctx, struct kube_client *kube, const char *name,
+                 struct records *records, struct error *err)
+{
+    const json *object = NULL;
+    if (!kube_find(ctx, kube, KUBE_REF(&teardown_records, NULL, name), &object, err))
+        return false;
+    if (object != NULL)
+        VECTOR_PUSH(ctx->arena, *records, record_decode(ctx->arena, object));
+    return true;
+}
 
 bool records_list(const struct context *ctx, struct kube_client *kube,
                   const struct source_ref *source, struct records *records, struct error *err)
@@ -15,6 +29,43 @@ bool records_list(const struct context *ctx, struct kube_client *kube,
     struct kube_listing *listing = kube_list(ctx, kube, query);
     for (const json *object; (object = kube_list_next(listing)) != NULL;)
         VECTOR_PUSH(ctx->arena, *records, record_decode(ctx->arena, object));
+    return kube_list_finish(listing, err) || err->kind == ERROR_NOT_FOUND;
+}
+
+static bool is_of_any(const struct map *sources, const json *object)
+{
+    SCOPED_ARENA(arena);
+    const json *named = json_at(object, "spec.source");
+    const struct source_ref source = {.kind = json_string(named, "kind"),
+                                      .namespace = json_string(named, "namespace"),
+                                      .name = json_string(named, "name")};
+    return map_get(sources, record_source_label(arena, &source)) != NULL;
+}
+
+static bool is_plainly_done(const json *object)
+{
+    return phase_from_name(json_string(object, "status.phase")) == PHASE_DONE &&
+           text_is_empty(json_string(object, "status.message"));
+}
+
+bool records_list_of(const struct context *ctx, struct kube_client *kube, struct strings sources,
+                     bool with_others, struct records *records, struct error *err)
+{
+    struct kube_query query = {.resource = &teardown_records};
+    if (!with_others && sources.count == 0)
+        return true;
+    if (!with_others && sources.count <= MOST_SELECTED)
+        query.label_selector = text_format(ctx->arena, RECORD_SOURCE_LABEL " in (%s)",
+                                           strings_join(ctx->arena, sources, ","));
+    CLEANUP(map_done) struct map wanted = {0};
+    FOR_EACH (source, sources)
+        map_put(&wanted, *source, &wanted);
+    struct kube_listing *listing = kube_list(ctx, kube, query);
+    for (const json *object; (object = kube_list_next(listing)) != NULL;)
+        if (is_of_any(&wanted, object) || (with_others && !is_plainly_done(object)))
+            VECTOR_PUSH(ctx->arena, *records, record_decode(ctx->arena, object));
+        else if (with_others)
+            VECTOR_PUSH(ctx->arena, *records, record_outline(ctx->arena, object));
     return kube_list_finish(listing, err) || err->kind == ERROR_NOT_FOUND;
 }
 

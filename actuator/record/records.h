@@ -8,11 +8,26 @@ struct records {
     VECTOR_OF(struct record);
 };
 
+/* Knows the names of some records without asking the API server. Safe from any thread. */
+struct record_names {
+    /* Of one source kind, namespace and name. It may miss any, and name one that has gone. */
+    struct strings (*find)(const struct record_names *names, struct arena *arena,
+                           const struct source_ref *source);
+};
+
+/* Appends the record of that name, if there is one. */
+MUST_CHECK bool records_get(const struct context *ctx, struct kube_client *kube, const char *name,
+                            struct records *records, struct error *err);
 /* All of them, or those of one source kind, namespace and name. None if the CRD is not installed.
- */
+ * Either way the API server goes through all records, so prefer records_get(). */
 MUST_CHECK bool records_list(const struct context *ctx, struct kube_client *kube,
                              const struct source_ref *source, struct records *records,
                              struct error *err);
+/* Those of `sources`, which are values of RECORD_SOURCE_LABEL. `with_others` adds the rest, but of
+ * a Done one only its name, source, ids, phase and times. */
+MUST_CHECK bool records_list_of(const struct context *ctx, struct kube_client *kube,
+                                struct strings sources, bool with_others, struct records *records,
+                                struct error *err);
 /* Writes the record's state. ERROR_CONFLICT if the record has changed since it was read. */
 MUST_CHECK bool record_update(const struct context *ctx, struct kube_client *kube,
                               struct record *record, struct error *err);

@@ -59,26 +59,34 @@ static void add_row(struct rows_table to, const struct context *ctx, const struc
                               record != NULL ? record->name : "", entry->headline.message)));
 }
 
+static bool is_table(const struct invocation *invocation)
+{
+    return invocation->output == OUTPUT_TEXT || invocation->output == OUTPUT_WIDE;
+}
+
 static bool list_once(const struct invocation *invocation, struct error *err)
 {
     struct arena *arena = invocation->ctx.arena;
     struct kube_client *kube = NULL;
     struct listed all;
     if (!site_connect(arena, &invocation->site, &kube, err) ||
-        !listing_take(&invocation->ctx, &invocation->site, kube, NULL, &all, err))
+        !listing_take(&invocation->ctx, &invocation->site, kube, invocation->all, NULL, &all, err))
         return false;
     const struct roster rows = listing_changes(arena, NULL, all.rows, invocation->all);
     const struct rows_table table = new_table(invocation, rows);
     json *document = json_new_object(arena), *items = json_ensure_array(document, "items");
     FOR_EACH (row, rows) {
-        add_row(table, &invocation->ctx, row);
-        json_append_copy(items, listed_encode(arena, row));
+        SCOPED_ARENA(scratch);
+        if (is_table(invocation))
+            add_row(table, &invocation->ctx, row);
+        else
+            json_append_copy(items, listed_encode(scratch, row));
     }
     json_set_strings(document, "warnings", all.warnings);
     print_warnings(all.warnings);
     if (print_structured(invocation->output, document))
         return true;
-    if (json_count(items) > 0)
+    if (rows.count > 0)
         table_print(table.table, stdout);
     else
         print_line(stderr, COLOUR_NONE, "No clusters %s.",
@@ -108,7 +116,7 @@ static void print_changes(const struct invocation *invocation, struct rows_table
         if (!print_structured(invocation->output, listed_encode(ctx.arena, row)))
             add_row(table, &ctx, row);
     }
-    if (invocation->output == OUTPUT_TEXT || invocation->output == OUTPUT_WIDE)
+    if (is_table(invocation))
         table_flush(table.table, stdout);
 }
 
@@ -116,8 +124,8 @@ static bool take_look(const struct invocation *invocation, struct kube_client *k
                       const struct screen *last, struct screen *look, struct error *err)
 {
     const struct context ctx = context_with_arena(&invocation->ctx, look->arena);
-    if (!listing_take(&ctx, &invocation->site, kube, last->arena != NULL ? &last->listed : NULL,
-                      &look->listed, err))
+    if (!listing_take(&ctx, &invocation->site, kube, true,
+                      last->arena != NULL ? &last->listed : NULL, &look->listed, err))
         return false;
     return !context_is_cancelled(&invocation->ctx) || FAIL(err, ERROR_CANCELLED, "interrupted");
 }
