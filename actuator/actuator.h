@@ -17,6 +17,7 @@ struct actuator {
     struct waits *waits;
     struct standstills *standstills; /* NULL: every attempt is a full one */
     struct providers providers;
+    const struct record_names *record_names; /* may be NULL */
     /* From METAL_API_*; no endpoint if there are none. They go to that endpoint and nowhere else.
      */
     struct metal_access own_access;

@@ -103,25 +103,24 @@ bool teardown_close_if_stripped(struct provider *provider, const struct context 
     return true;
 }
 
-/* The lack of a record proves nothing: another controller keeps none, and ours expire. */
-static bool record_if_stripped(const struct drive *drive, struct records earlier, struct error *err)
+static bool is_on_record(struct records records, const struct target *target)
 {
-    const struct context *ctx = drive->ctx;
-    const struct provider_type *type = drive->provider->type;
-    struct cluster *cluster = NULL;
-    if (type->read_remains != NULL &&
-        !type->read_remains(drive->provider, ctx, drive->key, &cluster, err))
-        return false;
-    if (cluster == NULL)
-        return true;
-    const struct target *target = &cluster->target;
-    cluster->target.skips = skips_of_lost_record(ctx->arena, cluster->source.object, "");
-    FOR_EACH (record, earlier)
+    FOR_EACH (record, records)
         if (text_equal(record->target.source.uid, target->source.uid) ||
             (record->state.ended_at >= target->deletion_began &&
              text_equal(text_or(record->target.cluster_id, target->cluster_id),
                         target->cluster_id)))
             return true;
+    return false;
+}
+
+/* The lack of a record proves nothing: another controller keeps none, and ours expire. */
+static bool record_if_stripped(const struct drive *drive, struct cluster *cluster,
+                               struct error *err)
+{
+    const struct context *ctx = drive->ctx;
+    const struct target *target = &cluster->target;
+    cluster->target.skips = skips_of_lost_record(ctx->arena, cluster->source.object, "");
     struct record_status state = {.phase = PHASE_ABANDONED,
                                   .message =
                                       "someone else removed the finalizer before the first attempt",
@@ -154,19 +153,54 @@ static bool record_if_stripped(const struct drive *drive, struct records earlier
     return true;
 }
 
-static bool close_stripped_records(const struct drive *drive, struct error *err)
+static bool close_if_stripped(const struct drive *drive, struct records records, struct error *err)
 {
-    const struct kube_resource *resource = drive->provider->type->resource;
-    const struct kube_ref ref = kube_ref_from_key(drive->ctx->arena, resource, drive->key);
-    const struct source_ref source = {
-        .kind = resource->kind, .namespace = ref.namespace, .name = ref.name};
-    struct records records = {0};
-    if (!records_list(drive->ctx, drive->actuator->kube, &source, &records, err))
-        return false;
     FOR_EACH (record, records)
         if (!teardown_close_if_stripped(drive->provider, drive->ctx, record, err))
             return false;
-    return record_if_stripped(drive, records, err);
+    return true;
+}
+
+/* Those whose names can be known. The janitor closes any that this misses. */
+static bool get_known_records(const struct drive *drive, const struct source_ref *source,
+                              struct records *records, struct error *err)
+{
+    const struct context *ctx = drive->ctx;
+    const struct record_names *known = drive->actuator->record_names;
+    struct strings names =
+        known != NULL ? known->find(known, ctx->arena, source) : (struct strings){0};
+    if (drive->cluster != NULL)
+        strings_add(ctx->arena, &names, record_name(ctx->arena, &drive->cluster->target.source));
+    FOR_EACH (name, names)
+        if (!records_get(ctx, drive->actuator->kube, *name, records, err))
+            return false;
+    return true;
+}
+
+static bool close_stripped_records(const struct drive *drive, struct error *err)
+{
+    const struct context *ctx = drive->ctx;
+    const struct provider_type *type = drive->provider->type;
+    const struct kube_ref ref = kube_ref_from_key(ctx->arena, type->resource, drive->key);
+    const struct source_ref source = {
+        .kind = type->resource->kind, .namespace = ref.namespace, .name = ref.name};
+    struct records known = {0}, all = {0};
+    struct cluster *remains = NULL;
+    if (!get_known_records(drive, &source, &known, err))
+        return false;
+    const bool lists = known.count == 0;
+    if ((lists && !records_list(ctx, drive->actuator->kube, &source, &known, err)) ||
+        !close_if_stripped(drive, known, err) ||
+        (type->read_remains != NULL &&
+         !type->read_remains(drive->provider, ctx, drive->key, &remains, err)))
+        return false;
+    if (remains == NULL || is_on_record(known, &remains->target))
+        return true;
+    /* Only a list shows that there is no record. */
+    if (!lists && (!records_list(ctx, drive->actuator->kube, &source, &all, err) ||
+                   !close_if_stripped(drive, all, err)))
+        return false;
+    return is_on_record(all, &remains->target) || record_if_stripped(drive, remains, err);
 }
 
 static bool publish(const struct drive *drive, enum milestone milestone, struct blockers blockers,

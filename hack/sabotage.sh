@@ -84,8 +84,11 @@ sabotage "a stripped record is closed" collector/janitor.c 'provider == NULL ||'
 sabotage "an unsynced cache is not trusted" actuator/provider.c 'users, err))' 'users, err) * 0)'
 collector=collector/leftovers/leftovers.c
 sabotage "clusterMayLive is heeded" actuator/record/record.c 'json_is_true(status, "clusterMayLive")' false
-sabotage "the collector heeds a live id" $collector 'FOR_EACH (entry, here)' 'while (false) FOR_EACH (entry, here)'
-sabotage "the collector heeds every skip" $collector 'note_skips(pass, &record);' ''
+sabotage "the collector heeds a live id" $collector 'make_target(pass, &ctx, here,' \
+    'make_target(pass, &ctx, (struct roster){0},'
+sabotage "the collector heeds every skip" $collector 'VECTOR_PUSH(arena, pass->skips, *skip);' ''
+sabotage "the collector lists skips before it writes" collector/leftovers/revisit.c \
+    '!revisit->has_fresh_skips' false
 
 if ((missed > 0)); then
     echo "the simulation missed $missed broken rule(s)" >&2

@@ -23,7 +23,9 @@ static struct metric has_credentials = {
 static bool pass(struct ticker_job *job, const struct context *ctx, struct error *err)
 {
     (void)err;
-    leftovers_pass(&CONTAINER_OF(job, struct collector, job)->leftovers, ctx);
+    struct leftovers *leftovers = &CONTAINER_OF(job, struct collector, job)->leftovers;
+    notes_await(leftovers->watch, ctx);
+    leftovers_pass(leftovers, ctx);
     return true;
 }
 
@@ -59,6 +61,8 @@ bool collector_wire(struct wiring *wiring, struct error *err)
                        .without_webhooks = without_webhooks},
         .leftovers = {.actuator = wiring->actuator,
                       .passive = registry_create_all(arena, wiring->actuator),
+                      .watch = wiring->records,
+                      .rests = rests_new(arena, options->collect_interval),
                       .window = options->collect_window,
                       .interval = options->collect_interval,
                       .most_writes = (size_t)options->collect_max_writes},

@@ -3,6 +3,7 @@
 
 #include "actuator/provider.h"
 #include "cmd/metal-teardown/options.h"
+#include "controller/informer.h"
 #include "controller/leader.h"
 
 /* What a constructor may use and add to. No thread runs yet. */
@@ -12,14 +13,15 @@ struct wiring {
     const char *namespace; /* our own */
     struct actuator *actuator;
     struct write_gate *lease; /* asks only whether we lead; NULL without an election */
+    struct informer *records; /* it starts once this process leads */
     struct {
         VECTOR_OF(struct controller *);
     } tickers; /* they run once this process leads */
 };
 
 /* These come after all providers. */
+void records_wire(struct wiring *wiring); /* before the collector */
 MUST_CHECK bool collector_wire(struct wiring *wiring, struct error *err);
-void records_wire(struct wiring *wiring);
 struct policy_checker *policy_checker_new(const struct wiring *wiring);
 void policy_checker_start(const struct policy_checker *checker, const struct context *ctx);
 /* After the context was cancelled. It may never have started. */

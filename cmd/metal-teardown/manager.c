@@ -106,10 +106,10 @@ static bool wire(struct manager *manager, struct arena *arena, const struct opti
         if (strings_contain(options->controllers, (*type)->name) &&
             !add_provider(&wiring, *type, err))
             return WRAP(err, "controller %s", (*type)->name);
+    records_wire(&wiring);
     if (strings_contain(options->controllers, COLLECTOR) && !collector_wire(&wiring, err))
         return WRAP(err, "controller " COLLECTOR);
     ages_expose(arena, manager->actuator.providers);
-    records_wire(&wiring);
     manager->policies = policy_checker_new(&wiring);
     manager->wiring = wiring;
     return true;
@@ -132,6 +132,7 @@ static bool run(struct manager *manager, const struct context *parent, struct er
     FOR_EACH (provider, manager->actuator.providers)
         (*provider)->type->watch(*provider, &ctx);
     if (await_turn(manager, &ctx)) {
+        informer_start(manager->wiring.records, &ctx);
         FOR_EACH (provider, manager->actuator.providers)
             (*provider)->type->work(*provider, &ctx);
         FOR_EACH (ticker, manager->wiring.tickers)
@@ -145,6 +146,7 @@ static bool run(struct manager *manager, const struct context *parent, struct er
         (*provider)->type->stop(*provider);
     FOR_EACH (ticker, manager->wiring.tickers)
         controller_stop(*ticker);
+    informer_stop(manager->wiring.records);
     policy_checker_stop(manager->policies);
     return manager->gate.leader == NULL || leader_resign(manager->gate.leader, &ctx, err);
 }

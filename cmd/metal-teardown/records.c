@@ -11,11 +11,14 @@ struct housekeeping {
 static bool pass(struct ticker_job *job, const struct context *ctx, struct error *err)
 {
     const struct wiring *wiring = &CONTAINER_OF(job, struct housekeeping, job)->wiring;
-    return janitor_pass(wiring->actuator, ctx, wiring->options->record_ttl, err);
+    notes_await(wiring->records, ctx);
+    return janitor_pass(wiring->actuator, wiring->records, ctx, wiring->options->record_ttl, err);
 }
 
 void records_wire(struct wiring *wiring)
 {
+    wiring->records = notes_watch_new(wiring->arena, wiring->actuator->kube);
+    wiring->actuator->record_names = notes_as_names(wiring->arena, wiring->records);
     struct housekeeping *housekeeping = ARENA_NEW(wiring->arena, struct housekeeping);
     *housekeeping = (struct housekeeping){{pass}, *wiring};
     janitor_declare();

@@ -3,37 +3,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "actuator/record/records.h"
 #include "actuator/rules/evidence.h"
 #include "collector/doubt.h"
 #include "collector/leftovers/revisit.h"
 
-/* Enough to find a record again, grouped with the others of its project. */
-struct candidate {
-    const char *project_id, *name;
-};
-
-struct candidates {
-    VECTOR_OF(struct candidate);
-};
-
 struct pass {
     struct leftovers *leftovers;
     const struct context *ctx;
-    struct candidates candidates;
     struct skips skips;
     struct strings restored;
+    bool has_fresh_skips, has_failed;
+    struct grounds grounds; /* apart from the record */
     struct providers loaded;
     size_t writes_left;
 };
 
-static bool is_due(const struct pass *pass, const struct record *record)
+static bool is_looked_after(const struct pass *pass, enum teardown_phase phase, millis ended_at)
 {
-    if (record_is_of_a_cleanup(record) || status_dismissal(&record->state) != NULL)
-        return false;
-    return record->state.phase == PHASE_ABANDONED ||
-           (record->state.phase == PHASE_DONE &&
-            context_wall(pass->ctx) - record->state.ended_at <= pass->leftovers->window);
+    return phase == PHASE_ABANDONED ||
+           context_wall(pass->ctx) - ended_at <= pass->leftovers->window;
 }
 
 static bool is_evidence(const struct pass *pass, const struct record *record)
@@ -41,9 +29,7 @@ static bool is_evidence(const struct pass *pass, const struct record *record)
     const struct target *target = &record->target;
     const char *ours = pass->leftovers->actuator->own_access.endpoint;
     struct error err = {0};
-    if (text_is_empty(ours))
-        doubt_note(DOUBT_NO_CREDENTIALS, record->name, "METAL_API_URL is not set");
-    else if (!target_check(target, &err))
+    if (!target_check(target, &err))
         doubt_note(DOUBT_INCOMPLETE_RECORD, record->name, err.message);
     else if (text_is_empty(target->endpoint))
         doubt_note(DOUBT_INCOMPLETE_RECORD, record->name, "it names no endpoint");
@@ -58,11 +44,12 @@ static bool is_evidence(const struct pass *pass, const struct record *record)
     return false;
 }
 
-static int compare_candidates(const void *left, const void *right)
+static int compare_notes(const void *left, const void *right)
 {
-    const struct candidate *one = left, *other = right;
+    const struct note *one = *(const struct note *const *)left;
+    const struct note *other = *(const struct note *const *)right;
     const int order = strcmp(one->project_id, other->project_id);
-    return order != 0 ? order : strcmp(one->name, other->name);
+    return order != 0 ? order : strcmp(one->summary.key, other->summary.key);
 }
 
 static void note_restored(struct pass *pass, const struct record *record)
@@ -73,35 +60,72 @@ static void note_restored(struct pass *pass, const struct record *record)
         strings_add(pass->ctx->arena, &pass->restored, text_copy(pass->ctx->arena, *address));
 }
 
-static void note_skips(struct pass *pass, const struct record *record)
+/* The digests are sums, so that order does not count. */
+static void note_skips(struct pass *pass, struct notes notes)
 {
     struct arena *arena = pass->ctx->arena;
-    FOR_EACH (skip, record->target.skips)
-        VECTOR_PUSH(arena, pass->skips,
-                    (struct skip){text_copy(arena, skip->id), text_copy(arena, skip->reason)});
+    pass->skips = (struct skips){0};
+    pass->restored = (struct strings){0};
+    pass->grounds.skips = 0;
+    pass->has_fresh_skips = notes.is_fresh;
+    FOR_EACH (note, notes) {
+        FOR_EACH (skip, (*note)->extras->skips) {
+            VECTOR_PUSH(arena, pass->skips, *skip);
+            pass->grounds.skips += text_hash(TEXT_HASH_SEED, skip->id);
+        }
+        FOR_EACH (address, (*note)->extras->restored) {
+            VECTOR_PUSH(arena, pass->restored, *address);
+            pass->grounds.skips += text_hash(TEXT_HASH_SEED + 1, *address);
+        }
+    }
 }
 
-static bool find_candidates(struct pass *pass, struct error *err)
+/* Never 0. */
+static uint64_t digest_clusters(const struct pass *pass)
 {
-    struct arena *arena = pass->ctx->arena;
-    struct kube_listing *listing = kube_list(pass->ctx, pass->leftovers->actuator->kube,
-                                             (struct kube_query){.resource = &teardown_records});
-    for (const json *object; (object = kube_list_next(listing)) != NULL;) {
-        SCOPED_ARENA(scratch);
-        const struct record record = record_decode(scratch, object);
-        note_skips(pass, &record);
-        note_restored(pass, &record);
-        if (is_due(pass, &record) && is_evidence(pass, &record))
-            VECTOR_PUSH(arena, pass->candidates,
-                        (struct candidate){text_copy(arena, record.target.project_id),
-                                           text_copy(arena, record.name)});
+    SCOPED_CONTEXT(ctx, pass->ctx);
+    struct roster here = {0};
+    struct error err;
+    uint64_t digest =
+        providers_list_clusters(pass->leftovers->actuator->providers, &ctx, NULL, &here, &err);
+    FOR_EACH (entry, here) {
+        uint64_t one = text_hash(TEXT_HASH_SEED + entry->standing, entry_key(ctx.arena, entry));
+        one = text_hash(one, text_or(entry->provider_hold, ""));
+        FOR_EACH (id, entry->ids)
+            one = text_hash(one, *id);
+        FOR_EACH (address, entry->held_addresses)
+            one = text_hash(one, *address);
+        digest += one;
     }
-    if (pass->candidates.count > 1)
-        qsort(pass->candidates.items, pass->candidates.count, sizeof(struct candidate),
-              compare_candidates);
-    /* Without the CRD there are no records. A 404 on a later page is a failed list. */
-    return kube_list_finish(listing, err) ||
-           (err->kind == ERROR_NOT_FOUND && pass->candidates.count == 0);
+    return digest != 0 ? digest : UINT64_MAX;
+}
+
+static bool may_rest(struct pass *pass, const struct note *note)
+{
+    if (note->phase != PHASE_ABANDONED || pass->leftovers->rests == NULL)
+        return false;
+    if (pass->grounds.clusters == 0)
+        pass->grounds.clusters = digest_clusters(pass);
+    struct grounds grounds = pass->grounds;
+    grounds.record = note->version;
+    return rests_allow(pass->leftovers->rests, note->summary.key, grounds, context_wall(pass->ctx));
+}
+
+/* Sorted by project. */
+static struct notes find_due(struct pass *pass, struct notes notes)
+{
+    struct notes due = {0};
+    FOR_EACH (note, notes) {
+        if (!(*note)->may_be_collected || !is_looked_after(pass, (*note)->phase, (*note)->ended_at))
+            continue;
+        if (text_is_empty(pass->leftovers->actuator->own_access.endpoint))
+            doubt_note(DOUBT_NO_CREDENTIALS, (*note)->summary.key, "METAL_API_URL is not set");
+        else if (!may_rest(pass, *note))
+            VECTOR_PUSH(pass->ctx->arena, due, *note);
+    }
+    if (due.count > 1)
+        qsort(due.items, due.count, sizeof(const struct note *), compare_notes);
+    return due;
 }
 
 /* Those that watch here, and the record's own kind even if nothing does. */
@@ -130,20 +154,27 @@ static bool providers_for(struct pass *pass, struct arena *arena, const struct r
     return true;
 }
 
-static bool make_target(const struct pass *pass, const struct context *ctx,
-                        struct providers providers, struct revisit *revisit)
+static bool find_namesakes(const struct context *ctx, struct providers providers,
+                           const struct record *record, struct roster *here)
+{
+    const struct strings ids = target_ids(ctx->arena, &record->target);
+    struct error err;
+    FOR_EACH (id, ids)
+        if (!providers_list_clusters(providers, ctx, *id, here, &err)) {
+            doubt_note(DOUBT_CACHE_NOT_SYNCED, record->name, err.message);
+            return false;
+        }
+    return true;
+}
+
+static bool make_target(const struct pass *pass, const struct context *ctx, struct roster here,
+                        struct revisit *revisit)
 {
     const struct record *record = revisit->record;
     const struct strings ids = target_ids(ctx->arena, &record->target);
     struct ending ending = {record->name, &record->target, true, record->state.ended_at};
     struct evidence evidence = {.subject = record->target, .skips = pass->skips};
-    struct roster here = {0};
     struct error err;
-    FOR_EACH (id, ids)
-        if (!providers_list_clusters(providers, ctx, *id, &here, &err)) {
-            doubt_note(DOUBT_CACHE_NOT_SYNCED, record->name, err.message);
-            return false;
-        }
     VECTOR_PUSH(ctx->arena, evidence.endings, ending);
     FOR_EACH (entry, here)
         VECTOR_PUSH(ctx->arena, evidence.remnants,
@@ -160,12 +191,13 @@ static bool make_target(const struct pass *pass, const struct context *ctx,
 /* The addresses of one project, listed when its first record needs them. */
 struct project {
     const struct context *ctx;
+    struct notes due;
     struct metal_client *metal;
-    struct metal_ips ips;
+    const struct project_addresses *addresses;
     bool is_listed, has_failed;
 };
 
-static bool list_project(const struct pass *pass, struct project *project, const char *id)
+static bool list_project(const struct pass *pass, struct project *project)
 {
     const struct actuator *actuator = pass->leftovers->actuator;
     struct error err;
@@ -173,69 +205,133 @@ static bool list_project(const struct pass *pass, struct project *project, const
         project->is_listed = true;
         project->has_failed = !actuator_connect(actuator, project->ctx, actuator->own_access,
                                                 &project->metal, &err) ||
-                              !metal_read_ips(FIND_IPS(project->metal, .project = id),
-                                              project->ctx->arena, NULL, &project->ips, &err);
+                              !project_list(project->ctx->arena, project->metal, project->due,
+                                            &project->addresses, &err);
         if (project->has_failed)
-            doubt_note(DOUBT_METAL_UNREADABLE, id, err.message);
+            doubt_note(DOUBT_METAL_UNREADABLE, project->due.items[0]->project_id, err.message);
     }
     return !project->has_failed;
 }
 
-static void visit(struct pass *pass, struct project *project, const struct candidate *candidate,
-                  size_t turn)
+static millis last_change(const struct record *record)
+{
+    millis last = record->state.ended_at != 0 ? record->state.ended_at : record->created;
+    FOR_EACH (intervention, record->state.interventions)
+        last = intervention->at > last ? intervention->at : last;
+    return last;
+}
+
+static void let_rest(const struct pass *pass, const struct record *record, bool minds_clusters)
+{
+    /* Only a watch tells when a cluster goes. */
+    if (minds_clusters &&
+        providers_find(pass->leftovers->actuator->providers, record->target.source.kind) == NULL)
+        return;
+    const struct grounds grounds = {note_version(record), pass->grounds.skips,
+                                    minds_clusters ? pass->grounds.clusters : 0};
+    rests_begin(pass->leftovers->rests, record->name, grounds, last_change(record),
+                context_wall(pass->ctx));
+}
+
+/* A record does not rest after a failure, so that its doubt goes on being counted. */
+static enum revisit_outcome look_at(struct pass *pass, struct project *project,
+                                    const struct note *note, bool lists_alone, size_t turn)
 {
     SCOPED_CONTEXT(ctx, pass->ctx);
     const struct actuator *actuator = pass->leftovers->actuator;
-    const json *object = NULL;
+    struct records found = {0};
     struct error err;
-    if (!kube_find(&ctx, actuator->kube, KUBE_REF(&teardown_records, NULL, candidate->name),
-                   &object, &err))
-        doubt_note(DOUBT_LIST_FAILED, candidate->name, err.message);
-    if (object == NULL)
-        return;
-    struct record record = record_decode(ctx.arena, object);
+    if (!records_get(&ctx, actuator->kube, note->summary.key, &found, &err))
+        doubt_note(DOUBT_LIST_FAILED, note->summary.key, err.message);
+    struct record *record = found.items;
+    if (found.count == 0 || !record_may_be_collected(record) ||
+        !is_looked_after(pass, record->state.phase, record->state.ended_at) ||
+        !text_equal(record->target.project_id, note->project_id))
+        return REVISIT_IN_DOUBT;
+    if (!is_evidence(pass, record)) {
+        let_rest(pass, record, false);
+        return REVISIT_IN_DOUBT;
+    }
     struct providers providers = {0};
+    struct roster here = {0};
     struct revisit revisit = {.actuator = actuator,
-                              .record = &record,
-                              .sources.project_ips = &project->ips,
+                              .record = record,
+                              .has_fresh_skips = pass->has_fresh_skips,
                               .interval = pass->leftovers->interval,
+                              .window_ends = record->state.ended_at + pass->leftovers->window,
                               .turn = turn};
-    if (!is_due(pass, &record) || !is_evidence(pass, &record) ||
-        !text_equal(record.target.project_id, candidate->project_id) ||
-        !providers_for(pass, ctx.arena, &record, &providers) ||
-        !make_target(pass, &ctx, providers, &revisit) ||
-        !list_project(pass, project, candidate->project_id))
-        return;
+    if (!providers_for(pass, ctx.arena, record, &providers) ||
+        !find_namesakes(&ctx, providers, record, &here))
+        return REVISIT_IN_DOUBT;
+    if (!make_target(pass, &ctx, here, &revisit)) {
+        let_rest(pass, record, true);
+        return REVISIT_IN_DOUBT;
+    }
+    if (!list_project(pass, project))
+        return REVISIT_IN_DOUBT;
     revisit.sources.neighbours = providers_as_neighbours(ctx.arena, providers);
-    note_restored(pass, &record); /* it may have changed since it was listed */
-    revisit.restored = pass->restored;
     revisit.sources.metal = project->metal;
-    revisit.window_ends = record.state.ended_at + pass->leftovers->window;
-    revisit_record(&ctx, &revisit, &pass->writes_left);
+    revisit.project = lists_alone ? NULL : project->addresses;
+    note_restored(pass, record); /* it may have changed since it was listed */
+    revisit.restored = pass->restored;
+    const struct revisit_result look = revisit_record(&ctx, &revisit, &pass->writes_left);
+    if (look.outcome == REVISIT_CHANGED_NOTHING)
+        let_rest(pass, record, here.count > 0 || look.met_a_neighbour);
+    else if (look.outcome == REVISIT_GOES_ON)
+        rests_cancel(pass->leftovers->rests, record->name, context_wall(&ctx));
+    return look.outcome;
 }
 
-static void visit_project(struct pass *pass, struct candidates group, size_t turn)
+/* The watch may have missed a skip, so a pass lists all records before its first write. */
+static void refresh_skips(struct pass *pass)
+{
+    struct notes notes = {0};
+    struct error err;
+    pass->has_failed = !notes_list_skips(pass->ctx, pass->leftovers->actuator->kube, &notes, &err);
+    if (pass->has_failed)
+        doubt_note(DOUBT_LIST_FAILED, teardown_records.plural, err.message);
+    else
+        note_skips(pass, notes);
+}
+
+static void visit(struct pass *pass, struct project *project, const struct note *note, size_t turn)
+{
+    for (bool lists_alone = false; !pass->has_failed;) {
+        const enum revisit_outcome outcome = look_at(pass, project, note, lists_alone, turn);
+        if (outcome == REVISIT_NEEDS_OWN_LIST)
+            lists_alone = true;
+        else if (outcome == REVISIT_NEEDS_FRESH_SKIPS)
+            refresh_skips(pass);
+        else
+            return;
+    }
+}
+
+static void visit_project(struct pass *pass, struct notes due, size_t turn)
 {
     SCOPED_CONTEXT(ctx, pass->ctx);
-    struct project project = {.ctx = &ctx};
-    for (size_t i = 0; i < group.count && !project.has_failed && !context_is_cancelled(&ctx); i++)
-        visit(pass, &project, &group.items[(i + turn) % group.count], turn / group.count);
+    struct project project = {.ctx = &ctx, .due = due};
+    for (size_t i = 0; i < due.count && !project.has_failed && !context_is_cancelled(&ctx); i++)
+        visit(pass, &project, due.items[(i + turn) % due.count], turn / due.count);
 }
 
 void leftovers_pass(struct leftovers *leftovers, const struct context *ctx)
 {
     struct pass pass = {.leftovers = leftovers, .ctx = ctx, .writes_left = leftovers->most_writes};
+    struct notes notes = {0};
     struct error err;
-    if (!find_candidates(&pass, &err)) {
+    if (!notes_take(leftovers->watch, ctx, leftovers->actuator->kube, &notes, &err)) {
         doubt_note(DOUBT_LIST_FAILED, teardown_records.plural, err.message);
         return;
     }
+    note_skips(&pass, notes);
+    const struct notes due = find_due(&pass, notes);
     struct {
-        VECTOR_OF(struct candidates);
+        VECTOR_OF(struct notes);
     } projects = {0};
-    FOR_EACH (candidate, pass.candidates) {
-        if (projects.count == 0 || !text_equal(candidate[-1].project_id, candidate->project_id))
-            VECTOR_PUSH(ctx->arena, projects, (struct candidates){.items = candidate});
+    FOR_EACH (note, due) {
+        if (projects.count == 0 || !text_equal(note[-1]->project_id, note[0]->project_id))
+            VECTOR_PUSH(ctx->arena, projects, (struct notes){.items = note});
         projects.items[projects.count - 1].count++;
     }
     /* Projects, their records and their writes take turns like the digits of a counter, so that
@@ -244,4 +340,5 @@ void leftovers_pass(struct leftovers *leftovers, const struct context *ctx)
     for (size_t i = 0; i < projects.count; i++)
         visit_project(&pass, projects.items[(i + turn) % projects.count], turn / projects.count);
     leftovers->passes++;
+    rests_end_pass(leftovers->rests);
 }

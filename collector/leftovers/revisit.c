@@ -123,42 +123,23 @@ static void settle_phase(struct record_status *state, bool needs_another_look)
     }
 }
 
-void revisit_record(const struct context *ctx, const struct revisit *revisit, size_t *writes_left)
+static void carry_out(const struct context *ctx, const struct release *release,
+                      const struct inventory *inventory, struct plan plan, struct plan_items writes)
 {
     struct arena *arena = ctx->arena;
+    struct saver *saver = CONTAINER_OF(release->checkpoint, struct saver, checkpoint);
+    const struct revisit *revisit = saver->revisit;
     struct record_status *state = &revisit->record->state;
-    const struct target target = revisit->target;
-    struct saver saver = {{save}, revisit, fingerprint(arena, state)};
-    const struct release release = {revisit->sources, revisit->actuator->locks, &saver.checkpoint,
-                                    &target};
-    const struct inventory *inventory = NULL;
-    struct plan plan = release_plan(ctx, &release, &state->ledger, &inventory);
-    if (!plan.is_complete) {
-        doubt_note(inventory->errors[SOURCE_NEIGHBOURS].kind != ERROR_NONE ? DOUBT_CACHE_NOT_SYNCED
-                                                                           : DOUBT_METAL_UNREADABLE,
-                   revisit->record->name, blockers_summary(arena, plan.blockers));
-        return;
-    }
-    accept_restored(revisit, &plan);
-    const struct plan_items writes = choose_writes(arena, &plan, *writes_left, revisit->turn);
-    if (revisit->actuator->dry_run) {
-        FOR_EACH (item, writes)
-            LOG_INFO("dry run: the collector would act", {"record", revisit->record->name},
-                     {"id", item->id}, {"action", action_name(item->verdict.action)});
-        *writes_left -= writes.count;
-        return;
-    }
     renew_claim(revisit, context_wall(ctx));
     if (state->phase == PHASE_DONE && status_final_phase(state) == PHASE_DONE &&
         !concerns_a_done_record(&plan)) {
-        save_last(&saver, ctx);
+        save_last(saver, ctx);
         return;
     }
     ledger_note_plan(arena, &state->ledger, inventory, &plan);
-    *writes_left -= writes.count;
     const size_t written_before = count_written(&state->ledger);
-    add_failures(arena, &target, release_write(ctx, &release, inventory, writes, &state->ledger),
-                 &plan.blockers);
+    add_failures(arena, release->target,
+                 release_write(ctx, release, inventory, writes, &state->ledger), &plan.blockers);
     /* Done needs a look that found nothing. The addresses were listed before the machines, so a
      * machine that has only just gone may have allocated one that this look missed. */
     const bool needs_another_look =
@@ -172,5 +153,53 @@ void revisit_record(const struct context *ctx, const struct revisit *revisit, si
         count_written(&state->ledger) > written_before || plan_write_count(&plan) > writes.count;
     if (state->phase == PHASE_ABANDONED && !has_work)
         state->collecting_until = 0;
-    save_last(&saver, ctx);
+    save_last(saver, ctx);
+}
+
+static bool has_users(const struct inventory *inventory)
+{
+    FOR_EACH (entry, inventory->networks)
+        if (entry->users.count > 0)
+            return true;
+    return inventory->named.count > 0;
+}
+
+struct revisit_result revisit_record(const struct context *ctx, const struct revisit *revisit,
+                                     size_t *writes_left)
+{
+    struct arena *arena = ctx->arena;
+    struct record_status *state = &revisit->record->state;
+    const char *before = fingerprint(arena, state);
+    struct saver saver = {{save}, revisit, before};
+    struct release release = {revisit->sources, revisit->actuator->locks, &saver.checkpoint,
+                              &revisit->target};
+    release.sources.project_ips = revisit->project != NULL ? &revisit->project->ips : NULL;
+    const struct inventory *inventory = NULL;
+    struct plan plan = release_plan(ctx, &release, &state->ledger, &inventory);
+    if (revisit->project != NULL && !project_covers(revisit->project, release.target, inventory))
+        return (struct revisit_result){.outcome = REVISIT_NEEDS_OWN_LIST};
+    if (!plan.is_complete) {
+        doubt_note(inventory->errors[SOURCE_NEIGHBOURS].kind != ERROR_NONE ? DOUBT_CACHE_NOT_SYNCED
+                                                                           : DOUBT_METAL_UNREADABLE,
+                   revisit->record->name, blockers_summary(arena, plan.blockers));
+        return (struct revisit_result){.outcome = REVISIT_IN_DOUBT};
+    }
+    accept_restored(revisit, &plan);
+    const struct plan_items writes = choose_writes(arena, &plan, *writes_left, revisit->turn);
+    if (writes.count > 0 && !revisit->has_fresh_skips)
+        return (struct revisit_result){.outcome = REVISIT_NEEDS_FRESH_SKIPS};
+    *writes_left -= writes.count;
+    if (revisit->actuator->dry_run) {
+        FOR_EACH (item, writes)
+            LOG_INFO("dry run: the collector would act", {"record", revisit->record->name},
+                     {"id", item->id}, {"action", action_name(item->verdict.action)});
+    } else {
+        carry_out(ctx, &release, inventory, plan, writes);
+    }
+    /* A record that is claimed may not rest, or its claim would run out. */
+    const bool goes_on =
+        plan_write_count(&plan) > writes.count || state->collecting_until > context_wall(ctx) ||
+        (!revisit->actuator->dry_run && !text_equal(before, fingerprint(arena, state)));
+    return (struct revisit_result){goes_on ? REVISIT_GOES_ON : REVISIT_CHANGED_NOTHING,
+                                   has_users(inventory)};
 }

@@ -49,6 +49,7 @@ static void start_process(struct run *run)
                                                   .window = MINUTES(1),
                                                   .interval = HOURS(1)},
                                     .sigterm = cancellation_new(run->sim.arena)};
+    run->process.leftovers.watch = notes_watch_new(run->sim.arena, run->kube.client);
     fake_provider_restart(&run->provider);
     sim_see_restart(&run->sim);
 }
@@ -259,6 +260,18 @@ static void reconcile(struct run *run, int cluster)
     end(&attempt);
 }
 
+/* The notes on the records are as old as the last call of this. */
+static void catch_up(struct run *run)
+{
+    SCOPED_ARENA(arena);
+    struct attempt attempt;
+    struct error err;
+    begin(&attempt, run, arena, SIM_IDLE);
+    if (!informer_list_once(run->process.leftovers.watch, &attempt.net.ctx, &err))
+        SIM_NOTE(&run->sim, "the watch of the records failed: %s", err.message);
+    end(&attempt);
+}
+
 static void collect(struct run *run, int most_writes)
 {
     SCOPED_ARENA(arena);
@@ -279,7 +292,8 @@ static void tidy(struct run *run)
     struct attempt attempt;
     struct error err;
     begin(&attempt, run, arena, SIM_IDLE);
-    if (!janitor_pass(&run->provider.actuator, &attempt.net.ctx, SIM_RECORD_TTL, &err))
+    if (!janitor_pass(&run->provider.actuator, run->process.leftovers.watch, &attempt.net.ctx,
+                      SIM_RECORD_TTL, &err))
         SIM_NOTE(&run->sim, "the janitor failed: %s", err.message);
     end(&attempt);
 }
@@ -296,6 +310,8 @@ static void storm(struct run *run)
         if (sim_chance(sim, 75)) {
             reconcile(run, sim_below(sim, SIM_DYING));
         } else {
+            if (sim_chance(sim, 50))
+                catch_up(run);
             tidy(run);
             collect(run, 1 + sim_below(sim, 12));
         }
@@ -314,7 +330,9 @@ static void calm_round(struct run *run)
             sim->now += MINUTES(10); /* a stranding that it has found pauses the others */
         }
     fake_provider_sync(&run->provider);
+    catch_up(run);
     tidy(run);
+    catch_up(run);
     collect(run, SIM_ADDRESSES + SIM_NETWORKS);
     sim->now += MINUTES(10);
 }

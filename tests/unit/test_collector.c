@@ -31,7 +31,7 @@ static bool tidy(void)
 {
     SCOPED_CONTEXT(ctx, &net.ctx);
     struct error err;
-    return janitor_pass(&fake.actuator, &ctx, TTL, &err);
+    return janitor_pass(&fake.actuator, leftovers.watch, &ctx, TTL, &err);
 }
 
 static struct record record_in(enum teardown_phase phase, const char *id)
@@ -400,6 +400,150 @@ TEST(the_claim_lasts_only_while_the_collector_gets_somewhere)
     assert_true(is_claimed("working"));
 }
 
+/* The notes stay as they are now, until the next call. */
+static void watch_records(void)
+{
+    if (leftovers.watch == NULL) {
+        leftovers.watch = notes_watch_new(arena, kube.client);
+        leftovers.rests = rests_new(arena, leftovers.interval);
+    }
+    MUST(informer_list_once(leftovers.watch, &net.ctx, &err));
+}
+
+static struct record skipping(struct record record, const char *id)
+{
+    VECTOR_PUSH(arena, record.target.skips, (struct skip){id, "in use"});
+    return record;
+}
+
+TEST(a_skip_that_the_watch_has_missed_holds)
+{
+    abandon("a", FIRST);
+    add_address(SECOND, "a");
+    watch_records();
+    store(skipping(record_in(PHASE_RELEASING, "b"), FIRST));
+    kube.fault = (struct fake_kube_fault){.url_part = "/teardowns?", .status = 500};
+    assert_pass_doubts("ListFailed");
+    kube.fault.status = 0;
+    collect();
+    assert_true(exists(MOCK_IP, FIRST) && !exists(MOCK_IP, SECOND));
+}
+
+TEST(passes_with_nothing_to_write_list_no_records)
+{
+    store(skipping(record_in(PHASE_ABANDONED, "a"), FIRST));
+    add_address(FIRST, "a");
+    store(record_in(PHASE_ABANDONED, "b"));
+    watch_records();
+    kube.fault = (struct fake_kube_fault){.url_part = "/teardowns?", .status = 500};
+    assert_true(tidy());
+    collect();
+    assert_string_equal(phase_of("b"), "Done");
+}
+
+TEST(the_janitor_deletes_on_the_word_of_the_record_and_not_of_its_note)
+{
+    store(record_in(PHASE_DONE, "a"));
+    watch_records();
+    json *patch = json_new_object(arena);
+    json_set_string(patch, "status.phase", "Abandoned");
+    fake_kube_patch(&kube, record_ref("a"), patch);
+    net.now += 2 * TTL;
+    assert_true(tidy());
+    assert_non_null(record_of("a"));
+}
+
+static size_t looks_in(int passes)
+{
+    const size_t before = requests_to("/v1/ip/find");
+    for (int i = 0; i < passes; i++) {
+        watch_records();
+        collect();
+    }
+    return requests_to("/v1/ip/find") - before;
+}
+
+/* Then the next look is as far off as it can be. */
+static void rest_for_long(void)
+{
+    looks_in(2 * MOST_REST_PASSES);
+    while (looks_in(1) == 0)
+        continue;
+}
+
+TEST(an_unchanged_record_is_looked_at_less_and_less_often)
+{
+    store(record_in(PHASE_ABANDONED, "a"));
+    add_machine_of("a");
+    assert_int_equal(looks_in(2), 2);
+    assert_in_range(looks_in(2 * MOST_REST_PASSES), 4, 8);
+    assert_int_equal(looks_in(2 * MOST_REST_PASSES), 2);
+    mock_remove(mock, MOCK_MACHINE, "m");
+    looks_in(MOST_REST_PASSES + 1);
+    assert_string_equal(phase_of("a"), "Done");
+}
+
+TEST(a_change_of_the_record_ends_its_rest)
+{
+    store(record_in(PHASE_ABANDONED, "a"));
+    add_machine_of("a");
+    rest_for_long();
+    json *patch = json_new_object(arena);
+    json_set_string(patch, "metadata.annotations.look", "again");
+    fake_kube_patch(&kube, record_ref("a"), patch);
+    assert_int_equal(looks_in(1), 1);
+}
+
+TEST(the_end_of_a_skip_in_another_record_ends_a_rest)
+{
+    abandon("a", FIRST);
+    store(skipping(record_in(PHASE_RELEASING, "b"), FIRST));
+    rest_for_long();
+    fake_kube_delete(&kube, record_ref("b"), net.now);
+    looks_in(1);
+    assert_false(exists(MOCK_IP, FIRST));
+}
+
+TEST(a_cluster_that_goes_ends_a_rest)
+{
+    abandon("a", FIRST);
+    add_cluster("a");
+    looks_in(2 * MOST_REST_PASSES);
+    for (const long before = doubts("ClusterMayLive"); doubts("ClusterMayLive") == before;)
+        looks_in(1);
+    const long before = doubts("ClusterMayLive");
+    looks_in(1);
+    assert_int_equal(doubts("ClusterMayLive"), before);
+    fake_provider_patch(&fake, "a", "{'metadata':{'finalizers':null}}");
+    fake_kube_delete(&kube, FAKE_REF("a"), net.now);
+    fake_provider_sync(&fake);
+    looks_in(1);
+    assert_false(exists(MOCK_IP, FIRST));
+}
+
+TEST(a_record_does_not_rest_after_a_failure)
+{
+    store(record_in(PHASE_ABANDONED, "a"));
+    add_machine_of("a");
+    rest_for_long();
+    FAULT(.path = "/v1/machine", .status = 403);
+    while (looks_in(1) == 0)
+        continue;
+    assert_int_equal(looks_in(3), 3);
+}
+
+TEST(a_network_that_the_record_does_not_know_is_seen_with_all_its_addresses)
+{
+    add_node_network();
+    strings_add(arena, &fake.used_networks, "n");
+    put_ip("10.0.0.5", "n", "ephemeral", "");
+    store(record_in(PHASE_ABANDONED, "a"));
+    add_machine_of("a");
+    assert_int_equal(looks_in(1), 2);
+    /* Now the record names the network. */
+    assert_int_equal(looks_in(1), 1);
+}
+
 #define COLLECTOR_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, release_tear_down)
 
 int main(void)
@@ -427,6 +571,15 @@ int main(void)
         COLLECTOR_CASE(cleanups_and_dismissed_records_are_passed_over_in_silence),
         COLLECTOR_CASE(a_restored_address_is_left_whole_and_keeps_its_record_done),
         COLLECTOR_CASE(the_claim_lasts_only_while_the_collector_gets_somewhere),
+        COLLECTOR_CASE(a_skip_that_the_watch_has_missed_holds),
+        COLLECTOR_CASE(passes_with_nothing_to_write_list_no_records),
+        COLLECTOR_CASE(the_janitor_deletes_on_the_word_of_the_record_and_not_of_its_note),
+        COLLECTOR_CASE(an_unchanged_record_is_looked_at_less_and_less_often),
+        COLLECTOR_CASE(a_change_of_the_record_ends_its_rest),
+        COLLECTOR_CASE(the_end_of_a_skip_in_another_record_ends_a_rest),
+        COLLECTOR_CASE(a_cluster_that_goes_ends_a_rest),
+        COLLECTOR_CASE(a_record_does_not_rest_after_a_failure),
+        COLLECTOR_CASE(a_network_that_the_record_does_not_know_is_seen_with_all_its_addresses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

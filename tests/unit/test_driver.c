@@ -1,6 +1,7 @@
 /* teardown_reconcile() and the phases behind it, on a fake store. */
 #include "actuator/reconcile.h"
 #include "actuator/steps.h"
+#include "collector/notes.h"
 #include "kubeclient/object.h"
 #include "tests/support/driver_bench.h"
 
@@ -320,6 +321,18 @@ TEST(a_stripped_finalizer_abandons_the_record)
     assert_false(json_is_true(record_of("a"), "status.clusterMayLive"));
 }
 
+TEST(a_stripped_record_is_found_without_a_list)
+{
+    add_blocked_cluster();
+    struct informer *watch = notes_watch_new(arena, kube.client);
+    MUST(informer_list_once(watch, &net.ctx, &err));
+    fake.actuator.record_names = notes_as_names(arena, watch);
+    change(STRIP);
+    kube.fault = (struct fake_kube_fault){.url_part = "/teardowns?", .status = 500};
+    assert_true(reconcile());
+    assert_string_equal(phase_of("a"), "Abandoned");
+}
+
 TEST(a_finalizer_stripped_before_our_turn_may_have_been_a_move)
 {
     add_awaited_cluster();
@@ -493,6 +506,7 @@ int main(void)
         DRIVER_CASE(a_lone_provider_hold_is_a_wait_and_no_failure),
         DRIVER_CASE(a_wait_for_the_provider_becomes_a_warning_only_with_age),
         DRIVER_CASE(a_stripped_finalizer_abandons_the_record),
+        DRIVER_CASE(a_stripped_record_is_found_without_a_list),
         DRIVER_CASE(a_finalizer_stripped_before_our_turn_may_have_been_a_move),
         DRIVER_CASE(a_lost_record_does_not_make_an_unlabelled_network_ours),
         DRIVER_CASE(a_reload_replaces_only_the_unfinished_steps_and_only_once),

@@ -60,7 +60,7 @@
   verbs: [list, create, patch]
 - apiGroups: [metal-teardown.dev]
   resources: [teardowns]
-  verbs: [get, list, create, patch, delete]
+  verbs: [get, list, watch, create, patch, delete]
 # Patching sets the finalizer of a policy with lingerFor.
 - apiGroups: [metal-teardown.dev]
   resources: [teardownpolicies]
