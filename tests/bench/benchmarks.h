@@ -13,3 +13,6 @@ void bench_cycles(struct world *world);
 void bench_blocked_retry(struct world *world);
 void bench_restart(struct world *world);
 void bench_audit(struct world *world);
+void bench_records(struct world *world);
+void bench_many_clusters(struct world *world);
+void bench_collector_pass(struct world *world);

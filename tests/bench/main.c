@@ -7,10 +7,17 @@ static const struct benchmark {
     const char *name;
     void (*run)(struct world *world);
 } benchmarks[] = {
-    {"one-shoot", bench_one_shoot}, {"many-shoots", bench_many_shoots},
-    {"idle", bench_idle},           {"more-shoots", bench_more_shoots},
-    {"more-ips", bench_more_ips},   {"cycles", bench_cycles},
-    {"audit", bench_audit},         {"blocked-retry", bench_blocked_retry},
+    {"one-shoot", bench_one_shoot},
+    {"many-shoots", bench_many_shoots},
+    {"idle", bench_idle},
+    {"more-shoots", bench_more_shoots},
+    {"more-ips", bench_more_ips},
+    {"cycles", bench_cycles},
+    {"audit", bench_audit},
+    {"records", bench_records},
+    {"many-clusters", bench_many_clusters},
+    {"collector-pass", bench_collector_pass},
+    {"blocked-retry", bench_blocked_retry},
     {"restart", bench_restart},
 };
 
