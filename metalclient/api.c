@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/metrics.h"
+#include "metalclient/rows.h"
 
 static struct metric unreadable_rows = {
     .name = "metal_teardown_unreadable_rows_total",
@@ -63,14 +64,16 @@ struct metal_call *metal_find(struct metal_client *client, enum metal_operation 
                                                        .subject = subject,
                                                        .method = HTTP_POST,
                                                        .path = kinds[find].path,
-                                                       .body = filter});
+                                                       .body = filter,
+                                                       .is_list = true});
 }
 
 struct metal_call *metal_list_projects(struct metal_client *client)
 {
     return metal_start(client, &(struct metal_request){.operation = METAL_PROJECT_LIST,
                                                        .subject = "listing projects",
-                                                       .path = "/v1/project"});
+                                                       .path = "/v1/project",
+                                                       .is_list = true});
 }
 
 /* Completes `request` for the object `id`. `verb` is NULL for a read. */
@@ -185,13 +188,6 @@ struct metal_call *metal_free_network(struct metal_client *client, const char *i
     return act_on(client, request, "release", id);
 }
 
-static bool bad_answer(const struct metal_call *call, struct error *err)
-{
-    error_prefix(err, "unexpected answer from metal-api");
-    metal_call_blame(call, err);
-    return false;
-}
-
 /* Where the elements of a list answer go. One of the lists is set. */
 struct list_sink {
     const char *kind;
@@ -202,6 +198,20 @@ struct list_sink {
     struct metal_machines *machines;
     struct strings *project_ids;
 };
+
+static size_t *count_of(const struct list_sink *sink)
+{
+    return sink->ips != NULL        ? &sink->ips->count
+           : sink->networks != NULL ? &sink->networks->count
+           : sink->machines != NULL ? &sink->machines->count
+                                    : &sink->project_ids->count;
+}
+
+static void take_ip(const struct list_sink *sink, const struct metal_ip *ip)
+{
+    if (sink->filter == NULL || sink->filter->wants(sink->filter, ip))
+        VECTOR_PUSH(sink->arena, *sink->ips, metal_ip_copy(sink->arena, ip));
+}
 
 static bool take_element(const struct list_sink *sink, struct arena *scratch, const json *element,
                          struct error *err)
@@ -225,8 +235,7 @@ static bool take_element(const struct list_sink *sink, struct arena *scratch, co
         struct metal_ip ip;
         if (!metal_ip_decode(scratch, element, &ip, err))
             return false;
-        if (sink->filter == NULL || sink->filter->wants(sink->filter, &ip))
-            VECTOR_PUSH(sink->arena, *sink->ips, metal_ip_copy(sink->arena, &ip));
+        take_ip(sink, &ip);
     }
     return true;
 }
@@ -245,16 +254,23 @@ struct unreadable {
     struct error first, first_needed;
 };
 
-static void take_row(const struct list_sink *sink, struct arena *scratch, const json *element,
-                     struct unreadable *unreadable)
+/* Fails only if the row is not JSON. */
+static bool take_row(const struct list_sink *sink, struct metal_row row,
+                     struct unreadable *unreadable, struct error *err)
 {
-    struct error err;
-    if (take_element(sink, scratch, element, &err))
-        return;
+    SCOPED_ARENA(scratch);
+    json *element = NULL;
+    const char *flaw = NULL; /* decoding is strict, so it finds any that matters */
+    struct error problem;
+    if (!json_salvage(scratch, row.text, row.length, &element, &flaw, err))
+        return false;
+    if (take_element(sink, scratch, element, &problem))
+        return true;
     if (unreadable->count++ == 0)
-        unreadable->first = err;
+        unreadable->first = problem;
     if (!is_unwanted(sink, scratch, element) && unreadable->first_needed.kind == ERROR_NONE)
-        unreadable->first_needed = err;
+        unreadable->first_needed = problem;
+    return true;
 }
 
 static bool report_unreadable(const struct metal_call *call, const char *kind,
@@ -266,7 +282,7 @@ static bool report_unreadable(const struct metal_call *call, const char *kind,
     SCOPED_ARENA(arena);
     if (unreadable->first_needed.kind != ERROR_NONE) {
         *err = unreadable->first_needed;
-        return bad_answer(call, err);
+        return metal_reject(call, err);
     }
     LOG_WARNING("passed over unreadable rows of metal-api that belong to others",
                 {"count", text_format(arena, "%zu", unreadable->count)},
@@ -274,24 +290,41 @@ static bool report_unreadable(const struct metal_call *call, const char *kind,
     return true;
 }
 
+static bool take_rows(struct metal_call *call, const struct list_sink *sink,
+                      struct unreadable *unreadable, struct error *err)
+{
+    struct metal_rows rows = {.call = call};
+    struct metal_row row;
+    struct plain_ip plain;
+    size_t kept = 0; /* bytes */
+    while (metal_rows_next(&rows, sink->ips != NULL ? &plain : NULL, &row, err)) {
+        const size_t before = *count_of(sink);
+        if (row.text == NULL)
+            return true;
+        if (row.is_plain)
+            take_ip(sink, &plain.ip);
+        else if (!take_row(sink, row, unreadable, err))
+            return metal_reject(call, err);
+        kept += *count_of(sink) > before ? row.length : 0;
+        if (kept > METAL_HELD_LIMIT) {
+            error_set(err, ERROR_MALFORMED,
+                      "the rows that are needed are longer than the limit of %zu bytes",
+                      METAL_HELD_LIMIT);
+            return metal_reject(call, err);
+        }
+    }
+    return false;
+}
+
 static bool read_list(struct metal_call *call, struct list_sink sink, struct error *err)
 {
-    SCOPED_BUFFER(body);
-    struct json_reader elements;
-    if (!metal_finish(call, &body, err))
-        return false;
-    if (!json_elements_open(&elements, buffer_text(&body), body.length, err))
-        return bad_answer(call, err);
-    for (struct unreadable unreadable = {0};;) {
-        SCOPED_ARENA(scratch);
-        json *element = NULL;
-        const char *flaw = NULL; /* decoding is strict, so it finds any that matters */
-        if (!json_elements_salvage(&elements, scratch, &element, &flaw, err))
-            return bad_answer(call, err);
-        if (element == NULL)
-            return report_unreadable(call, sink.kind, &unreadable, err);
-        take_row(&sink, scratch, element, &unreadable);
-    }
+    struct unreadable unreadable = {0};
+    const size_t before = *count_of(&sink);
+    const bool is_whole = take_rows(call, &sink, &unreadable, err);
+    metal_discard(call);
+    if (!is_whole)
+        *count_of(&sink) = before;
+    return is_whole && report_unreadable(call, sink.kind, &unreadable, err);
 }
 
 bool metal_read_ips(struct metal_call *call, struct arena *arena, struct metal_ip_filter *filter,
@@ -329,7 +362,7 @@ static bool read_object(struct metal_call *call, struct arena *arena, json **obj
     const char *flaw = NULL;
     return metal_finish(call, &body, err) &&
            (json_salvage(arena, buffer_text(&body), body.length, object, &flaw, err) ||
-            bad_answer(call, err));
+            metal_reject(call, err));
 }
 
 bool metal_read_ip(struct metal_call *call, struct arena *arena, struct metal_ip *ip,
@@ -338,7 +371,7 @@ bool metal_read_ip(struct metal_call *call, struct arena *arena, struct metal_ip
     SCOPED_ARENA(scratch);
     json *object = NULL;
     return read_object(call, scratch, &object, err) &&
-           (metal_ip_decode(arena, object, ip, err) || bad_answer(call, err));
+           (metal_ip_decode(arena, object, ip, err) || metal_reject(call, err));
 }
 
 bool metal_read_machine(struct metal_call *call, struct arena *arena, struct metal_machine *machine,
@@ -347,7 +380,7 @@ bool metal_read_machine(struct metal_call *call, struct arena *arena, struct met
     SCOPED_ARENA(scratch);
     json *object = NULL;
     return read_object(call, scratch, &object, err) &&
-           (metal_machine_decode(arena, object, machine, err) || bad_answer(call, err));
+           (metal_machine_decode(arena, object, machine, err) || metal_reject(call, err));
 }
 
 bool metal_read_network(struct metal_call *call, struct arena *arena, struct metal_network *network,
@@ -356,5 +389,5 @@ bool metal_read_network(struct metal_call *call, struct arena *arena, struct met
     SCOPED_ARENA(scratch);
     json *object = NULL;
     return read_object(call, scratch, &object, err) &&
-           (metal_network_decode(arena, object, network, err) || bad_answer(call, err));
+           (metal_network_decode(arena, object, network, err) || metal_reject(call, err));
 }

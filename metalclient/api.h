@@ -45,13 +45,15 @@ struct metal_call *metal_allocate_network(struct metal_client *client,
                                           const char *description);
 struct metal_call *metal_free_network(struct metal_client *client, const char *id, millis send_by);
 
-/* Lets a reader of a huge project keep only what concerns it. */
+/* Lets a reader of a huge project keep only what concerns it. It is asked while the list arrives,
+ * so it must not use the client, and what it has seen counts only if the read succeeds. */
 struct metal_ip_filter {
     bool (*wants)(struct metal_ip_filter *filter, const struct metal_ip *ip);
 };
 
-/* These append to the list. A NULL filter wants everything. They read on past a row that cannot be
- * read, and then fail with its name, unless enough of it is left for the filter to turn it down. */
+/* These append to the list, and nothing if the answer is cut off. A NULL filter wants everything.
+ * They read on past a row that cannot be read, and then fail with its name, unless enough of it is
+ * left for the filter to turn it down. Each call can be read once. */
 MUST_CHECK bool metal_read_ips(struct metal_call *call, struct arena *arena,
                                struct metal_ip_filter *filter, struct metal_ips *ips,
                                struct error *err);

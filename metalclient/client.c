@@ -14,6 +14,7 @@
 /* After a 429 without Retry-After; and the most that one header can hold up a whole fleet. */
 #define SHORTEST_REST SECONDS(1)
 #define LONGEST_REST MINUTES(15)
+#define LIST_READ_AHEAD ((size_t)256 << 10)
 #define MOST_REDIRECTS 5
 #define MESSAGE_HEAD 200
 #define MESSAGE_TAIL 300
@@ -168,7 +169,9 @@ static void send_to(struct metal_call *call, const char *url)
         .route = {.ca_file = client->access.ca_file, .ca_pem = client->access.ca_pem},
         .timeout = client->access.timeout,
         .send_by = request->send_by,
-        .reply_limit = METAL_REPLY_LIMIT,
+        .reply_limit = request->is_list ? METAL_HELD_LIMIT : METAL_ROW_LIMIT,
+        .streams = request->is_list,
+        .pause_at = request->is_list ? LIST_READ_AHEAD : 0,
         .writes = request->intent.verb != NULL,
         .send_once = request->intent.verb != NULL,
         .intent = request->intent,
@@ -251,13 +254,28 @@ size_t metal_in_flight(const struct metal_client *client)
     return client->running_count;
 }
 
+/* If all calls are lists that wait for their reader, one has to be held whole. */
+static void make_room(struct metal_client *client)
+{
+    while (client->running_count == METAL_MAX_IN_FLIGHT) {
+        bool all_wait = true;
+        for (size_t i = 0; i < client->running_count; i++) {
+            const struct http_exchange *exchange = client->running[i]->exchange;
+            all_wait &= exchange->request.pause_at != 0 &&
+                        exchange->reply.length >= exchange->request.pause_at;
+        }
+        if (all_wait)
+            client->running[0]->exchange->request.pause_at = 0;
+        metal_poll(client, POLL_SLICE);
+    }
+}
+
 struct metal_call *metal_start(struct metal_client *client, const struct metal_request *request)
 {
     struct arena *arena = client->ctx.arena;
     struct metal_call *call = ARENA_NEW(arena, struct metal_call);
     *call = (struct metal_call){.client = client, .request = *request};
-    while (client->running_count == METAL_MAX_IN_FLIGHT)
-        metal_poll(client, POLL_SLICE);
+    make_room(client);
     const char *segment = "";
     struct error problem;
     if (!endpoint_admits(client->visit, request->operation, context_monotonic(&client->ctx),
@@ -352,15 +370,17 @@ static bool check_written_object(struct metal_call *call, struct error *err)
                 exchange->status, exchange->request.url);
 }
 
-void metal_call_blame(const struct metal_call *call, struct error *err)
+bool metal_reject(const struct metal_call *call, struct error *err)
 {
-    error_prefix(err, "%s", call->request.subject);
+    return WRAP(err, "%s: unexpected answer from metal-api", call->request.subject);
 }
 
 bool metal_finish(struct metal_call *call, struct buffer *body, struct error *err)
 {
-    while (!call->is_finished)
+    while (!call->is_finished) {
+        call->exchange->request.pause_at = 0;
         metal_poll(call->client, POLL_SLICE);
+    }
     struct http_exchange *exchange = call->exchange;
     if (exchange->failure.kind != ERROR_NONE) {
         *err = exchange->failure;
@@ -374,6 +394,33 @@ bool metal_finish(struct metal_call *call, struct buffer *body, struct error *er
         }
         return true;
     }
-    metal_call_blame(call, err);
-    return false;
+    return WRAP(err, "%s", call->request.subject);
+}
+
+bool metal_receive(struct metal_call *call, size_t used, size_t wanted, struct metal_part *part,
+                   struct error *err)
+{
+    buffer_drop_front(&call->exchange->reply, used);
+    while (!call->is_finished) {
+        struct http_exchange *exchange = call->exchange;
+        const bool is_good = exchange->status / 100 == 2;
+        if (is_good && exchange->reply.length >= wanted)
+            break;
+        exchange->request.pause_at = is_good || exchange->reply.length == 0 ? wanted : 0;
+        metal_poll(call->client, POLL_SLICE);
+    }
+    const struct buffer *reply = &call->exchange->reply;
+    *part = (struct metal_part){buffer_text(reply), reply->length, call->is_finished};
+    return !call->is_finished || metal_finish(call, NULL, err);
+}
+
+void metal_discard(struct metal_call *call)
+{
+    while (!call->is_finished) {
+        if (!call->exchange->finished)
+            call->exchange->ended = context_monotonic(&call->client->ctx);
+        http_abort(call->exchange, ERROR_CANCELLED, "cancelled");
+        collect(call->client);
+    }
+    buffer_done(&call->exchange->reply);
 }

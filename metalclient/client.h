@@ -13,8 +13,10 @@
 #include "metalclient/refusal.h"
 
 #define METAL_MAX_IN_FLIGHT 8
-/* Find is not paged. A project of 100,000 addresses takes about 40 MiB. */
-#define METAL_REPLY_LIMIT ((size_t)128 << 20)
+/* Find is not paged, so a list may have any length. These bound a row of it or any other reply, and
+ * the rows that are held at once. */
+#define METAL_ROW_LIMIT ((size_t)16 << 20)
+#define METAL_HELD_LIMIT ((size_t)128 << 20)
 /* metal-api has no conditional write, so a write may rest only on a read that is this young. */
 #define METAL_LOOK_LIFE SECONDS(1)
 /* Looks that are too old by the time of the write, after which the write is given up. */
@@ -32,6 +34,7 @@ struct metal_request {
     struct write_intent intent; /* set on writes only */
     const char *id_field;       /* of a write's answer, which must hold `id` there */
     millis send_by;             /* of a write; see metal_call_good_until() */
+    bool is_list;               /* its reply waits at the server until it is read */
 };
 
 struct metal_call;
@@ -62,7 +65,21 @@ millis metal_call_good_until(const struct metal_call *read, const struct metal_c
 /* Waits for a 2xx answer and moves its body to `body`, unless that is NULL. ERROR_NOT_FOUND means
  * that metal-api itself said so. */
 MUST_CHECK bool metal_finish(struct metal_call *call, struct buffer *body, struct error *err);
+
+/* What has come of a 2xx answer and was not used yet. */
+struct metal_part {
+    const char *text;
+    size_t length;
+    bool is_last;
+};
+
+/* In place of metal_finish(): drops `used` bytes, and waits for `wanted` or the answer's end. The
+ * part lasts until the client is used again. */
+MUST_CHECK bool metal_receive(struct metal_call *call, size_t used, size_t wanted,
+                              struct metal_part *part, struct error *err);
+/* Frees the reply, and stops what is still to come. */
+void metal_discard(struct metal_call *call);
 /* Of a write for which metal_finish() has failed. */
 enum metal_effect metal_call_effect(const struct metal_call *call);
-/* Adds the call's subject to an error about its answer. */
-void metal_call_blame(const struct metal_call *call, struct error *err);
+/* Says whose answer `err` finds fault with. Returns false. */
+bool metal_reject(const struct metal_call *call, struct error *err);

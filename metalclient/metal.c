@@ -9,13 +9,18 @@ static bool read_text(struct arena *arena, const json *value, const char *path,
     return true;
 }
 
+millis metal_creation_time(const char *text)
+{
+    const millis time = time_or_zero(text);
+    return time > 0 ? time : 0; /* Go's zero time lies before 1970 */
+}
+
 static bool read_created(const json *value, millis *created, struct error *err)
 {
     const char *text = NULL;
     if (!json_read_string(value, "created", JSON_OPTIONAL, &text, err))
         return false;
-    /* Go's zero time lies before 1970. */
-    *created = time_or_zero(text) > 0 ? time_or_zero(text) : 0;
+    *created = metal_creation_time(text);
     return true;
 }
 

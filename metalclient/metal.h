@@ -68,6 +68,9 @@ MUST_CHECK bool metal_network_decode(struct arena *arena, const json *value,
 MUST_CHECK bool metal_machine_decode(struct arena *arena, const json *value,
                                      struct metal_machine *machine, struct error *err);
 
+/* 0 if unknown. */
+millis metal_creation_time(const char *text);
+
 void metal_ip_encode(const struct metal_ip *ip, json *object);
 void metal_network_encode(const struct metal_network *network, json *object);
 void metal_machine_encode(const struct metal_machine *machine, json *object);

@@ -52,6 +52,7 @@ struct http_request {
     bool writes;        /* passes the write gate first */
     bool send_once;     /* never resent, not even on a reused connection that had died */
     bool streams;       /* http_wait() also returns when more of the reply has come */
+    size_t pause_at;    /* if set, no more is fetched while this many bytes are held; may change */
     struct write_intent intent;
     const char *description; /* of a write, for people: "free 203.0.113.7" */
 };

@@ -25,7 +25,7 @@ struct transfer {
     struct http_exchange *exchange;
     CURL *easy;
     struct curl_slist *headers, *connect_to;
-    bool too_long;
+    bool too_long, is_paused;
     char detail[CURL_ERROR_SIZE];
     struct transfer *next;
 };
@@ -71,10 +71,18 @@ static size_t on_header(char *line, size_t size, size_t count, void *data)
     return size * count;
 }
 
+static bool is_full(const struct http_exchange *exchange)
+{
+    return exchange->request.pause_at != 0 && exchange->reply.length >= exchange->request.pause_at;
+}
+
 static size_t on_body(char *bytes, size_t size, size_t count, void *data)
 {
     struct transfer *transfer = data;
     struct http_exchange *exchange = transfer->exchange;
+    transfer->is_paused = is_full(exchange);
+    if (transfer->is_paused)
+        return CURL_WRITEFUNC_PAUSE;
     transfer->too_long = exchange->reply.length + size * count > exchange->request.reply_limit;
     if (transfer->too_long)
         return 0;
@@ -240,24 +248,44 @@ static void describe_failure(const struct transfer *transfer, CURLcode code, str
                   text_or(transfer->detail, curl_easy_strerror(code)));
 }
 
+static void end(struct transfer *transfer, const struct context *ctx, CURLcode code)
+{
+    struct http_exchange *exchange = transfer->exchange;
+    char *location = NULL;
+    note_status(transfer);
+    curl_easy_getinfo(transfer->easy, CURLINFO_REDIRECT_URL, &location);
+    if (location != NULL)
+        exchange->location = text_copy(exchange->ctx.arena, location);
+    if (code != CURLE_OK && exchange->failure.kind == ERROR_NONE)
+        describe_failure(transfer, code, &exchange->failure);
+    exchange->ended = context_monotonic(ctx);
+    transfer->owner->has_news = true;
+    detach(transfer);
+}
+
+/* What libcurl has kept back arrives during the call, and may pass the limit. */
+static void resume(struct curl_transport *transport, const struct context *ctx)
+{
+    for (struct transfer *transfer = transport->running, *next; transfer != NULL; transfer = next) {
+        next = transfer->next;
+        if (!transfer->is_paused || is_full(transfer->exchange))
+            continue;
+        transfer->is_paused = false;
+        const CURLcode code = curl_easy_pause(transfer->easy, CURLPAUSE_CONT);
+        if (code != CURLE_OK)
+            end(transfer, ctx, code);
+    }
+}
+
 static void advance(struct curl_transport *transport, const struct context *ctx)
 {
     int count = 0;
+    resume(transport, ctx);
     curl_multi_perform(transport->multi, &count);
     for (const CURLMsg *done; (done = curl_multi_info_read(transport->multi, &count)) != NULL;) {
         char *private_data = NULL;
         curl_easy_getinfo(done->easy_handle, CURLINFO_PRIVATE, &private_data);
-        struct transfer *transfer = (void *)private_data;
-        char *location = NULL;
-        note_status(transfer);
-        curl_easy_getinfo(done->easy_handle, CURLINFO_REDIRECT_URL, &location);
-        if (location != NULL)
-            transfer->exchange->location = text_copy(transfer->exchange->ctx.arena, location);
-        if (done->data.result != CURLE_OK && transfer->exchange->failure.kind == ERROR_NONE)
-            describe_failure(transfer, done->data.result, &transfer->exchange->failure);
-        transfer->exchange->ended = context_monotonic(ctx);
-        detach(transfer);
-        transport->has_news = true;
+        end((void *)private_data, ctx, done->data.result);
     }
 }
 

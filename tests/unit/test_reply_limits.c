@@ -123,12 +123,82 @@ static void assert_list_refused(const char *rest, const char *cause)
     assert_int_equal(mock_read_stats(mock).writes, 0);
 }
 
-static void a_list_that_is_too_long_stops_all_writes(void **state)
+static void a_row_that_is_too_long_stops_all_writes(void **state)
 {
     (void)state;
     SCOPED_ARENA(arena);
-    assert_list_refused(filled(arena, ' ', METAL_REPLY_LIMIT),
-                        "longer than the limit of 134217728 bytes");
+    assert_list_refused(text_format(arena, ",\"%s\"", filled(arena, 'x', METAL_ROW_LIMIT)),
+                        "a row is longer than the limit of 16777216 bytes");
+}
+
+/* `count` rows of `size` bytes, served by a real server. */
+static struct metal_client *client_for_list(const struct context *ctx, int count, size_t size,
+                                            const char *end)
+{
+    SCOPED_BUFFER(body);
+    const char *padding = filled(ctx->arena, 'x', size);
+    for (int i = 0; i < count; i++)
+        buffer_format(&body, "%c" IP_FORMAT, i == 0 ? '[' : ',', OWN_ADDRESS, "internet", padding);
+    buffer_add(&body, end);
+    struct mock *mock = mock_new(ctx->arena);
+    mock_add_fault(mock, &(struct mock_fault){.status = 200, .body = buffer_text(&body)});
+    const struct metal_access access = {
+        .endpoint = serve(ctx->arena, mock), .hmac_key = MOCK_ADMIN_KEY, .timeout = MINUTES(1)};
+    struct metal_client *client = NULL;
+    MUST(metal_client_open(ctx, metal_endpoints_new(ctx->arena), access, &client, &err));
+    return client;
+}
+
+static bool wants_none(struct metal_ip_filter *filter, const struct metal_ip *ip)
+{
+    (void)filter, (void)ip;
+    return false;
+}
+
+static void only_the_rows_that_are_kept_count_against_the_limit(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const struct context ctx = context_new(arena);
+    struct metal_client *client = client_for_list(&ctx, 129, (size_t)1 << 20, "]");
+    struct metal_ips ips = {0};
+    MUST(metal_read_ips(FIND_IPS(client, .project = "p"), arena,
+                        &(struct metal_ip_filter){wants_none}, &ips, &err));
+    MUST_FAIL(metal_read_ips(FIND_IPS(client, .project = "p"), arena, NULL, &ips, &err),
+              ERROR_MALFORMED, "longer than the limit of 134217728 bytes");
+    assert_int_equal(ips.count, 0);
+    assert_int_equal(metal_in_flight(client), 0);
+}
+
+static void a_long_list_that_ends_badly_yields_nothing(void **state)
+{
+    (void)state;
+    const struct strings ends = STRINGS("", ",", ",{\"ipaddress\":\"", ",]", "}", "] x", " 1]");
+    FOR_EACH (end, ends) {
+        SCOPED_ARENA(arena);
+        const struct context ctx = context_new(arena);
+        struct metal_client *client = client_for_list(&ctx, 2000, 200, *end);
+        struct metal_ips ips = {0};
+        MUST_FAIL(metal_read_ips(FIND_IPS(client, .project = "p"), arena, NULL, &ips, &err),
+                  ERROR_MALFORMED, "not valid JSON");
+        assert_int_equal(ips.count, 0);
+    }
+}
+
+static void more_long_lists_than_may_be_in_flight_can_be_read_in_any_order(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const struct context ctx = context_new(arena);
+    struct metal_client *client = client_for_list(&ctx, 2000, 200, "]");
+    struct metal_call *calls[METAL_MAX_IN_FLIGHT + 2];
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        calls[i] = FIND_IPS(client, .project = "p");
+    for (size_t i = COUNT_OF(calls); i-- > 0;) {
+        struct metal_ips ips = {0};
+        MUST(metal_read_ips(calls[i], arena, NULL, &ips, &err));
+        assert_int_equal(ips.count, 2000);
+    }
 }
 
 static void a_row_that_may_be_ours_and_cannot_be_read_stops_all_writes(void **state)
@@ -164,7 +234,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_project_of_100000_addresses_loses_only_ours),
-        cmocka_unit_test(a_list_that_is_too_long_stops_all_writes),
+        cmocka_unit_test(a_row_that_is_too_long_stops_all_writes),
+        cmocka_unit_test(only_the_rows_that_are_kept_count_against_the_limit),
+        cmocka_unit_test(a_long_list_that_ends_badly_yields_nothing),
+        cmocka_unit_test(more_long_lists_than_may_be_in_flight_can_be_read_in_any_order),
         cmocka_unit_test(a_row_that_may_be_ours_and_cannot_be_read_stops_all_writes),
         cmocka_unit_test(any_other_reply_may_have_16_mib_and_no_more),
     };
