@@ -67,13 +67,14 @@ static void set_hold(struct sim *sim, struct sim_cluster *cluster, bool is_on_ho
                sim_chance(sim, 50) ? "{'status':{'paused':true}}" : "{'status':{'failed':true}}");
 }
 
-/* As the plugin does it: in the record, and in a copy on the source object. */
-static void skip_address(struct sim *sim, int index)
+/* One that `claimant` claims. As the plugin does it: in the record of the cluster `index`, and in a
+ * copy on the source object. */
+static void skip_address(struct sim *sim, int index, int claimant)
 {
     SCOPED_ARENA(arena);
     struct sim_cluster *cluster = &sim->clusters[index];
     struct sim_ip *ip = sim->ips;
-    while (ip->network == NULL && !(ip->exists && (ip->tags & SIM_CLAIMS_OF(index)) != 0))
+    while (ip->network == NULL && !(ip->exists && (ip->tags & SIM_CLAIMS_OF(claimant)) != 0))
         ip++;
     if (ip->network != NULL || cluster->record == NULL || cluster->has_skip)
         return;
@@ -136,7 +137,7 @@ void sim_lives_go_on(struct sim *sim)
     else
         go_on_released(sim, index);
     if (sim_chance(sim, 8))
-        skip_address(sim, index);
+        skip_address(sim, index, index);
     if (sim_chance(sim, 40))
         sim_lives_meddle(sim);
     sim->provider->is_unsynced = sim_chance(sim, 2 * sim->faults.percent);
@@ -146,6 +147,13 @@ void sim_lives_go_on(struct sim *sim)
         sim_count(sim, SIM_LAGGING_CACHES);
     else
         fake_provider_sync(sim->provider);
+}
+
+void sim_lives_skip_a_leftover(struct sim *sim)
+{
+    const int claimant = sim_below(sim, SIM_DYING);
+    if (!sim->clusters[claimant].life.has_finalizer)
+        skip_address(sim, (claimant + 1) % SIM_DYING, claimant);
 }
 
 /* Once both deletions are on record, a move that ends unseen cannot be told from a strip. */

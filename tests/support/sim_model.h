@@ -190,6 +190,8 @@ void sim_lives_begin(struct sim *sim);
 /* While nothing runs: a cluster is deleted, held, forced or moved, and the cache may fall behind.
  */
 void sim_lives_go_on(struct sim *sim);
+/* While nothing runs: what one cluster has left is skipped in the record of another. */
+void sim_lives_skip_a_leftover(struct sim *sim);
 /* At any time: someone strips a finalizer or deletes a record. */
 void sim_lives_meddle(struct sim *sim);
 void sim_lives_end(struct sim *sim);

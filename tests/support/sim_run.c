@@ -312,6 +312,8 @@ static void storm(struct run *run)
         } else {
             if (sim_chance(sim, 50))
                 catch_up(run);
+            if (sim_chance(sim, 50))
+                sim_lives_skip_a_leftover(sim); /* which the notes lack */
             tidy(run);
             collect(run, 1 + sim_below(sim, 12));
         }
