@@ -118,6 +118,24 @@ static void a_dry_run_only_says_what_it_would_do(struct world *world)
     assert_string_equal(json_print(world->arena, stored_record(world, "gone")), before);
 }
 
+/* As under the chart of an earlier release. */
+static void without_the_right_to_watch_records_it_lists_them_and_says_so(struct world *world)
+{
+    struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    limit_record_verbs(world, STRINGS("get", "list", "create", "patch", "delete"));
+    struct controller_process *controller = start_collector(world, "");
+    EVENTUALLY(metric_sum(controller, "metal_teardown_watches_failing{kind=\"Teardown\"") == 1);
+    assert_contains(controller_log(controller), "cannot watch resource \\\"teardowns");
+
+    const char *leftover = add_leftover(world, "gone");
+    delete_shoot(shoot);
+
+    await_torn_down(shoot);
+    EVENTUALLY(record_is(world, "gone", "Done"));
+    assert_false(has_ip(world, leftover));
+    assert_int_equal(probe(controller, "/readyz"), 200);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +147,7 @@ int main(void)
         WORLD_TEST(alone_it_collects_and_still_knows_the_live_clusters),
         WORLD_TEST(without_credentials_it_asks_nothing),
         WORLD_TEST(a_dry_run_only_says_what_it_would_do),
+        WORLD_TEST(without_the_right_to_watch_records_it_lists_them_and_says_so),
     };
     return RUN_WORLD_TESTS(tests);
 }

@@ -19,9 +19,12 @@ static void what_a_teardown_has_seen_survives_a_restart_without_a_record(struct 
     stop_controller(controller);
 
     mock_remove_fault(world->mock, fault);
-    start_controller(world, "");
+    controller = start_controller(world, "");
     await_torn_down(shoot);
     assert_true(has_network(world, "older"));
+    await_empty_queue(controller, "records");
+    assert_true(metric_sum(controller, "metal_teardown_watches_failing") == 0);
+    assert_lacks(controller_log(controller), "cannot watch");
 }
 
 int main(void)

@@ -189,6 +189,24 @@ void use_chart_values(struct world *world, const char *values)
     write_text(mark, describe_rights(world, values));
 }
 
+void limit_record_verbs(struct world *world, struct strings verbs)
+{
+    static const struct kube_resource roles = {RBAC_API, "ClusterRole", "clusterroles", false};
+    const struct kube_ref role = KUBE_REF(&roles, NULL, "metal-teardown");
+    need_chart_rights(world);
+    json *patch = json_new_object(world->arena), *rules = json_ensure_array(patch, "rules");
+    const json *granted = get_object(world, role);
+    JSON_EACH (rule, json_at(granted, "rules"))
+        if (!strings_contain(json_strings(world->arena, rule, "resources"), "teardowns"))
+            json_append_copy(rules, rule);
+    json *limited = json_append_object(rules);
+    json_set_strings(limited, "apiGroups", STRINGS("metal-teardown.dev"));
+    json_set_strings(limited, "resources", STRINGS("teardowns"));
+    json_set_strings(limited, "verbs", verbs);
+    patch_object(world, role, json_print(world->arena, patch));
+    await_authorizer(world, "Cluster", "");
+}
+
 void install_chart_once(struct world *world)
 {
     if (access(cluster_file(world, INSTALLED_MARK), F_OK) != 0)

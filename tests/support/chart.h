@@ -18,6 +18,8 @@ struct yaml_documents render_chart(struct world *world, const char *values);
  * and waits until the API server enforces them. A test that does not call it gets the default
  * rights. Controllers' flags do not change. */
 void use_chart_values(struct world *world, const char *values);
+/* Leaves CHART_USER only these verbs on Teardowns, until the test ends. */
+void limit_record_verbs(struct world *world, struct strings verbs);
 /* Makes sure that the chart's namespace and ServiceAccount exist. */
 void install_chart_once(struct world *world);
 /* The path of a kubeconfig for the chart's ServiceAccount, in the chart's namespace. */
