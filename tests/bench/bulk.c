@@ -75,14 +75,15 @@ struct plugin_cost measure_plugin(struct world *world, const char *arguments)
     size_t lines = 0;
     for (size_t i = 0; i < RUNS; i++) {
         const double before = children_seconds();
-        const struct outcome outcome = process_run(arena, command);
+        struct process *process = process_start(arena, command);
+        WITHIN(MINUTES(5), !process_is_running(process));
         const char *peak = NULL;
         seconds[i] = children_seconds() - before;
-        assert_status(outcome, 0);
+        assert_int_equal(process_wait(process), 0);
         MUST(file_read(arena, report, REPORT_LIMIT, &peak, &err));
         mebibytes[i] = strtod(peak, NULL) / 1024;
         lines = 0;
-        for (const char *at = outcome.output; *at != '\0'; at++)
+        for (const char *at = process_output(process); *at != '\0'; at++)
             lines += *at == '\n';
     }
     return (struct plugin_cost){median(seconds, RUNS), median(mebibytes, RUNS), lines};
