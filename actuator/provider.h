@@ -14,6 +14,7 @@
 struct entry {
     struct provider *provider;    /* NULL if only its record was found */
     const char *namespace, *name; /* of its source object, which may be gone */
+    const char *uid;              /* of that object; NULL if it is gone */
     struct strings ids;           /* empty if they cannot be read */
     enum standing standing;
     millis since;              /* when its deletion or move began; 0 if it has not, or is unknown */

@@ -7,6 +7,9 @@
 #include "kubeclient/names.h"
 #include "kubeclient/object.h"
 
+/* Past this many, one list is quicker than a request each. */
+#define MOST_READ_BY_NAME 500
+
 const char *entry_kind(const struct entry *entry)
 {
     return entry->provider != NULL ? entry->provider->type->resource->kind
@@ -228,28 +231,45 @@ struct roster roster_take(struct site *site)
 
 static struct source_ref source_of(const struct entry *cluster)
 {
-    return (struct source_ref){
-        .kind = entry_kind(cluster), .namespace = cluster->namespace, .name = cluster->name};
+    return (struct source_ref){.kind = entry_kind(cluster),
+                               .namespace = cluster->namespace,
+                               .name = cluster->name,
+                               .uid = cluster->uid};
+}
+
+/* By name where the source object gives one, since a list makes the API server go through all. */
+static bool read_records_of_leaving(const struct site *site, struct roster clusters,
+                                    bool with_others, struct records *records, struct error *err)
+{
+    const struct context *ctx = site->ctx;
+    struct strings names = {0}, sources = {0}, nameless = {0};
+    FOR_EACH (cluster, clusters) {
+        if (!entry_is_leaving(cluster))
+            continue;
+        const struct source_ref source = source_of(cluster);
+        const char *label = record_source_label(ctx->arena, &source);
+        VECTOR_PUSH(ctx->arena, sources, label);
+        if (source.uid != NULL)
+            VECTOR_PUSH(ctx->arena, names, record_name(ctx->arena, &source));
+        else
+            VECTOR_PUSH(ctx->arena, nameless, label);
+    }
+    if (with_others || names.count > MOST_READ_BY_NAME)
+        return records_list_of(ctx, site->actuator.kube, sources, with_others, records, err);
+    return records_get_each(ctx, site->actuator.kube, names, records, err) &&
+           records_list_of(ctx, site->actuator.kube, nameless, false, records, err);
 }
 
 struct roster roster_outline(struct site *site, bool with_gone)
 {
-    struct arena *arena = site->ctx->arena;
     const struct roster clusters = list_clusters(site);
     const bool saw_all_clusters = site->unread.count == 0;
-    struct strings leaving = {0};
-    FOR_EACH (cluster, clusters) {
-        const struct source_ref source = source_of(cluster);
-        if (entry_is_leaving(cluster))
-            VECTOR_PUSH(arena, leaving, record_source_label(arena, &source));
-    }
     struct records records = {0};
     struct error err;
     /* An open record may be all that shows of a cluster that could not be listed. */
-    if (!records_list_of(site->ctx, site->actuator.kube, leaving, with_gone || !saw_all_clusters,
-                         &records, &err))
+    if (!read_records_of_leaving(site, clusters, with_gone || !saw_all_clusters, &records, &err))
         site_note_unread(site, "could not list Teardown records", err.message);
-    return roster_join(arena, clusters, records, saw_all_clusters);
+    return roster_join(site->ctx->arena, clusters, records, saw_all_clusters);
 }
 
 /* An earlier cluster of the same name has its own record, so go by the source object's UID, which

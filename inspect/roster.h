@@ -18,8 +18,8 @@ MUST_CHECK bool roster_find(struct arena *arena, struct roster roster, const cha
 
 /* What cannot be read goes to the site's `unread`. */
 struct roster roster_take(struct site *site);
-/* The same for a table, with the records as records_list_of() gives them for the clusters that are
- * leaving. Those that have gone are left out unless `with_gone`. */
+/* The same for a table, with whole records only for the clusters that are leaving; see
+ * records_list_of(). Those that have gone are left out unless `with_gone`. */
 struct roster roster_outline(struct site *site, bool with_gone);
 /* As roster_find() within --namespace, but it tells a cluster's record by a fresh read, and lists
  * all records only if it must. */

@@ -7,6 +7,7 @@
 #define MOST_TRIES 10
 /* More would make a URL that some proxies refuse. */
 #define MOST_SELECTED 200
+#define READS_AT_ONCE 16
 
 bool records_get(const struct context *ctx, struct kube_client *kube, const char *name,
                  struct records *records, struct error *err)
@@ -16,6 +17,27 @@ bool records_get(const struct context *ctx, struct kube_client *kube, const char
         return false;
     if (object != NULL)
         VECTOR_PUSH(ctx->arena, *records, record_decode(ctx->arena, object));
+    return true;
+}
+
+bool records_get_each(const struct context *ctx, struct kube_client *kube, struct strings names,
+                      struct records *records, struct error *err)
+{
+    for (size_t next = 0; next < names.count;) {
+        SCOPED_CONTEXT(batch, ctx);
+        struct kube_call *calls[READS_AT_ONCE];
+        size_t count = 0;
+        while (count < READS_AT_ONCE && next < names.count)
+            calls[count++] = kube_start_get(&batch, kube,
+                                            KUBE_REF(&teardown_records, NULL, names.items[next++]));
+        for (size_t i = 0; i < count; i++) {
+            const json *object = NULL;
+            if (!kube_finish_find(calls[i], &object, err))
+                return false;
+            if (object != NULL)
+                VECTOR_PUSH(ctx->arena, *records, record_decode(ctx->arena, object));
+        }
+    }
     return true;
 }
 

@@ -18,6 +18,9 @@ struct record_names {
 /* Appends the record of that name, if there is one. */
 MUST_CHECK bool records_get(const struct context *ctx, struct kube_client *kube, const char *name,
                             struct records *records, struct error *err);
+/* The same for many, several at a time. */
+MUST_CHECK bool records_get_each(const struct context *ctx, struct kube_client *kube,
+                                 struct strings names, struct records *records, struct error *err);
 /* All of them, or those of one source kind, namespace and name. None if the CRD is not installed.
  * Either way the API server goes through all records, so prefer records_get(). */
 MUST_CHECK bool records_list(const struct context *ctx, struct kube_client *kube,

@@ -283,6 +283,7 @@ bool clusterapi_cache_list_clusters(const struct clusterapi_cache *cache, struct
             VECTOR_PUSH(arena, *clusters,
                         (struct entry){.namespace = entry->namespace,
                                        .name = entry->name,
+                                       .uid = entry->summary.uid,
                                        .ids = ids,
                                        .provider_hold = entry->cluster.provider_hold,
                                        .held_addresses = entry->cluster.held_addresses,

@@ -326,6 +326,7 @@ static struct entry describe(struct arena *arena, const struct infrastructure_su
     if (entry != NULL) {
         described.namespace = entry->namespace;
         described.name = entry->name;
+        described.uid = entry->summary.uid;
         described.standing = gardener_standing(&entry->infrastructure, &shoot);
         described.since = time_earliest(shoot.deleted_at, entry->infrastructure.deleted_at);
     }

@@ -206,6 +206,43 @@ static void a_watch_runs_the_credential_plugin_once(struct world *world)
     assert_string_equal(lines, "ran\n");
 }
 
+/* More than are read at once. */
+#define MANY_DELETIONS 20
+
+static void list_and_explain_read_records_by_name(struct world *world)
+{
+    struct controller_process *controller = start_controller(world, "");
+    struct shoot *shoots[MANY_DELETIONS];
+    for (int i = 0; i < MANY_DELETIONS; i++) {
+        shoots[i] = NEW_SHOOT(world, TEXT(world, "s%d", i));
+        add_machine(shoots[i], TEXT(world, "machine-%d", i));
+        delete_shoot(shoots[i]);
+    }
+    for (int i = 0; i < MANY_DELETIONS; i++)
+        await_stuck(shoots[i], DEPENDENCIES, "machine-");
+    stop_controller(controller);
+    /* While any kind of cluster cannot be listed, all records are needed. */
+    use_chart_values(
+        world, "rbac.extraRules[0].apiGroups={cluster.x-k8s.io,infrastructure.cluster.x-k8s.io},"
+               "rbac.extraRules[0].resources={*},rbac.extraRules[0].verbs={list}");
+    limit_record_verbs(world, STRINGS("get"));
+    const char *kubeconfig = chart_kubeconfig(world);
+
+    const struct outcome listed =
+        RUN_PLUGIN(world, STRINGS("list", "-o", "json"), .kubeconfig = kubeconfig);
+    const struct outcome explained =
+        RUN_PLUGIN(world, STRINGS("explain", shoots[0]->namespace), .kubeconfig = kubeconfig);
+
+    assert_lacks(listed.errors, "Teardown");
+    const json *rows = json_at(parse_yaml(world, listed.output), "items");
+    assert_int_equal(json_count(rows), MANY_DELETIONS);
+    JSON_EACH (row, rows)
+        assert_string_equal(json_string(row, "phase"), "Releasing");
+    assert_contains(explained.output, "phase Releasing");
+    assert_lacks(TEXT(world, "%s%s", explained.output, explained.errors),
+                 "cannot list resource \"teardowns");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,6 +253,7 @@ int main(void)
         WORLD_TEST(without_the_crd_the_cause_comes_from_the_infrastructure),
         WORLD_TEST(a_non_admin_gets_their_clusters_where_gardener_is_not_installed),
         WORLD_TEST(a_watch_runs_the_credential_plugin_once),
+        WORLD_TEST(list_and_explain_read_records_by_name),
     };
     return RUN_WORLD_TESTS(tests);
 }
