@@ -1,5 +1,5 @@
 # `make test-tsan [UPSTREAM=dir]`: the tests in which threads meet, under ThreadSanitizer.
-TSAN_UNIT := cache|kube_credentials|mock_server|probe_server|queue|release|workers
+TSAN_UNIT := cache|kube_credentials|mock_server|probe_server|project_list|queue|release|workers
 TSAN_INTEGRATION := capi_delete|delete|delete_stuck|faults_watch|leader|leftovers|metrics|steps|stock_guard
 
 .PHONY: test-tsan

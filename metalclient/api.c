@@ -301,7 +301,7 @@ static bool take_rows(struct metal_call *call, const struct list_sink *sink,
         const size_t before = *count_of(sink);
         if (row.text == NULL)
             return true;
-        if (row.is_plain)
+        if (row.is_plain && sink->ips != NULL)
             take_ip(sink, &plain.ip);
         else if (!take_row(sink, row, unreadable, err))
             return metal_reject(call, err);

@@ -105,6 +105,15 @@ struct endpoint_visit *metal_client_visit(const struct metal_client *client)
     return client->visit;
 }
 
+bool metal_clients_are_alike(const struct metal_client *one, const struct metal_client *other)
+{
+    const struct metal_access *a = &one->access, *b = &other->access;
+    return endpoint_is_same(one->visit, other->visit) && text_equal(a->hmac_key, b->hmac_key) &&
+           text_equal(a->untrimmed_key, b->untrimmed_key) &&
+           text_equal(a->hmac_type, b->hmac_type) && text_equal(a->token, b->token) &&
+           text_equal(a->ca_file, b->ca_file) && text_equal(a->ca_pem, b->ca_pem);
+}
+
 static void heed_retry_after(struct metal_client *client, const struct http_exchange *exchange)
 {
     if (exchange->status == 429 || (exchange->status == 503 && exchange->retry_after > 0))

@@ -46,6 +46,8 @@ MUST_CHECK bool metal_client_open(const struct context *ctx, struct metal_endpoi
 /* What the client was opened with. */
 const struct context *metal_client_context(const struct metal_client *client);
 struct endpoint_visit *metal_client_visit(const struct metal_client *client);
+/* Whether both ask the same endpoint with the same credentials. Safe from any thread. */
+bool metal_clients_are_alike(const struct metal_client *one, const struct metal_client *other);
 
 /* Exposes the usual request series at 0, so that rate() sees the first request. */
 void metal_declare_metrics(void);

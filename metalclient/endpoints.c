@@ -109,6 +109,17 @@ const char *endpoint_url(const struct endpoint_visit *visit)
     return visit->endpoint->url;
 }
 
+bool endpoint_is_same(const struct endpoint_visit *one, const struct endpoint_visit *other)
+{
+    return one->endpoint == other->endpoint;
+}
+
+bool endpoint_is_silent(struct endpoint_visit *visit, enum metal_operation operation)
+{
+    LOCKED_ENDPOINT(endpoint, visit);
+    return endpoint->whole.holds || endpoint->operations[operation].holds;
+}
+
 bool endpoint_admits(struct endpoint_visit *visit, enum metal_operation operation, millis now,
                      struct error *err)
 {

@@ -35,6 +35,8 @@ MUST_CHECK bool endpoint_visit_begin(struct metal_endpoints *endpoints, struct a
                                      const char *url, struct endpoint_visit **visit,
                                      struct error *err);
 const char *endpoint_url(const struct endpoint_visit *visit);
+bool endpoint_is_same(const struct endpoint_visit *one, const struct endpoint_visit *other);
+bool endpoint_is_silent(struct endpoint_visit *visit, enum metal_operation operation);
 
 /* Whether a request may start now. */
 MUST_CHECK bool endpoint_admits(struct endpoint_visit *visit, enum metal_operation operation,

@@ -1,6 +1,7 @@
 #include "actuator/release/read.h"
 
 #include "actuator/rules/ownership.h"
+#include "metalclient/project_list.h"
 
 #define MOST_TAGGED_MACHINES 16
 
@@ -99,7 +100,7 @@ static bool concerns_us(struct metal_ip_filter *filter, const struct metal_ip *i
             ip_marks_of(reading->target, ip).ours);
 }
 
-static void read_project_ips(struct reading *reading, struct metal_call *call)
+static void read_project_ips(struct reading *reading, struct project_list *list)
 {
     struct arena *arena = reading->ctx->arena;
     struct error err;
@@ -107,8 +108,8 @@ static void read_project_ips(struct reading *reading, struct metal_call *call)
         FOR_EACH (ip, *reading->sources->project_ips)
             if (concerns_us(&reading->concerns_us, ip))
                 VECTOR_PUSH(arena, reading->inventory->ips, *ip);
-    } else if (!metal_read_ips(call, arena, &reading->concerns_us, &reading->inventory->ips,
-                               &err)) {
+    } else if (!project_list_read(list, arena, &reading->concerns_us, &reading->inventory->ips,
+                                  &err)) {
         note_error(reading->inventory, SOURCE_IPS, &err);
     }
 }
@@ -235,8 +236,8 @@ struct inventory *inventory_take(const struct context *ctx, const struct invento
     if (!target_check(target, &inventory->errors[SOURCE_MACHINES]))
         return inventory;
 
-    struct metal_call *ips =
-        sources->project_ips == NULL ? FIND_IPS(metal, .project = target->project_id) : NULL;
+    struct project_list *ips =
+        sources->project_ips == NULL ? project_list_ask(metal, target->project_id) : NULL;
     struct calls machines = {0}, labelled = {0}, by_prefix = {0}, by_network = {0};
     const struct strings tags = target_machine_tags(arena, target), ids = target_ids(arena, target);
     FOR_EACH (tag, tags)
