@@ -1,6 +1,6 @@
 #include "actuator/release/ledger.h"
 
-#include <string.h>
+#include "base/map.h"
 
 static const char *const outcome_names[] = {
     [OUTCOME_PENDING] = "Pending",
@@ -46,9 +46,12 @@ static bool is_unsettled(const struct resource_entry *entry)
 struct resource_entry *ledger_find_unsettled(const struct ledger *ledger, enum item_kind kind,
                                              const char *id)
 {
-    FOR_EACH (known, ledger->resources)
+    /* From the end, where those that are being written stand. */
+    for (size_t i = ledger->resources.count; i-- > 0;) {
+        struct resource_entry *known = &ledger->resources.items[i];
         if (is_unsettled(known) && known->kind == kind && text_equal(known->id, id))
             return known;
+    }
     return NULL;
 }
 
@@ -62,9 +65,9 @@ static struct metal_labels labels_copy(struct arena *arena, struct metal_labels 
     return copy;
 }
 
-void ledger_note_resource(struct arena *arena, struct ledger *ledger, struct resource_entry entry)
+static void note(struct arena *arena, struct ledger *ledger, struct resource_entry *known,
+                 struct resource_entry entry)
 {
-    struct resource_entry *known = ledger_find_unsettled(ledger, entry.kind, entry.id);
     entry.id = text_copy(arena, entry.id);
     entry.network_id = text_copy(arena, entry.network_id);
     entry.verdict.message = text_copy(arena, entry.verdict.message);
@@ -82,6 +85,11 @@ void ledger_note_resource(struct arena *arena, struct ledger *ledger, struct res
         *known = entry;
     else if (entry.outcome != OUTCOME_GONE)
         VECTOR_PUSH(arena, ledger->resources, entry);
+}
+
+void ledger_note_resource(struct arena *arena, struct ledger *ledger, struct resource_entry entry)
+{
+    note(arena, ledger, ledger_find_unsettled(ledger, entry.kind, entry.id), entry);
 }
 
 struct resource_entry resource_entry_for(const struct plan_item *item)
@@ -103,21 +111,30 @@ struct resource_entry resource_entry_for(const struct plan_item *item)
     return entry;
 }
 
-static bool is_planned(const struct plan *plan, const struct resource_entry *entry)
+/* Something for each kind and id. */
+struct index {
+    struct map of[ITEM_STEP + 1];
+};
+
+static void index_done(struct index *index)
 {
-    FOR_EACH (item, plan->items)
-        if (item->kind == entry->kind && text_equal(item->id, entry->id))
-            return true;
-    return false;
+    for (size_t kind = 0; kind < COUNT_OF(index->of); kind++)
+        map_done(&index->of[kind]);
 }
+
+#define SCOPED_INDEX(name) CLEANUP(index_done) struct index name = {0}
 
 /* Settles what a complete plan no longer mentions. Doubts about it have been settled before. */
 static void note_departures(struct ledger *ledger, const struct plan *plan)
 {
+    SCOPED_INDEX(planned);
+    FOR_EACH (item, plan->items)
+        map_put(&planned.of[item->kind], item->id, item);
     size_t kept = 0;
     FOR_EACH (entry, ledger->resources) {
         const bool is_metal = entry->kind != ITEM_WEBHOOK && entry->kind != ITEM_STEP;
-        if (is_metal && is_unsettled(entry) && !is_planned(plan, entry)) {
+        if (is_metal && is_unsettled(entry) &&
+            map_get(&planned.of[entry->kind], entry->id) == NULL) {
             if (entry->kind == ITEM_MACHINE)
                 continue;
             entry->outcome = OUTCOME_GONE;
@@ -134,23 +151,43 @@ void ledger_note_plan(struct arena *arena, struct ledger *ledger, const struct i
     ledger->could_look = plan->is_complete;
     if (plan->is_complete)
         note_departures(ledger, plan);
-    FOR_EACH (item, plan->items)
-        ledger_note_resource(arena, ledger, resource_entry_for(item));
+    /* Entries move as the ledger grows, so the new ones are added last. */
+    SCOPED_INDEX(unsettled);
+    FOR_EACH (entry, ledger->resources)
+        if (is_unsettled(entry))
+            map_put(&unsettled.of[entry->kind], entry->id, entry);
+    struct plan_items fresh = {0};
+    SCOPED_ARENA(scratch);
+    FOR_EACH (item, plan->items) {
+        struct resource_entry *known = map_get(&unsettled.of[item->kind], item->id);
+        if (known != NULL)
+            note(arena, ledger, known, resource_entry_for(item));
+        else
+            VECTOR_PUSH(scratch, fresh, *item);
+    }
+    FOR_EACH (item, fresh)
+        if (map_put(&unsettled.of[item->kind], item->id, item) == NULL)
+            note(arena, ledger, NULL, resource_entry_for(item));
 }
 
 void ledger_announce(struct arena *arena, struct ledger *ledger, struct plan_items items)
 {
-    FOR_EACH (item, items) {
-        struct resource_entry *known = ledger_find_unsettled(ledger, item->kind, item->id);
-        if (known == NULL)
-            continue;
-        struct resource_entry moved = *known;
-        moved.is_announced = item->verdict.action == ACTION_FREE;
-        ledger->resources.count--;
-        memmove(known, known + 1,
-                (size_t)(ledger->resources.items + ledger->resources.count - known) *
-                    sizeof(*known));
-        VECTOR_PUSH(arena, ledger->resources, moved);
+    SCOPED_ARENA(scratch);
+    SCOPED_INDEX(places);
+    struct resource_entry *moved = arena_alloc(scratch, items.count, sizeof(*moved));
+    for (size_t i = 0; i < items.count; i++)
+        map_put(&places.of[items.items[i].kind], items.items[i].id, &moved[i]);
+    size_t kept = 0;
+    FOR_EACH (entry, ledger->resources) {
+        struct resource_entry *place =
+            is_unsettled(entry) ? map_remove(&places.of[entry->kind], entry->id) : NULL;
+        *(place != NULL ? place : &ledger->resources.items[kept++]) = *entry;
+    }
+    ledger->resources.count = kept;
+    for (size_t i = 0; i < items.count; i++) {
+        moved[i].is_announced = items.items[i].verdict.action == ACTION_FREE;
+        if (moved[i].id != NULL)
+            VECTOR_PUSH(arena, ledger->resources, moved[i]);
     }
 }
 
