@@ -265,7 +265,7 @@ static bool is_near_its_turn(struct run *run, struct task *task, size_t ahead)
     if (place.ahead <= ahead && frees.inquiries == 0)
         return true;
     if (task == task->lane->first || place.ahead > 1)
-        poll_within(run, place.ahead == 1 ? NEXT_IN_LINE_POLL : LOCK_POLL);
+        poll_within(run, place.ahead <= ahead + 1 ? NEXT_IN_LINE_POLL : LOCK_POLL);
     return false;
 }
 

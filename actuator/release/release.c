@@ -146,11 +146,13 @@ static void note_result(struct apply_listener *listener, const struct applied *r
     }
 }
 
-static bool has_hung_before(const struct passes *passes, const struct plan_item *item)
+static struct strings frees_that_have_hung(const struct passes *passes)
 {
-    const struct resource_entry *entry =
-        ledger_find_unsettled(passes->ledger, item->kind, item->id);
-    return entry != NULL && entry->outcome == OUTCOME_UNCONFIRMED;
+    struct strings ids = {0};
+    FOR_EACH (entry, passes->ledger->resources)
+        if (entry->outcome == OUTCOME_UNCONFIRMED)
+            VECTOR_PUSH(passes->ctx->arena, ids, entry->id);
+    return ids;
 }
 
 /* They may well hang again, so on each endpoint they get one worker between them. */
@@ -159,9 +161,10 @@ static bool may_retry_hung_frees(struct passes *passes, struct plan_items items,
 {
     const struct release *release = passes->release;
     const char *endpoint = endpoint_url(metal_client_visit(release->sources.metal));
+    const struct strings hung = frees_that_have_hung(passes);
     bool has_any = false;
     FOR_EACH (item, items)
-        has_any |= has_hung_before(passes, item);
+        has_any |= strings_contain(hung, item->id);
     if (!has_any || resource_lock_try(release->locks, endpoint, "frees that have hung", lock))
         return true;
     add_blocker(passes, &passes->failures, CAUSE_FREES_PAUSED, NULL,
@@ -172,18 +175,40 @@ static bool may_retry_hung_frees(struct passes *passes, struct plan_items items,
     return false;
 }
 
-/* A free that has hung before goes behind the others, or it would hold them up in every attempt. */
+/* Items are written a batch at a time, so a network and its addresses come first: they need not
+ * wait for frees elsewhere. A free that has hung before goes behind the others, with its network,
+ * or it would hold them up in every attempt. */
 static struct plan_items in_writing_order(const struct passes *passes, struct plan_items items)
 {
-    struct plan_items ordered = {0}, last = {0};
+    struct arena *arena = passes->ctx->arena;
+    const struct strings hung = frees_that_have_hung(passes);
+    struct strings networks = {0}, held_up = {0};
     FOR_EACH (item, items) {
-        if (item->kind == ITEM_NETWORK || has_hung_before(passes, item))
-            VECTOR_PUSH(passes->ctx->arena, last, *item);
-        else
-            VECTOR_PUSH(passes->ctx->arena, ordered, *item);
+        if (item->kind == ITEM_NETWORK)
+            strings_add(arena, &networks, item->id);
+        else if (item->ip != NULL && strings_contain(hung, item->id))
+            strings_add(arena, &held_up, item->ip->network_id);
     }
-    FOR_EACH (item, last)
-        VECTOR_PUSH(passes->ctx->arena, ordered, *item);
+    enum rank {
+        INSIDE,
+        NETWORK,
+        ELSEWHERE,
+        HUNG,
+        HELD_UP_NETWORK,
+        RANK_COUNT
+    };
+    struct plan_items ranks[RANK_COUNT] = {0}, ordered = {0};
+    FOR_EACH (item, items) {
+        enum rank rank = HUNG;
+        if (item->ip == NULL)
+            rank = strings_contain(held_up, item->id) ? HELD_UP_NETWORK : NETWORK;
+        else if (!strings_contain(hung, item->id))
+            rank = strings_contain(networks, item->ip->network_id) ? INSIDE : ELSEWHERE;
+        VECTOR_PUSH(arena, ranks[rank], *item);
+    }
+    for (size_t rank = 0; rank < COUNT_OF(ranks); rank++)
+        FOR_EACH (item, ranks[rank])
+            VECTOR_PUSH(arena, ordered, *item);
     return ordered;
 }
 

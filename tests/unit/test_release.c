@@ -121,6 +121,22 @@ TEST(frees_go_one_at_a_time_in_a_network_and_eight_requests_at_once_in_all)
     assert_true(net.now - began < (millis)20 * 20);
 }
 
+TEST(the_node_network_does_not_wait_for_frees_in_another_network)
+{
+    add_node_network();
+    add_own_ips(200, "203.0.113.", "internet", "ephemeral");
+    add_own_ips(2, "10.0.0.", "n", "ephemeral");
+    assert_string_equal(attempt(), "");
+    const struct mock_log log = mock_read_log(mock, arena);
+    size_t frees_before = 0;
+    FOR_EACH (request, log) {
+        if (text_equal(request->path, "/v1/network/free/n"))
+            break;
+        frees_before += text_has_prefix(request->path, FREES "203.");
+    }
+    assert_in_range(frees_before, 0, 5);
+}
+
 static void run_neighbour_inside_our_window(struct virtual_net *on,
                                             const struct http_request *request)
 {
@@ -311,6 +327,7 @@ int main(void)
         CASE(a_pause_between_the_look_and_the_write_repeats_the_look),
         CASE(an_endpoint_that_is_always_slow_is_written_after_the_second_look),
         CASE(frees_go_one_at_a_time_in_a_network_and_eight_requests_at_once_in_all),
+        CASE(the_node_network_does_not_wait_for_frees_in_another_network),
         CASE(two_teardowns_never_lose_each_others_untag),
         CASE(a_404_on_a_free_means_done),
         CASE(what_is_allocated_during_the_release_goes_too),
