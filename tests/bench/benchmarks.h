@@ -6,6 +6,9 @@
 
 void bench_one_shoot(struct world *world);
 void bench_many_shoots(struct world *world);
+void bench_one_network(struct world *world);
+void bench_busy_project(struct world *world);
+void bench_large_shoot(struct world *world);
 void bench_idle(struct world *world);
 void bench_more_shoots(struct world *world);
 void bench_more_ips(struct world *world);

@@ -23,6 +23,13 @@ void print_comparison(struct comparison comparison)
               ratio <= comparison.most_ratio);
 }
 
+void print_limit(const char *work, double figure, const char *unit, double most)
+{
+    SCOPED_ARENA(arena);
+    print_row(work, text_format(arena, "%.3g %s", figure, unit), NULL, NULL,
+              text_format(arena, "at most %g %s", most, unit), figure <= most);
+}
+
 static int compare(const void *one, const void *other)
 {
     const double left = *(const double *)one, right = *(const double *)other;

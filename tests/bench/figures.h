@@ -11,6 +11,7 @@ struct comparison {
 };
 
 void print_comparison(struct comparison comparison);
+void print_limit(const char *work, double figure, const char *unit, double most);
 /* An empty `baseline` or `ratio` is shown as a dash. */
 void print_row(const char *work, const char *figure, const char *baseline, const char *ratio,
                const char *target, bool holds);

@@ -10,49 +10,73 @@
     "true,"                                                                                    \
     "\"storage\":{\"class\":\"standard\",\"size\":\"960G\",\"type\":\"default\"}}"
 
-static const char *external_network(struct world *world, int project)
+static const char *external_network(struct world *world, int number)
 {
-    const char *id = TEXT(world, "external-%d", project);
+    const char *id = TEXT(world, "external-%d", number);
     if (!has_network(world, id))
-        merge_metal(world, TEXT(world, "networks: [{id: %s, prefixes: [100.%d.0.0/16]}]", id,
-                                64 + project));
+        merge_metal(world,
+                    TEXT(world, "networks: [{id: %s, prefixes: [%d.0.0.0/8]}]", id, 100 + number));
     return id;
 }
 
-static const char *add_external_ip(struct world *world, int project, const char *tag,
-                                   bool is_static)
+static const char *next_address(struct world *world, int network)
 {
     const int number = world->address_count++;
-    return ADD_IP(
-        world, .tags = STRINGS(tag), .is_static = is_static,
-        .address = TEXT(world, "100.%d.%d.%d", 64 + project, number / 250, 1 + number % 250),
-        .network = external_network(world, project), .project = TEXT(world, "project-%d", project));
+    return TEXT(world, "%d.%d.%d.%d", 100 + network, number / 62500, number / 250 % 250,
+                1 + number % 250);
+}
+
+static const char *add_external_ip(struct world *world, int project, int network, const char *tag,
+                                   bool is_static)
+{
+    return ADD_IP(world, .tags = STRINGS(tag), .is_static = is_static,
+                  .address = next_address(world, network),
+                  .network = external_network(world, network),
+                  .project = TEXT(world, "project-%d", project));
 }
 
 const char *add_foreign_ips(struct world *world, int count)
 {
-    const char *address = NULL;
-    for (int i = 0; i < count; i++)
-        address = add_external_ip(
-            world, 0,
-            TEXT(world, CLUSTER_ID_KEY "/namespace/service=f0e1a9e5-0000-4000-8000-%012d/default/a",
-                 i),
-            false);
+    const char *network = external_network(world, 0), *address = NULL;
+    for (int i = 0; i < count; i++) {
+        SCOPED_ARENA(arena);
+        json *state = json_new_object(arena);
+        json *ip = json_append_object(json_ensure_array(state, "ips"));
+        const char *tag = text_format(
+            arena, CLUSTER_ID_KEY "/namespace/service=f0e1a9e5-0000-4000-8000-%012d/default/a", i);
+        address = next_address(world, 0);
+        json_set_string(ip, "ipaddress", address);
+        json_set_string(ip, "networkid", network);
+        json_set_string(ip, "projectid", "project-0");
+        json_set_string(ip, "name", "metallb-abcde");
+        json_set_string(ip, "description", "allocated for a service of type LoadBalancer");
+        json_set_strings(ip, "tags", STRINGS(tag));
+        MUST(mock_merge(world->mock, state, &err));
+    }
     return address;
 }
 
-static void add_to_metal(struct world *world, const struct shoot *shoot,
-                         struct fleet_options options)
+/* Returns the egress rules. Without them, a controller that reconciles the shoot before its status
+ * is there would untag the addresses. */
+static const char *add_to_metal(struct world *world, const struct shoot *shoot,
+                                struct fleet_options options)
 {
     const int project = shoot->number % options.projects;
+    const int network = options.has_one_network ? 0 : project;
     merge_metal(world, TEXT(world,
                             "networks: [{id: %s, prefixes: [%s], projectid: project-%d, "
                             "partitionid: " TEST_PARTITION ", labels: {" CLUSTER_ID_KEY ": %s}}]",
                             shoot->network, shoot->node_cidr, project, shoot->id));
     for (int i = 0; i < options.service_ips; i++)
-        add_external_ip(world, project, service_tag(shoot, TEXT(world, "service-%d", i)), false);
-    for (int i = 0; i < options.egress_ips; i++)
-        add_external_ip(world, project, egress_tag(shoot), true);
+        add_external_ip(world, project, network, service_tag(shoot, TEXT(world, "service-%d", i)),
+                        false);
+    struct strings rules = {0};
+    for (int i = 0; i < options.egress_ips; i++) {
+        const char *address = add_external_ip(world, project, network, egress_tag(shoot), true);
+        VECTOR_PUSH(world->arena, rules,
+                    TEXT(world, "{networkID: external-%d, ips: [%s]}", network, address));
+    }
+    return strings_join(world->arena, rules, ", ");
 }
 
 static void create(struct world *world, struct kube_ref ref, json *object)
@@ -99,7 +123,7 @@ static void add_cluster(struct world *world, const struct shoot *shoot, int byte
 }
 
 static void add_infrastructure(struct world *world, const struct shoot *shoot,
-                               struct fleet_options options)
+                               const char *egress_rules, struct fleet_options options)
 {
     create(
         world, shoot->infrastructure,
@@ -113,10 +137,11 @@ static void add_infrastructure(struct world *world, const struct shoot *shoot,
                                "    apiVersion: " EXTENSION_API "\n"
                                "    kind: InfrastructureConfig\n"
                                "    projectID: project-%d\n"
-                               "    partitionID: " TEST_PARTITION "\n",
+                               "    partitionID: " TEST_PARTITION "\n"
+                               "    firewall: {egressRules: [%s]}\n",
                                options.is_new ? "annotations: {gardener.cloud/operation: reconcile}"
                                               : "finalizers: [" STOCK_FINALIZER "]",
-                               shoot->namespace, shoot->number % options.projects)));
+                               shoot->namespace, shoot->number % options.projects, egress_rules)));
     if (!options.is_new)
         patch_status(world, shoot->infrastructure,
                      TEXT(world,
@@ -140,7 +165,8 @@ static void add_webhooks(struct world *world, const struct shoot *shoot, struct 
                                shoot->namespace)));
 }
 
-static void add_to_seed(const struct shoot *shoot, struct fleet_options options)
+static void add_to_seed(const struct shoot *shoot, const char *egress_rules,
+                        struct fleet_options options)
 {
     SCOPED_CONTEXT(ctx, &shoot->world->ctx);
     struct world scratch = *shoot->world;
@@ -155,7 +181,7 @@ static void add_to_seed(const struct shoot *shoot, struct fleet_options options)
         add_webhooks(&scratch, shoot, shoot->mutating_webhooks);
         add_webhooks(&scratch, shoot, shoot->validating_webhooks);
     }
-    add_infrastructure(&scratch, shoot, options);
+    add_infrastructure(&scratch, shoot, egress_rules, options);
 }
 
 struct fleet add_fleet(struct world *world, int count, struct fleet_options options)
@@ -164,9 +190,7 @@ struct fleet add_fleet(struct world *world, int count, struct fleet_options opti
     for (int i = 0; i < count; i++) {
         struct shoot *shoot = name_shoot(world, TEXT(world, "s%d", world->shoot_count));
         shoot->node_cidr = TEXT(world, "10.%d.%d.0/24", shoot->number / 256, shoot->number % 256);
-        if (!options.is_bare)
-            add_to_metal(world, shoot, options);
-        add_to_seed(shoot, options);
+        add_to_seed(shoot, options.is_bare ? "" : add_to_metal(world, shoot, options), options);
         VECTOR_PUSH(world->arena, fleet, shoot);
     }
     return fleet;

@@ -156,19 +156,30 @@ struct request_counts served_since(struct world *world, struct request_counts ea
     return changed;
 }
 
-double time_round_trips(struct world *world, const char *address, int count)
+double time_requests(struct world *world, enum http_method method, const char *path,
+                     struct strings addresses)
 {
     SCOPED_CONTEXT(ctx, &world->ctx);
     const struct metal_access access = {.hmac_key = MOCK_ADMIN_KEY, .hmac_type = "Metal-Admin"};
     const millis began = check_now();
-    for (int i = 0; i < count; i++) {
+    FOR_EACH (address, addresses) {
         const struct http_request request = {
-            .url = text_format(ctx.arena, "%s/v1/ip/%s", world->metal_url, address),
-            .headers = metal_access_headers(ctx.arena, &access, "GET", context_wall(&ctx)),
+            .method = method,
+            .url = text_format(ctx.arena, "%s%s%s", world->metal_url, path, *address),
+            .headers = metal_access_headers(ctx.arena, &access, http_method_name(method),
+                                            context_wall(&ctx)),
         };
         struct http_exchange *exchange = NULL;
         MUST(http_send(&ctx, &request, &exchange, &err));
         assert_int_equal(exchange->status, 200);
     }
     return (double)(check_now() - began);
+}
+
+double time_round_trips(struct world *world, const char *address, int count)
+{
+    struct strings addresses = {0};
+    for (int i = 0; i < count; i++)
+        VECTOR_PUSH(world->arena, addresses, address);
+    return time_requests(world, HTTP_GET, "/v1/ip/", addresses);
 }

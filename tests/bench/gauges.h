@@ -1,6 +1,7 @@
 /* Running the controller as users do, and measuring it from outside. On the benchmark's thread. */
 #pragma once
 
+#include "base/net/http.h"
 #include "tests/support/controller_process.h"
 
 /* With info logs, and the mock as the collector's metal-api; or else the command in
@@ -33,3 +34,6 @@ struct request_counts served_since(struct world *world, struct request_counts ea
 
 /* Milliseconds for `count` signed reads of `address` from the mock, one after another. */
 double time_round_trips(struct world *world, const char *address, int count);
+/* The same for a request to `path` and each address. */
+double time_requests(struct world *world, enum http_method method, const char *path,
+                     struct strings addresses);

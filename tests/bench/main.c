@@ -9,6 +9,9 @@ static const struct benchmark {
 } benchmarks[] = {
     {"one-shoot", bench_one_shoot},
     {"many-shoots", bench_many_shoots},
+    {"one-network", bench_one_network},
+    {"busy-project", bench_busy_project},
+    {"large-shoot", bench_large_shoot},
     {"idle", bench_idle},
     {"more-shoots", bench_more_shoots},
     {"more-ips", bench_more_ips},

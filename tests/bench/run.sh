@@ -10,7 +10,7 @@ cd "$(dirname "$0")/../.."
 
 program=build/tests/bench/bench
 # The others measure records, the collector or the plugin.
-FOR_ANY_CONTROLLER='one-shoot|many-shoots|idle|more-shoots|more-ips'
+FOR_ANY_CONTROLLER='one-shoot|many-shoots|one-network|busy-project|large-shoot|idle|more-shoots|more-ips'
 mapfile -t names < <("$program" | grep -E -e "${1:-}")
 ((${#names[@]})) || die "ONLY matches none of: $("$program" | xargs)"
 KUBEBUILDER_ASSETS=$(hack/assets.sh --all)

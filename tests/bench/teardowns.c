@@ -1,5 +1,6 @@
 /* How long teardowns take, beside the round trips that they cannot avoid. */
 #include <stdio.h>
+#include <string.h>
 
 #include "tests/bench/benchmarks.h"
 #include "tests/bench/figures.h"
@@ -13,6 +14,9 @@
 #define ONE_SHOOT_WRITES 23
 #define MANY_SHOOTS 200
 #define MANY_SHOOTS_TRIPS 8
+#define BUSY_IPS 100000
+#define BUSY_SHOOTS 20
+#define LARGE_SHOOT_IPS 2000
 
 struct sample {
     double time, cpu, kube_requests;
@@ -69,11 +73,11 @@ static void print_cost(struct world *world, struct sample sample, int shoots)
            (double)mock_read_stats(world->mock).requests / shoots);
 }
 
-void bench_one_shoot(struct world *world)
+/* Returns the writes of a run that had too many or too few, if there was one. */
+static size_t time_one_shoot(const struct controller_process *controller, const char *address,
+                             const char *work, double most_ratio)
 {
-    const char *address = add_foreign_ips(world, OTHER_IPS);
-    mock_set_latency(world->mock, LATENCY);
-    const struct controller_process *controller = start_measured(world, "");
+    struct world *world = controller->world;
     double times[RUNS], floors[RUNS];
     size_t writes = ONE_SHOOT_WRITES;
     for (size_t i = 0; i < RUNS; i++) {
@@ -85,8 +89,28 @@ void bench_one_shoot(struct world *world)
         if (i == RUNS - 1)
             print_cost(world, sample, 1);
     }
-    print_comparison((struct comparison){"One shoot: time", "ms", median(times, RUNS),
-                                         median(floors, RUNS), 1.25});
+    print_comparison(
+        (struct comparison){work, "ms", median(times, RUNS), median(floors, RUNS), most_ratio});
+    return writes;
+}
+
+/* For timing round trips. No project of a fleet has it. */
+static const char *add_bystander(struct world *world)
+{
+    return ADD_IP(world, .is_static = true);
+}
+
+void bench_one_shoot(struct world *world)
+{
+    const char *address = add_bystander(world);
+    mock_set_latency(world->mock, LATENCY);
+    const struct controller_process *controller = start_measured(world, "");
+    const size_t alone =
+        time_one_shoot(controller, address, "One shoot alone, against 24 round trips", 1.0);
+    add_foreign_ips(world, OTHER_IPS);
+    const size_t crowded =
+        time_one_shoot(controller, address, "The same among 1,000 foreign addresses", 1.03);
+    const size_t writes = alone != ONE_SHOOT_WRITES ? alone : crowded;
     print_row("One shoot: writes", TEXT(world, "%zu", writes), NULL, NULL,
               TEXT(world, "exactly %d", ONE_SHOOT_WRITES), writes == ONE_SHOOT_WRITES);
 }
@@ -109,6 +133,85 @@ void bench_many_shoots(struct world *world)
     print_cost(world, sample, MANY_SHOOTS);
     print_comparison((struct comparison){TEXT(world, "200 shoots, %d workers: time", workers), "ms",
                                          sample.time, floor, 1.5});
+}
+
+static double time_frees(struct world *world, int count)
+{
+    struct strings addresses = {0};
+    for (int i = 0; i < count; i++)
+        VECTOR_PUSH(world->arena, addresses, add_foreign_ips(world, 1));
+    return time_requests(world, HTTP_DELETE, "/v1/ip/free/", addresses);
+}
+
+void bench_one_network(struct world *world)
+{
+    mock_set_latency(world->mock, LATENCY);
+    const struct controller_process *controller = start_measured(world, "");
+    const double floor = time_frees(world, 3 * MANY_SHOOTS);
+    const struct sample sample = tear_down(
+        controller, MANY_SHOOTS,
+        (struct fleet_options){
+            .projects = 20, .has_one_network = true, .service_ips = 3, .cluster_bytes = 5000});
+    const size_t peak = mock_read_stats(world->mock).peak_frees;
+    assert_int_equal(sample.writes, 4 * MANY_SHOOTS);
+    print_cost(world, sample, MANY_SHOOTS);
+    print_comparison((struct comparison){"200 shoots in one network, against 600 frees in a row",
+                                         "ms", sample.time, floor, 1.1});
+    print_row("The same: most frees at once in that network", TEXT(world, "%zu", peak), NULL, NULL,
+              "1", peak == 1);
+}
+
+static size_t logged_project_lists(struct world *world)
+{
+    SCOPED_ARENA(arena);
+    const struct mock_log log = mock_read_log(world->mock, arena);
+    size_t lists = 0;
+    FOR_EACH (request, log)
+        lists += text_equal(request->path, "/v1/ip/find") &&
+                 !text_contains(request->body, "\"networkid\":\"") &&
+                 !text_contains(request->body, "\"tags\":[\"");
+    return lists;
+}
+
+void bench_busy_project(struct world *world)
+{
+    const char *address = add_foreign_ips(world, BUSY_IPS);
+    printf("a foreign address has %zu bytes\n",
+           strlen(json_print(world->arena, mock_get(world->mock, world->arena, MOCK_IP, address))));
+    mock_set_latency(world->mock, LATENCY);
+    const struct controller_process *controller = start_measured(world, "");
+    const struct sample sample =
+        tear_down(controller, BUSY_SHOOTS,
+                  (struct fleet_options){.projects = 1, .service_ips = 3, .cluster_bytes = 5000});
+    assert_int_equal(sample.writes, 4 * BUSY_SHOOTS);
+    printf("the deletions took %.0f ms\n", sample.time);
+    print_limit("20 deletions among 100,000 foreign addresses: peak RSS",
+                usage_of(controller).peak_rss, "MiB", 30);
+    print_limit("The same: lists of the project", (double)logged_project_lists(world), "lists", 20);
+    print_limit("The same: CPU", sample.cpu / 1000, "s", 5);
+}
+
+static double cpu_of_shoot(const struct controller_process *controller, int addresses)
+{
+    double cpus[3];
+    for (size_t i = 0; i < COUNT_OF(cpus); i++) {
+        const struct sample sample = tear_down(
+            controller, 1,
+            (struct fleet_options){.projects = 1, .service_ips = addresses, .cluster_bytes = 5000});
+        assert_int_equal(sample.writes, addresses + 1);
+        cpus[i] = sample.cpu;
+    }
+    return median(cpus, COUNT_OF(cpus));
+}
+
+void bench_large_shoot(struct world *world)
+{
+    const struct controller_process *controller = start_measured(world, "");
+    const double small = cpu_of_shoot(controller, LARGE_SHOOT_IPS / 10);
+    const double large = cpu_of_shoot(controller, LARGE_SHOOT_IPS);
+    print_comparison((struct comparison){"A shoot with 2,000 addresses: CPU, against 200", "ms",
+                                         large, small, 12});
+    print_limit("The same: peak RSS", usage_of(controller).peak_rss, "MiB", 50);
 }
 
 struct cost {
