@@ -5,22 +5,33 @@
 
 #include "base/text.h"
 
+static void print_cells(const char *work, const char *figure, const char *baseline,
+                        const char *ratio, const char *target, const char *verdict)
+{
+    printf("| %s | %s | %s | %s | %s | %s |\n", work, figure, text_or(baseline, "-"),
+           text_or(ratio, "-"), target, verdict);
+}
+
 void print_row(const char *work, const char *figure, const char *baseline, const char *ratio,
                const char *target, bool holds)
 {
-    printf("| %s | %s | %s | %s | %s | %s |\n", work, figure, text_or(baseline, "-"),
-           text_or(ratio, "-"), target, holds ? "yes" : "NO");
+    print_cells(work, figure, baseline, ratio, target, holds ? "yes" : "NO");
+}
+
+void print_left_target(struct comparison comparison, const char *miss)
+{
+    SCOPED_ARENA(arena);
+    const double ratio = comparison.figure / comparison.baseline;
+    print_cells(comparison.work, text_format(arena, "%.1f %s", comparison.figure, comparison.unit),
+                text_format(arena, "%.1f %s", comparison.baseline, comparison.unit),
+                text_format(arena, "%.2f", ratio),
+                text_format(arena, "at most %g ×", comparison.most_ratio),
+                ratio <= comparison.most_ratio ? "yes" : miss);
 }
 
 void print_comparison(struct comparison comparison)
 {
-    SCOPED_ARENA(arena);
-    const double ratio = comparison.figure / comparison.baseline;
-    print_row(comparison.work, text_format(arena, "%.1f %s", comparison.figure, comparison.unit),
-              text_format(arena, "%.1f %s", comparison.baseline, comparison.unit),
-              text_format(arena, "%.2f", ratio),
-              text_format(arena, "at most %g ×", comparison.most_ratio),
-              ratio <= comparison.most_ratio);
+    print_left_target(comparison, "NO");
 }
 
 void print_limit(const char *work, double figure, const char *unit, double most)

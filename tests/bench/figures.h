@@ -11,6 +11,8 @@ struct comparison {
 };
 
 void print_comparison(struct comparison comparison);
+/* For a target that only dropping a guard would reach. A miss prints `miss`, and fails nothing. */
+void print_left_target(struct comparison comparison, const char *miss);
 void print_limit(const char *work, double figure, const char *unit, double most);
 /* An empty `baseline` or `ratio` is shown as a dash. */
 void print_row(const char *work, const char *figure, const char *baseline, const char *ratio,

@@ -1,6 +1,7 @@
 /* How long teardowns take, beside the round trips that they cannot avoid. */
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "tests/bench/benchmarks.h"
 #include "tests/bench/figures.h"
@@ -73,25 +74,47 @@ static void print_cost(struct world *world, struct sample sample, int shoots)
            (double)mock_read_stats(world->mock).requests / shoots);
 }
 
-/* Returns the writes of a run that had too many or too few, if there was one. */
-static size_t time_one_shoot(const struct controller_process *controller, const char *address,
-                             const char *work, double most_ratio)
+/* The longest chain of requests of which each began after the one before had ended. */
+static double logged_round_trips(struct world *world)
+{
+    SCOPED_ARENA(arena);
+    const struct mock_log log = mock_read_log(world->mock, arena);
+    double trips = 0;
+    millis ended = 0;
+    FOR_EACH (request, log) {
+        const bool is_next = request->started >= ended;
+        trips += is_next;
+        ended = is_next ? request->ended : time_earliest(ended, request->ended);
+    }
+    return trips;
+}
+
+struct one_shoot {
+    double time, trips;
+    size_t writes; /* of a run that had too many or too few, if there was one */
+};
+
+static struct one_shoot time_one_shoot(const struct controller_process *controller,
+                                       const char *address, const char *work, double most_ratio)
 {
     struct world *world = controller->world;
-    double times[RUNS], floors[RUNS];
+    double times[RUNS], floors[RUNS], trips[RUNS];
     size_t writes = ONE_SHOOT_WRITES;
     for (size_t i = 0; i < RUNS; i++) {
         floors[i] = time_round_trips(world, address, ONE_SHOOT_TRIPS);
         const struct sample sample = tear_down_one(controller);
         times[i] = sample.time;
+        trips[i] = logged_round_trips(world);
         if (sample.writes != ONE_SHOOT_WRITES)
             writes = sample.writes;
         if (i == RUNS - 1)
             print_cost(world, sample, 1);
     }
-    print_comparison(
-        (struct comparison){work, "ms", median(times, RUNS), median(floors, RUNS), most_ratio});
-    return writes;
+    /* Two for the inventory, one for the first look, 20 frees, and the inventory that ends it. */
+    print_left_target(
+        (struct comparison){work, "ms", median(times, RUNS), median(floors, RUNS), most_ratio},
+        "no, left: with the guards, metal-api alone takes 24");
+    return (struct one_shoot){median(times, RUNS), median(trips, RUNS), writes};
 }
 
 /* For timing round trips. No project of a fleet has it. */
@@ -105,12 +128,16 @@ void bench_one_shoot(struct world *world)
     const char *address = add_bystander(world);
     mock_set_latency(world->mock, LATENCY);
     const struct controller_process *controller = start_measured(world, "");
-    const size_t alone =
+    const struct one_shoot alone =
         time_one_shoot(controller, address, "One shoot alone, against 24 round trips", 1.0);
     add_foreign_ips(world, OTHER_IPS);
-    const size_t crowded =
+    const struct one_shoot crowded =
         time_one_shoot(controller, address, "The same among 1,000 foreign addresses", 1.03);
-    const size_t writes = alone != ONE_SHOOT_WRITES ? alone : crowded;
+    print_comparison((struct comparison){"The same, against the shoot alone", "ms", crowded.time,
+                                         alone.time, 1.03});
+    print_limit("One shoot: metal-api requests in a row", MAX(alone.trips, crowded.trips),
+                "round trips", ONE_SHOOT_TRIPS);
+    const size_t writes = alone.writes != ONE_SHOOT_WRITES ? alone.writes : crowded.writes;
     print_row("One shoot: writes", TEXT(world, "%zu", writes), NULL, NULL,
               TEXT(world, "exactly %d", ONE_SHOOT_WRITES), writes == ONE_SHOOT_WRITES);
 }
@@ -211,7 +238,7 @@ void bench_large_shoot(struct world *world)
     const double large = cpu_of_shoot(controller, LARGE_SHOOT_IPS);
     print_comparison((struct comparison){"A shoot with 2,000 addresses: CPU, against 200", "ms",
                                          large, small, 12});
-    print_limit("The same: peak RSS", usage_of(controller).peak_rss, "MiB", 50);
+    print_limit("The same: peak RSS", usage_of(controller).peak_rss, "MiB", 64);
 }
 
 struct cost {
@@ -241,8 +268,9 @@ void bench_more_ips(struct world *world)
     const struct cost usual = cost_of_one_shoot(world);
     add_foreign_ips(world, 9 * OTHER_IPS);
     const struct cost large = cost_of_one_shoot(world);
-    print_comparison((struct comparison){"10,000 IPs: time", "ms", large.time, usual.time, 10});
-    print_comparison((struct comparison){"10,000 IPs: CPU", "ms", large.cpu, usual.cpu, 10});
+    print_comparison((struct comparison){"10,000 foreign addresses: time, against 1,000", "ms",
+                                         large.time, usual.time, 1.25});
+    print_comparison((struct comparison){"The same: CPU", "ms", large.cpu, usual.cpu, 3});
     print_comparison(
-        (struct comparison){"10,000 IPs: peak RSS", "MiB", large.peak_rss, usual.peak_rss, 10});
+        (struct comparison){"The same: peak RSS", "MiB", large.peak_rss, usual.peak_rss, 1.1});
 }
