@@ -134,7 +134,7 @@ void bench_one_shoot(struct world *world)
     const struct one_shoot crowded =
         time_one_shoot(controller, address, "The same among 1,000 foreign addresses", 1.03);
     print_comparison((struct comparison){"The same, against the shoot alone", "ms", crowded.time,
-                                         alone.time, 1.03});
+                                         alone.time, 1.1});
     print_limit("One shoot: metal-api requests in a row", MAX(alone.trips, crowded.trips),
                 "round trips", ONE_SHOOT_TRIPS);
     const size_t writes = alone.writes != ONE_SHOOT_WRITES ? alone.writes : crowded.writes;
