@@ -23,7 +23,13 @@ struct store {
     struct kube_ref ref;
     const json *stored; /* the record as we last saw it; NULL if there is none */
     bool lacks_crd;
+    struct arena *holder; /* of the last update's answer; a large release makes many */
 };
+
+static void destroy_store(void *store)
+{
+    arena_unref(((struct store *)store)->holder);
+}
 
 static struct resource_entry doubt_from_word(struct arena *arena, const char *word)
 {
@@ -197,7 +203,8 @@ bool store_open(const struct context *ctx, struct kube_client *kube, struct sour
     target->node_network_id = text_or(target->node_network_id, state->node_network_id);
     state->node_network_id = text_copy(ctx->arena, target->node_network_id);
     *store = ARENA_NEW(ctx->arena, struct store);
-    **store = (struct store){ctx->arena, kube, source, target, ref, stored, false};
+    **store = (struct store){ctx->arena, kube, source, target, ref, stored, false, arena_new()};
+    arena_adopt(ctx->arena, *store, destroy_store);
     target->skips = known_skips(*store, source->object);
     return true;
 }
@@ -328,25 +335,48 @@ static bool remove_record(struct store *store, const struct context *ctx,
                        (struct kube_delete_options){.resource_version = old.version}, err);
 }
 
+/* A newly announced free tells at once, which spares a checkpoint one encoding. */
+static bool is_stored(struct arena *arena, const struct record *old,
+                      const struct record_status *state, const json *encoded)
+{
+    FOR_EACH (entry, state->ledger.resources) {
+        if (!entry->is_announced)
+            continue;
+        const struct resource_entry *known =
+            ledger_find_unsettled(&old->state.ledger, entry->kind, entry->id);
+        if (known == NULL || !known->is_announced)
+            return false;
+    }
+    return text_equal(json_print(arena, encoded),
+                      json_print(arena, record_encode(arena, &old->target, &old->state)));
+}
+
 /* ERROR_NOT_FOUND if the record has to be created again. */
-static bool update_record(struct store *store, const struct context *ctx,
+static bool update_record(struct store *store, const struct context *caller,
                           const struct target *target, const struct record_status *state,
                           struct error *err)
 {
-    const struct record old = record_decode(ctx->arena, store->stored);
-    json *patch = record_encode(ctx->arena, target, state);
-    /* Even with nothing to write, a skip that was added meanwhile must be seen. */
-    if (text_equal(json_print(ctx->arena, patch),
-                   json_print(ctx->arena, record_encode(ctx->arena, &old.target, &old.state))))
-        return kube_get(ctx, store->kube, store->ref, &store->stored, err);
-    if ((!text_is_empty(old.target.cluster_id) || old.target.deletion_began != 0) &&
-        !text_equal(identity_of(ctx->arena, old.target), identity_of(ctx->arena, *target)))
-        return remove_record(store, ctx, target, err) && FAIL(err, ERROR_NOT_FOUND, "replaced");
+    SCOPED_CONTEXT(ctx, caller);
+    const struct record old = record_decode(ctx.arena, store->stored);
+    json *patch = record_encode(ctx.arena, target, state);
+    const bool is_same = is_stored(ctx.arena, &old, state, patch);
+    const json *answer = NULL;
+    if (!is_same && (!text_is_empty(old.target.cluster_id) || old.target.deletion_began != 0) &&
+        !text_equal(identity_of(ctx.arena, old.target), identity_of(ctx.arena, *target)))
+        return remove_record(store, caller, target, err) && FAIL(err, ERROR_NOT_FOUND, "replaced");
     /* Operators write these two at any time. */
     json_remove(json_ensure_object(patch, "spec"), "skips");
     if (target->mode != MODE_FORCE_DELETE)
         json_remove(json_ensure_object(patch, "spec"), "mode");
-    return kube_merge_patch(ctx, store->kube, store->ref, patch, &store->stored, err);
+    /* Even with nothing to write, a skip that was added meanwhile must be seen. */
+    if (!(is_same ? kube_get(&ctx, store->kube, store->ref, &answer, err)
+                  : kube_merge_patch(&ctx, store->kube, store->ref, patch, &answer, err)))
+        return false;
+    arena_unref(store->holder);
+    store->holder = arena_new();
+    arena_keep(store->holder, ctx.arena);
+    store->stored = answer;
+    return true;
 }
 
 /* Once the cluster's own network has gone, only this knowledge protects an unlabelled one with its
@@ -372,6 +402,8 @@ bool store_save(struct store *store, const struct context *caller,
     const struct context ctx = context_with_arena(caller, store->arena);
     const struct target target = target_to_record(store, state);
     const json *before = store->stored;
+    SCOPED_ARENA(keeps_before);
+    arena_keep(keeps_before, store->holder);
     if (before != NULL) {
         if (update_record(store, &ctx, &target, state, err))
             return secure_skips(store, &ctx, before, err) &&
