@@ -141,8 +141,10 @@ static bool list_notes(const struct context *ctx, struct kube_client *kube, bool
         note->summary.key = text_copy(ctx->arena, record.name);
         VECTOR_PUSH(ctx->arena, *notes, note);
     }
-    /* Without the CRD there are no records. A 404 on a later page is a failed list. */
-    return kube_list_finish(listing, err) || (err->kind == ERROR_NOT_FOUND && !saw_any);
+    /* Without the CRD there are no records. A 404 is a failed list on a later page, and for skips,
+     * which are wanted only once a record has been read. */
+    return kube_list_finish(listing, err) ||
+           (err->kind == ERROR_NOT_FOUND && !saw_any && !needs_skips);
 }
 
 bool notes_take(struct informer *watch, const struct context *ctx, struct kube_client *kube,

@@ -43,6 +43,6 @@ const struct record_names *notes_as_names(struct arena *arena, struct informer *
  * After a failure, `notes` holds those that could be read. */
 MUST_CHECK bool notes_take(struct informer *watch, const struct context *ctx,
                            struct kube_client *kube, struct notes *notes, struct error *err);
-/* Always by a list, and only of the records that have skips. */
+/* Always by a list, and only of the records that have skips. Fails without the CRD. */
 MUST_CHECK bool notes_list_skips(const struct context *ctx, struct kube_client *kube,
                                  struct notes *notes, struct error *err);

@@ -429,6 +429,19 @@ TEST(a_skip_that_the_watch_has_missed_holds)
     assert_true(exists(MOCK_IP, FIRST) && !exists(MOCK_IP, SECOND));
 }
 
+TEST(a_list_that_answers_404_does_not_void_the_skips)
+{
+    abandon("a", FIRST);
+    add_address(SECOND, "a");
+    store(skipping(record_in(PHASE_RELEASING, "b"), FIRST));
+    watch_records();
+    kube.fault = (struct fake_kube_fault){.url_part = "/teardowns?", .status = 404};
+    const long before = doubts("ListFailed");
+    collect();
+    assert_true(exists(MOCK_IP, FIRST) && exists(MOCK_IP, SECOND));
+    assert_int_equal(doubts("ListFailed"), before + 1);
+}
+
 TEST(passes_with_nothing_to_write_list_no_records)
 {
     store(skipping(record_in(PHASE_ABANDONED, "a"), FIRST));
@@ -572,6 +585,7 @@ int main(void)
         COLLECTOR_CASE(a_restored_address_is_left_whole_and_keeps_its_record_done),
         COLLECTOR_CASE(the_claim_lasts_only_while_the_collector_gets_somewhere),
         COLLECTOR_CASE(a_skip_that_the_watch_has_missed_holds),
+        COLLECTOR_CASE(a_list_that_answers_404_does_not_void_the_skips),
         COLLECTOR_CASE(passes_with_nothing_to_write_list_no_records),
         COLLECTOR_CASE(the_janitor_deletes_on_the_word_of_the_record_and_not_of_its_note),
         COLLECTOR_CASE(an_unchanged_record_is_looked_at_less_and_less_often),
