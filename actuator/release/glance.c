@@ -168,9 +168,10 @@ bool glance_finds_same(const struct context *ctx, const struct inventory_sources
     struct scope scope = {0};
     if (blockers.count == 0 || !ledger->could_look)
         return false;
-    /* Only a whole inventory settles a doubt. */
+    /* Only a whole inventory settles a doubt, or finds again what is still to be written. */
     FOR_EACH (entry, ledger->resources)
-        if (entry->is_announced || entry->outcome == OUTCOME_UNCONFIRMED)
+        if (entry->is_announced || entry->outcome == OUTCOME_UNCONFIRMED ||
+            (entry->outcome == OUTCOME_PENDING && action_writes_metal(entry->verdict.action)))
             return false;
     FOR_EACH (blocker, blockers)
         if (!widen(ctx->arena, &scope, ledger, blocker))

@@ -95,6 +95,21 @@ TEST(a_new_leak_and_the_next_event_wait_ten_minutes)
     assert_cheap_retry(2);
 }
 
+TEST(a_write_that_the_last_attempt_left_does_not_wait_behind_a_blocker)
+{
+    add_address(FIRST, "a");
+    /* The second look disagrees with the list, so the free is put off without a failure. */
+    const int fault = FAULT(.method = "GET", .path = "/v1/ip/" FIRST, .status = 200,
+                            .body = "{\"ipaddress\":\"" FIRST "\",\"networkid\":\"internet\","
+                                    "\"projectid\":\"p\",\"type\":\"static\"}");
+    block_on_address("static", "");
+    assert_true(exists(MOCK_IP, FIRST));
+    mock_remove_fault(mock, fault);
+    assert_false(retry());
+    assert_false(exists(MOCK_IP, FIRST));
+    assert_cheap_retry(2);
+}
+
 TEST(any_change_gives_one_full_attempt)
 {
     block_on_address("static", "");
@@ -151,6 +166,7 @@ int main(void)
         DRIVER_CASE(a_machine_costs_two_reads_until_it_goes),
         DRIVER_CASE(the_address_of_a_machine_that_has_gone_costs_two_reads),
         DRIVER_CASE(a_new_leak_and_the_next_event_wait_ten_minutes),
+        DRIVER_CASE(a_write_that_the_last_attempt_left_does_not_wait_behind_a_blocker),
         DRIVER_CASE(any_change_gives_one_full_attempt),
         DRIVER_CASE(a_neighbour_that_moves_in_ends_the_wait),
         DRIVER_CASE(a_glance_that_fails_proves_nothing),
