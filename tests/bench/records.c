@@ -3,6 +3,7 @@
 #include "tests/bench/benchmarks.h"
 #include "tests/bench/bulk.h"
 #include "tests/bench/figures.h"
+#include "tests/bench/fleet.h"
 #include "tests/bench/gauges.h"
 #include "tests/support/leftovers.h"
 
@@ -105,13 +106,6 @@ static bool create_cluster(const struct world *world, const struct context *ctx,
            create(world, ctx, &infrastructure_objects, infrastructure, err);
 }
 
-static void print_figure(struct world *world, const char *work, double figure, const char *unit,
-                         double most)
-{
-    print_row(work, TEXT(world, "%.3g %s", figure, unit), "", "",
-              TEXT(world, "at most %g %s", most, unit), figure <= most);
-}
-
 static void await_passes(const struct controller_process *controller, double count)
 {
     WITHIN(MINUTES(5), metric_sum(controller, PASSES) >= count);
@@ -144,12 +138,12 @@ static void measure_idle_minute(struct world *world)
     await_passes(controller, 2);
     const struct usage usage = usage_of(controller);
     assert_true(metric_sum(controller, "metal_teardown_abandoned_records") * ONE_IN == RECORDS);
-    print_figure(world, "20,000 records, 1% Abandoned: an idle minute",
-                 kube_requests(controller) - kube, "Kubernetes requests", 55);
-    print_figure(world, "The same, to metal-api",
-                 (double)(mock_read_stats(world->mock).requests - metal), "requests", 82);
-    print_figure(world, "The same, processor", (usage.cpu - cpu) / 1000, "CPU s", 0.39);
-    print_figure(world, "The same, peak memory since the start", usage.peak_rss, "MiB", 40);
+    print_limit("20,000 records, 1% Abandoned: an idle minute", kube_requests(controller) - kube,
+                "Kubernetes requests", 55);
+    print_limit("The same, to metal-api", (double)(mock_read_stats(world->mock).requests - metal),
+                "requests", 82);
+    print_limit("The same, processor", (usage.cpu - cpu) / 1000, "CPU s", 0.39);
+    print_limit("The same, peak memory since the start", usage.peak_rss, "MiB", 40);
     stop_controller(controller);
 }
 
@@ -162,9 +156,9 @@ void bench_records(struct world *world)
     create_in_bulk(world, RECORDS, RECORDS + 10 * ONE_IN, create_cluster);
     const struct plugin_cost list = measure_plugin(world, "list");
     assert_int_equal(list.lines, 1 + 10);
-    print_figure(world, "list with those records, and 10 of 1,000 clusters being deleted",
-                 list.seconds, "CPU s", 1);
-    print_figure(world, "The same, peak memory", list.mebibytes, "MiB", 40);
+    print_limit("list with those records, and 10 of 1,000 clusters being deleted", list.seconds,
+                "CPU s", 1);
+    print_limit("The same, peak memory", list.mebibytes, "MiB", 40);
     const struct plugin_cost all = measure_plugin(world, "list --all");
     assert_int_equal(all.lines, 1 + RECORDS + 10 * ONE_IN);
     print_row("The same with --all, which prints every record",
@@ -184,37 +178,27 @@ void bench_many_clusters(struct world *world)
                                          many.seconds * 1000, few.seconds * 1000, 12});
 }
 
-static void add_foreign_ip(struct world *world, int number)
+/* In the project that add_foreign_ips() fills. */
+static const char *add_leftover_among_foreign(struct world *world, const char *id)
 {
-    SCOPED_ARENA(arena);
-    json *state = json_new_object(arena);
-    json *ip = json_append_object(json_ensure_array(state, "ips"));
-    json_set_string(
-        ip, "ipaddress",
-        text_format(arena, "100.%d.%d.%d", number / 62500, number / 250 % 250, 1 + number % 250));
-    json_set_string(ip, "networkid", "wide");
-    json_set_string(ip, "projectid", TEST_PROJECT);
-    json_set_string(ip, "name", "metallb-abcde");
-    json_set_string(ip, "description", "allocated for a service of type LoadBalancer");
-    json_set_strings(ip, "tags",
-                     STRINGS(text_format(arena, CLUSTER_ID_KEY "/namespace/service=%s/default/web",
-                                         id_of(arena, number))));
-    MUST(mock_merge(world->mock, state, &err));
+    struct record record = ended_record(world, id);
+    record.target.project_id = project_of(world->arena, 0);
+    store_record(world, record);
+    return ADD_IP(world, .tags = STRINGS(claim_of(world, id)), .project = record.target.project_id);
 }
 
 void bench_collector_pass(struct world *world)
 {
     struct strings leftovers = {0};
     for (int i = 0; i < COLLECTED; i++)
-        VECTOR_PUSH(world->arena, leftovers, add_leftover(world, TEXT(world, "gone-%d", i)));
-    merge_metal(world, "networks: [{id: wide, prefixes: [100.0.0.0/8]}]");
-    for (int i = 0; i < FOREIGN_IPS; i++)
-        add_foreign_ip(world, i);
+        VECTOR_PUSH(world->arena, leftovers,
+                    add_leftover_among_foreign(world, TEXT(world, "gone-%d", i)));
+    add_foreign_ips(world, FOREIGN_IPS);
     const struct controller_process *controller = start_measured(world, "");
     await_passes(controller, 1);
     FOR_EACH (address, leftovers)
         assert_false(has_ip(world, *address));
     assert_int_equal(mock_count(world->mock, MOCK_IP), FOREIGN_IPS);
-    print_figure(world, "A collector pass for 20 records among 100,000 foreign addresses",
-                 usage_of(controller).peak_rss, "MiB", 30);
+    print_limit("A collector pass for 20 records among 100,000 foreign addresses",
+                usage_of(controller).peak_rss, "MiB", 30);
 }
