@@ -4,7 +4,6 @@
 
 /* For an address's lock, and for a turn to free. */
 #define LOCK_PATIENCE SECONDS(5)
-#define NEXT_IN_LINE_POLL 1
 #define LOCK_POLL 5
 #define IDLE_POLL 100
 /* Requests in a row without any answer, after which the rest would only time out one by one. */
@@ -265,7 +264,7 @@ static bool is_near_its_turn(struct run *run, struct task *task, size_t ahead)
     if (place.ahead <= ahead && frees.inquiries == 0)
         return true;
     if (task == task->lane->first || place.ahead > 1)
-        poll_within(run, place.ahead <= ahead + 1 ? NEXT_IN_LINE_POLL : LOCK_POLL);
+        poll_within(run, LOCK_POLL);
     return false;
 }
 
@@ -326,7 +325,7 @@ static bool join_line(const struct run *run, struct task *task)
     *(lane->first == NULL ? &lane->first : &lane->second) = task;
     resource_lock_request(run->application->locks, endpoint_url(run->endpoint),
                           text_format(run->ctx->arena, "frees in %s", lane->network_id),
-                          &task->turn);
+                          run->ctx->transport, &task->turn);
     return true;
 }
 

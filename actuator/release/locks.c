@@ -17,15 +17,21 @@ struct resource_locks *resource_locks_new(struct arena *arena)
 }
 
 void resource_lock_request(struct resource_locks *locks, const char *endpoint, const char *id,
-                           struct resource_lock *lock)
+                           struct transport *waiter, struct resource_lock *lock)
 {
     pthread_mutex_lock(&locks->mutex);
     struct resource_lock **slot = &locks->first;
     while (*slot != NULL)
         slot = &(*slot)->next;
-    *lock = (struct resource_lock){.owner = locks, .endpoint = endpoint, .id = id};
+    *lock =
+        (struct resource_lock){.owner = locks, .endpoint = endpoint, .id = id, .waiter = waiter};
     *slot = lock;
     pthread_mutex_unlock(&locks->mutex);
+}
+
+static bool is_same_line(const struct resource_lock *one, const struct resource_lock *other)
+{
+    return text_equal(one->id, other->id) && text_equal(one->endpoint, other->endpoint);
 }
 
 struct lock_place resource_lock_place(const struct resource_lock *lock)
@@ -33,7 +39,7 @@ struct lock_place resource_lock_place(const struct resource_lock *lock)
     struct lock_place place = {0};
     pthread_mutex_lock(&lock->owner->mutex);
     for (const struct resource_lock *rival = lock->owner->first; rival != lock; rival = rival->next)
-        if (text_equal(rival->id, lock->id) && text_equal(rival->endpoint, lock->endpoint)) {
+        if (is_same_line(rival, lock)) {
             place.busy_since = time_earliest(place.busy_since, rival->busy_since);
             place.ahead++;
         }
@@ -44,7 +50,7 @@ struct lock_place resource_lock_place(const struct resource_lock *lock)
 bool resource_lock_try(struct resource_locks *locks, const char *endpoint, const char *id,
                        struct resource_lock *lock)
 {
-    resource_lock_request(locks, endpoint, id, lock);
+    resource_lock_request(locks, endpoint, id, NULL, lock);
     if (resource_lock_place(lock).ahead == 0)
         return true;
     resource_lock_unlock(lock);
@@ -68,6 +74,9 @@ void resource_lock_unlock(struct resource_lock *lock)
     while (*slot != lock)
         slot = &(*slot)->next;
     *slot = lock->next;
+    for (const struct resource_lock *behind = lock->next; behind != NULL; behind = behind->next)
+        if (behind->waiter != NULL && behind->waiter->wake != NULL && is_same_line(behind, lock))
+            behind->waiter->wake(behind->waiter);
     lock->owner = NULL;
     pthread_mutex_unlock(&locks->mutex);
 }

@@ -5,7 +5,7 @@
  * lock. Shared by all threads; nothing here waits. */
 #pragma once
 
-#include "base/clock.h"
+#include "base/net/http.h"
 
 struct resource_locks;
 
@@ -14,6 +14,7 @@ struct resource_lock {
     struct resource_locks *owner; /* NULL unless held or in line */
     const char *endpoint, *id;
     millis busy_since;
+    struct transport *waiter;
     struct resource_lock *next;
 };
 
@@ -23,9 +24,9 @@ struct lock_place {
 };
 
 struct resource_locks *resource_locks_new(struct arena *arena);
-/* Lines up, first come first served. */
+/* Lines up, first come first served. `waiter`, if any, is woken whenever the line moves up. */
 void resource_lock_request(struct resource_locks *locks, const char *endpoint, const char *id,
-                           struct resource_lock *lock);
+                           struct transport *waiter, struct resource_lock *lock);
 struct lock_place resource_lock_place(const struct resource_lock *lock);
 /* Takes the lock only if nobody has it. */
 MUST_CHECK bool resource_lock_try(struct resource_locks *locks, const char *endpoint,

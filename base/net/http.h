@@ -84,6 +84,8 @@ struct transport {
      * the exchange and sets `finished`. */
     void (*run)(struct transport *transport, const struct context *ctx, millis timeout);
     void (*abort)(struct transport *transport, struct http_exchange *exchange);
+    /* From any thread: ends the current or the next run() early. May be NULL. */
+    void (*wake)(struct transport *transport);
 };
 
 /* Call once in main(), before any thread starts. Also ignores SIGPIPE. */

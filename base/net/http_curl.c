@@ -3,6 +3,7 @@
 #include "base/net/http.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -18,6 +19,7 @@ struct curl_transport {
     CURLM *multi;
     struct transfer *running;
     bool has_news;
+    atomic_bool is_woken;
 };
 
 struct transfer {
@@ -299,11 +301,18 @@ static void run(struct transport *interface, const struct context *ctx, millis t
     while (!context_is_cancelled(ctx)) {
         advance(transport, ctx);
         const millis left = until - system_clock.monotonic(&system_clock);
-        if (transport->has_news || left <= 0)
+        if (atomic_exchange(&transport->is_woken, false) || transport->has_news || left <= 0)
             return;
         curl_multi_poll(transport->multi, &wake, wake.fd >= 0 ? 1 : 0,
                         (int)(left < MINUTES(1) ? left : MINUTES(1)), NULL);
     }
+}
+
+static void wake_up(struct transport *interface)
+{
+    struct curl_transport *transport = CONTAINER_OF(interface, struct curl_transport, interface);
+    transport->is_woken = true;
+    curl_multi_wakeup(transport->multi);
 }
 
 static void destroy_transport(void *resource)
@@ -317,7 +326,8 @@ static void destroy_transport(void *resource)
 static struct transport *curl_transport_new(struct arena *arena)
 {
     struct curl_transport *transport = ARENA_NEW(arena, struct curl_transport);
-    transport->interface = (struct transport){.start = start, .run = run, .abort = abort_exchange};
+    transport->interface =
+        (struct transport){.start = start, .run = run, .abort = abort_exchange, .wake = wake_up};
     transport->multi = must_have(curl_multi_init());
     /* By default the pool shrinks with the number of running requests. */
     curl_multi_setopt(transport->multi, CURLMOPT_MAXCONNECTS, 16L);

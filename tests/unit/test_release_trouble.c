@@ -277,6 +277,27 @@ TEST(a_lock_holds_for_one_endpoint)
     assert_false(resource_lock_try(locks, "http://one", FIRST, &again));
 }
 
+static int wakes;
+
+static void count_wake(struct transport *transport)
+{
+    (void)transport;
+    wakes++;
+}
+
+TEST(a_lock_that_goes_wakes_those_behind_it_in_its_line)
+{
+    struct transport waiter = {.wake = count_wake};
+    struct resource_lock first, second, third, elsewhere;
+    resource_lock_request(locks, "http://one", FIRST, &waiter, &first);
+    resource_lock_request(locks, "http://one", FIRST, &waiter, &second);
+    resource_lock_request(locks, "http://other", FIRST, &waiter, &elsewhere);
+    resource_lock_request(locks, "http://one", FIRST, &waiter, &third);
+    resource_lock_unlock(&second);
+    assert_int_equal(wakes, 1);
+    assert_int_equal(resource_lock_place(&third).ahead, 1);
+}
+
 static void shut_down_during_a_free(struct virtual_net *on, const struct http_request *request)
 {
     (void)request;
