@@ -174,16 +174,23 @@ void bench_one_network(struct world *world)
 {
     mock_set_latency(world->mock, LATENCY);
     const struct controller_process *controller = start_measured(world, "");
-    const double floor = time_frees(world, 3 * MANY_SHOOTS);
-    const struct sample sample = tear_down(
-        controller, MANY_SHOOTS,
-        (struct fleet_options){
-            .projects = 20, .has_one_network = true, .service_ips = 3, .cluster_bytes = 5000});
-    const size_t peak = mock_read_stats(world->mock).peak_frees;
-    assert_int_equal(sample.writes, 4 * MANY_SHOOTS);
-    print_cost(world, sample, MANY_SHOOTS);
+    double times[3], floors[COUNT_OF(times)];
+    size_t peak = 0;
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        floors[i] = time_frees(world, 3 * MANY_SHOOTS);
+        const struct sample sample = tear_down(
+            controller, MANY_SHOOTS,
+            (struct fleet_options){
+                .projects = 20, .has_one_network = true, .service_ips = 3, .cluster_bytes = 5000});
+        assert_int_equal(sample.writes, 4 * MANY_SHOOTS);
+        print_cost(world, sample, MANY_SHOOTS);
+        printf("%.0f ms against %.0f ms\n", sample.time, floors[i]);
+        times[i] = sample.time;
+        peak = MAX(peak, mock_read_stats(world->mock).peak_frees);
+    }
     print_comparison((struct comparison){"200 shoots in one network, against 600 frees in a row",
-                                         "ms", sample.time, floor, 1.1});
+                                         "ms", median(times, COUNT_OF(times)),
+                                         median(floors, COUNT_OF(floors)), 1.1});
     print_row("The same: most frees at once in that network", TEXT(world, "%zu", peak), NULL, NULL,
               "1", peak == 1);
 }
