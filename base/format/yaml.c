@@ -1,13 +1,16 @@
 /* A node's line is kept in cJSON's `valueint`, a deprecated shadow of `valuedouble` that no reader
- * in base/format/json.h uses. That costs no memory and survives copying. */
+ * in base/format/json.h uses. That costs no memory and survives copying. Likewise, a string's
+ * `valuedouble` is 1 if it was written without quotes. */
 #include "base/format/yaml.h"
 #include "base/buffer.h"
+#include "base/format/base64.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include <yaml.h>
 
+#define BINARY_TAG "tag:yaml.org,2002:binary"
 #define MAX_ANCHORS 1000 /* in one document; they are searched one by one */
 
 struct anchor {
@@ -24,6 +27,7 @@ struct reader {
         VECTOR_OF(struct anchor);
     } anchors;
     size_t nodes, bytes; /* made so far */
+    bool first_only;
     struct error *err;
 };
 
@@ -35,6 +39,11 @@ struct place {
 };
 
 static bool read_node(struct reader *reader, struct place place, json **node);
+
+static bool keeps_strings(const struct reader *reader)
+{
+    return reader->source.scalars == YAML_AS_STRINGS || reader->source.scalars == YAML_LAST_WINS;
+}
 
 static int event_line(const struct reader *reader)
 {
@@ -160,7 +169,7 @@ static bool scalar_text(const struct reader *reader, const char **text)
     const size_t length = reader->event.data.scalar.length;
     if (strlen(*text) == length)
         return true;
-    if (reader->source.scalars == YAML_AS_STRINGS)
+    if (keeps_strings(reader))
         return refuse(reader, event_line(reader), "a string holds a NUL character");
     SCOPED_BUFFER(whole);
     for (size_t at = 0; at <= length; at += strlen(*text + at) + 1)
@@ -175,6 +184,12 @@ static bool read_scalar(struct reader *reader, struct place place, json **node)
     if (!scalar_text(reader, &text))
         return false;
     const char *tag = (const char *)reader->event.data.scalar.tag;
+    /* Python writes a setting that it holds as bytes this way. */
+    if (keeps_strings(reader) && text_equal(tag, BINARY_TAG)) {
+        if (!base64_decode(reader->scratch, text, &text, reader->err))
+            return refuse(reader, event_line(reader), "!!binary must be text in base64");
+        tag = YAML_STR_TAG;
+    }
     bool typed =
         tag == NULL ? reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE
                     : strings_contain(
@@ -184,13 +199,15 @@ static bool read_scalar(struct reader *reader, struct place place, json **node)
         return add_flaw(reader, place, event_line(reader),
                         "this tag is not supported; quote a value that starts with !", node);
 
-    if (typed && (reader->source.scalars != YAML_AS_STRINGS || yaml_plain_is_null(text)))
+    if (typed && (!keeps_strings(reader) || yaml_plain_is_null(text)))
         *node = yaml_plain_value(text);
     else
         *node = must_have(cJSON_CreateString(text));
     if (*node == NULL)
         return add_flaw(reader, place, event_line(reader),
                         "JSON cannot hold this number exactly; quote it", node);
+    if (keeps_strings(reader))
+        (*node)->valuedouble = typed;
     return attach(reader, place, *node);
 }
 
@@ -240,7 +257,8 @@ static bool supersede(struct reader *reader, json *mapping, json **kept, json *r
     /* An anchor may still point into it. */
     arena_adopt(reader->scratch, cJSON_DetachItemViaPointer(mapping, *kept), destroy_root);
     *kept = repeated;
-    return add_flaw_inside(reader, mapping, yaml_line(repeated), cause);
+    return reader->source.scalars == YAML_LAST_WINS ||
+           add_flaw_inside(reader, mapping, yaml_line(repeated), cause);
 }
 
 /* The first `written` members must differ. The rest were merged in, and yield to earlier ones.
@@ -376,12 +394,14 @@ static bool read_stream(struct reader *reader, struct yaml_documents *documents)
             return false;
         if (!cJSON_IsNull(root))
             VECTOR_PUSH(reader->arena, *documents, root);
+        if (reader->first_only)
+            return true;
     }
     return false;
 }
 
-bool yaml_parse_all(struct arena *arena, struct yaml_source source,
-                    struct yaml_documents *documents, struct error *err)
+static bool parse(struct arena *arena, struct yaml_source source, bool first_only,
+                  struct yaml_documents *documents, struct error *err)
 {
     SCOPED_ARENA(scratch);
     source.text = text_or(source.text, "");
@@ -390,7 +410,8 @@ bool yaml_parse_all(struct arena *arena, struct yaml_source source,
         return FAIL(err, ERROR_INVALID, "%s: longer than %zu MiB", text_or(source.file, "input"),
                     YAML_MAX_BYTES >> 20);
 
-    struct reader reader = {.source = source, .arena = arena, .scratch = scratch, .err = err};
+    struct reader reader = {
+        .source = source, .arena = arena, .scratch = scratch, .first_only = first_only, .err = err};
     if (!yaml_parser_initialize(&reader.parser))
         abort();
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)source.text, length);
@@ -399,6 +420,22 @@ bool yaml_parse_all(struct arena *arena, struct yaml_source source,
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     return complete;
+}
+
+bool yaml_parse_all(struct arena *arena, struct yaml_source source,
+                    struct yaml_documents *documents, struct error *err)
+{
+    return parse(arena, source, false, documents, err);
+}
+
+bool yaml_parse_first(struct arena *arena, struct yaml_source source, json **document,
+                      struct error *err)
+{
+    struct yaml_documents documents;
+    if (!parse(arena, source, true, &documents, err))
+        return false;
+    *document = documents.count == 1 ? documents.items[0] : NULL;
+    return true;
 }
 
 bool yaml_parse(struct arena *arena, struct yaml_source source, json **document, struct error *err)
@@ -411,6 +448,32 @@ bool yaml_parse(struct arena *arena, struct yaml_source source, json **document,
                     text_or(source.file, "input"), yaml_line(documents.items[1]));
     *document = documents.count == 1 ? documents.items[0] : NULL;
     return true;
+}
+
+static void give_types(json *node)
+{
+    for (json *child = node->child; child != NULL; child = child->next)
+        give_types(child);
+    if (!json_is_string(node) || node->valuedouble < 1)
+        return;
+    json *typed = yaml_plain_value(node->valuestring);
+    const char *digits = node->valuestring + (node->valuestring[0] == '-');
+    if (typed != NULL) {
+        node->type = typed->type;
+        node->valuedouble = typed->valuedouble;
+    } else if (digits[0] != '0' && digits[strspn(digits, "0123456789")] == '\0') {
+        node->type = cJSON_Raw; /* too long for a double, so it is printed as it came */
+    }
+    cJSON_Delete(typed);
+}
+
+json *yaml_with_types(struct arena *arena, const json *node)
+{
+    if (node == NULL)
+        return NULL;
+    json *copy = json_copy(arena, node);
+    give_types(copy);
+    return copy;
 }
 
 int yaml_line(const json *node)

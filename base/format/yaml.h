@@ -15,6 +15,7 @@ enum yaml_scalars {
     YAML_TYPED,      /* as kubectl reads them: plain `yes` is true and plain `010` is 8 */
     YAML_TOLERANT,   /* as YAML_TYPED, but a value that it refuses is left for yaml_flaw() */
     YAML_AS_STRINGS, /* all but null stay as written, for a reader that knows each field's type */
+    YAML_LAST_WINS,  /* as YAML_AS_STRINGS, but of a repeated key the last counts */
 };
 
 struct yaml_source {
@@ -33,6 +34,11 @@ MUST_CHECK bool yaml_parse_all(struct arena *arena, struct yaml_source source,
 /* At most one document. Sets *document to NULL if there is none. */
 MUST_CHECK bool yaml_parse(struct arena *arena, struct yaml_source source, json **document,
                            struct error *err);
+/* Reads no further than the first document, as Go programs read their settings. */
+MUST_CHECK bool yaml_parse_first(struct arena *arena, struct yaml_source source, json **document,
+                                 struct error *err);
+/* A copy of a part of a tree of strings, with the types that YAML_TYPED gives. */
+json *yaml_with_types(struct arena *arena, const json *node);
 
 /* The line, from 1, on which a node parsed here starts; for a member, the line of its key. Copies
  * keep their lines. 0 for NULL. */
