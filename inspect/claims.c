@@ -313,6 +313,8 @@ struct lookup lookup_run(struct site *site, struct roster roster, struct query q
     index_ids(&search);
     const struct metal_access own = site->actuator.own_access;
     const bool has_own = !text_is_empty(own.endpoint);
+    if (site->actuator.own_access_problem != NULL)
+        note_unread(&search, "your own credentials", site->actuator.own_access_problem);
     if (!has_own || query.kind != QUERY_ADDRESS)
         resolve_clusters(&search);
 

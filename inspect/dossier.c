@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "inspect/typed_name.h"
+
 static int compare_ages(const void *left, const void *right)
 {
     const struct record *one = left, *other = right;
@@ -58,8 +60,11 @@ bool dossier_open(struct site *site, const char *name, struct dossier *dossier, 
         qsort(all.items, all.count, sizeof(struct record), compare_ages);
 
     /* To the roster, an id with records of several sources is ambiguous. Here it is not. */
-    const struct record *anchor = find_by_name_or_id(all, name);
-    if (anchor != NULL && text_equal(anchor->name, name))
+    const char *bare = text_or(name_after_type(name, &teardown_records), name);
+    const struct record *anchor = find_by_name_or_id(all, bare);
+    if (anchor != NULL && !text_equal(anchor->name, bare))
+        anchor = find_by_name_or_id(all, name);
+    else if (anchor != NULL)
         dossier->named = anchor->name;
     if (!site_find(site, name, &dossier->entry, err) &&
         (anchor == NULL || !site_find(site, anchor->name, &dossier->entry, err)))

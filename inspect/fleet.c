@@ -27,13 +27,10 @@ static void add_site(const struct context *ctx, struct site_options options, str
 struct fleet fleet_open_sites(const struct context *ctx, const struct site_options *options)
 {
     struct fleet fleet = {0};
-    struct site_options one = *options;
     if (options->sites.count == 0)
-        add_site(ctx, one, &fleet);
-    FOR_EACH (context, options->sites) {
-        one.context = *context;
-        add_site(ctx, one, &fleet);
-    }
+        add_site(ctx, *options, &fleet);
+    FOR_EACH (context, options->sites)
+        add_site(ctx, site_options_at(options, options->kubeconfig, *context), &fleet);
     return fleet;
 }
 
@@ -50,9 +47,7 @@ void fleet_read_gardens(const struct context *ctx, const struct site_options *op
                         struct fleet *fleet)
 {
     FOR_EACH (context, options->gardens)
-        add_garden(ctx,
-                   (struct site_options){.kubeconfig = options->kubeconfig, .context = *context},
-                   fleet);
+        add_garden(ctx, site_options_at(options, options->kubeconfig, *context), fleet);
     if (options->garden_kubeconfig != NULL)
-        add_garden(ctx, (struct site_options){.kubeconfig = options->garden_kubeconfig}, fleet);
+        add_garden(ctx, site_options_at(options, options->garden_kubeconfig, NULL), fleet);
 }

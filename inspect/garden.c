@@ -63,7 +63,8 @@ static bool check_is_ours(const struct garden *garden, struct roster roster, str
 bool garden_list(const struct site *site, struct roster roster, struct garden *garden,
                  struct error *err)
 {
-    const struct site_options where = {.kubeconfig = site->options.garden_kubeconfig};
+    const struct site_options where =
+        site_options_at(&site->options, site->options.garden_kubeconfig, NULL);
     *garden = (struct garden){0};
     if (where.kubeconfig == NULL)
         return true;

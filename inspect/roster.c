@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "inspect/suggest.h"
+#include "inspect/typed_name.h"
 #include "kubeclient/names.h"
 #include "kubeclient/object.h"
 
@@ -174,6 +175,18 @@ static bool find_cleanup(struct roster roster, const char *name, struct entry *f
     return newest != NULL;
 }
 
+static bool check_is_one(struct arena *arena, const char *name, struct strings keys,
+                         struct strings known, struct error *err)
+{
+    if (keys.count > 0)
+        return keys.count == 1 ||
+               FAIL(err, ERROR_INVALID, "\"%s\" fits several clusters; name one of: %s", name,
+                    strings_join(arena, keys, ", "));
+    const char *near = suggest_name(arena, name, known);
+    return FAIL(err, ERROR_NOT_FOUND, "no cluster or Teardown record is called \"%s\"%s", name,
+                near != NULL ? text_format(arena, "; did you mean \"%s\"?", near) : "");
+}
+
 bool roster_find(struct arena *arena, struct roster roster, const char *name, struct entry *found,
                  struct error *err)
 {
@@ -194,15 +207,29 @@ bool roster_find(struct arena *arena, struct roster roster, const char *name, st
             strings_add(arena, &keys, entry->key);
         }
     }
-    if (keys.count > 0)
-        return keys.count == 1 ||
-               FAIL(err, ERROR_INVALID, "\"%s\" fits several clusters; name one of: %s", name,
-                    strings_join(arena, keys, ", "));
-    if (find_cleanup(roster, name, found))
-        return true;
-    const char *near = suggest_name(arena, name, known);
-    return FAIL(err, ERROR_NOT_FOUND, "no cluster or Teardown record is called \"%s\"%s", name,
-                near != NULL ? text_format(arena, "; did you mean \"%s\"?", near) : "");
+    return (keys.count == 0 && find_cleanup(roster, name, found)) ||
+           check_is_one(arena, name, keys, known, err);
+}
+
+bool roster_find_typed(struct arena *arena, struct roster roster, const char *word,
+                       struct entry *found, struct error *err)
+{
+    struct strings known = {0}, keys = {0};
+    const bool is_record = name_after_type(word, &teardown_records) != NULL;
+    for (int by_record = 0; by_record <= 1 && keys.count == 0; by_record++)
+        FOR_EACH (entry, roster) {
+            if ((entry->provider == NULL) != by_record || (entry_is_a_cleanup(entry) && !is_record))
+                continue;
+            const struct strings names = typed_names_of(arena, entry, entry_kind(entry), word);
+            FOR_EACH (one, names)
+                VECTOR_PUSH(arena, known, *one);
+            if (!strings_contain(names, word))
+                continue;
+            if (keys.count == 0 || (by_record && entry->record->created > found->record->created))
+                *found = *entry;
+            strings_add(arena, &keys, entry->key);
+        }
+    return check_is_one(arena, word, keys, known, err);
 }
 
 static struct roster list_clusters(struct site *site)
@@ -333,7 +360,8 @@ static bool find_in_namespace(const struct site *site, struct roster roster, con
            (!text_is_empty(namespace) && WRAP(err, "in namespace %s", namespace));
 }
 
-bool site_find(struct site *site, const char *name, struct entry *found, struct error *err)
+static bool find_by_plain_name(struct site *site, const char *name, struct entry *found,
+                               struct error *err)
 {
     struct arena *arena = site->ctx->arena;
     const struct roster here = roster_join(arena, list_clusters(site), (struct records){0}, true);
@@ -343,9 +371,7 @@ bool site_find(struct site *site, const char *name, struct entry *found, struct 
     }
     if (err->kind != ERROR_NOT_FOUND ||
         !find_in_namespace(site, add_records_for(site, here, name), name, found, err))
-        return err->kind == ERROR_NOT_FOUND && site->unread.count > 0 &&
-               FAIL(err, ERROR_NOT_FOUND, "%s (not everything could be read: %s)", err->message,
-                    strings_join(arena, site->unread, "; "));
+        return false;
     /* A record's name may stand for a cluster that is still here. */
     *found = record_entry(arena, found->record, true);
     FOR_EACH (entry, here) {
@@ -354,4 +380,30 @@ bool site_find(struct site *site, const char *name, struct entry *found, struct 
             *found = *entry;
     }
     return true;
+}
+
+static bool find_by_typed_name(struct site *site, const char *word, struct entry *found,
+                               struct error *err)
+{
+    struct arena *arena = site->ctx->arena;
+    const char *namespace = site->options.namespace;
+    const struct roster roster = roster_in_namespace(arena, roster_take(site), namespace);
+    if (!roster_find_typed(arena, roster, word, found, err))
+        return !text_is_empty(namespace) && WRAP(err, "in namespace %s", namespace);
+    if (found->provider == NULL || name_after_type(word, &teardown_records) != NULL)
+        return find_by_plain_name(site, found->record->name, found, err);
+    found->record = record_of(site, found);
+    return true;
+}
+
+bool site_find(struct site *site, const char *name, struct entry *found, struct error *err)
+{
+    /* A namespace may be called "infra", and namespace/name must always do. */
+    if (find_by_plain_name(site, name, found, err) ||
+        (err->kind == ERROR_NOT_FOUND && is_typed_name(name) &&
+         find_by_typed_name(site, name, found, err)))
+        return true;
+    return err->kind == ERROR_NOT_FOUND && site->unread.count > 0 &&
+           FAIL(err, ERROR_NOT_FOUND, "%s (not everything could be read: %s)", err->message,
+                strings_join(site->ctx->arena, site->unread, "; "));
 }

@@ -15,14 +15,17 @@ struct roster roster_in_namespace(struct arena *arena, struct roster roster, con
  * (ERROR_NOT_FOUND), or the clusters that fit. */
 MUST_CHECK bool roster_find(struct arena *arena, struct roster roster, const char *name,
                             struct entry *found, struct error *err);
+/* Pure. The same for kubectl's TYPE/NAME; see inspect/typed_name.h. */
+MUST_CHECK bool roster_find_typed(struct arena *arena, struct roster roster, const char *word,
+                                  struct entry *found, struct error *err);
 
 /* What cannot be read goes to the site's `unread`. */
 struct roster roster_take(struct site *site);
 /* The same for a table, with whole records only for the clusters that are leaving; see
  * records_list_of(). Those that have gone are left out unless `with_gone`. */
 struct roster roster_outline(struct site *site, bool with_gone);
-/* As roster_find() within --namespace, but it tells a cluster's record by a fresh read, and lists
- * all records only if it must. */
+/* As roster_find() within --namespace, but it also takes TYPE/NAME, tells a cluster's record by a
+ * fresh read, and lists all records only if it must. */
 MUST_CHECK bool site_find(struct site *site, const char *name, struct entry *found,
                           struct error *err);
 

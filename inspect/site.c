@@ -7,19 +7,70 @@
 
 #define METAL_TIMEOUT SECONDS(30)
 
+struct site_client {
+    const char *kubeconfig, *context;
+    struct kube_client *kube;
+};
+
+struct site_clients {
+    struct arena *arena;
+    VECTOR_OF(struct site_client);
+};
+
+struct site_clients *site_clients_new(struct arena *arena)
+{
+    struct site_clients *clients = ARENA_NEW(arena, struct site_clients);
+    clients->arena = arena;
+    return clients;
+}
+
+struct site_options site_options_at(const struct site_options *options, const char *kubeconfig,
+                                    const char *context)
+{
+    struct site_options there = *options;
+    there.kubeconfig = kubeconfig;
+    there.context = context;
+    if (!text_equal(kubeconfig, options->kubeconfig) || !text_equal(context, options->context))
+        there.overrides = (struct kube_overrides){0};
+    return there;
+}
+
+static void add_flag(struct arena *arena, struct strings *words, const char *flag,
+                     const char *value)
+{
+    if (text_is_empty(value))
+        return;
+    VECTOR_PUSH(arena, *words, flag);
+    VECTOR_PUSH(arena, *words, value);
+}
+
 /* kubectl finds a plugin only if the flags follow its name. */
 static char *command_here(struct arena *arena, const struct site_options *options,
                           const char *program, struct strings words)
 {
+    const struct kube_overrides *given = &options->overrides;
+    const millis timeout = options->request_timeout;
     struct strings all = strings_copy(arena, words);
-    if (!text_is_empty(options->kubeconfig)) {
-        VECTOR_PUSH(arena, all, "--kubeconfig");
-        VECTOR_PUSH(arena, all, options->kubeconfig);
-    }
-    if (!text_is_empty(options->context)) {
-        VECTOR_PUSH(arena, all, "--context");
-        VECTOR_PUSH(arena, all, options->context);
-    }
+    add_flag(arena, &all, "--kubeconfig", options->kubeconfig);
+    add_flag(arena, &all, "--context", options->context);
+    add_flag(arena, &all, "--cluster", given->cluster);
+    add_flag(arena, &all, "--user", given->user);
+    add_flag(arena, &all, "--server", given->server);
+    add_flag(arena, &all, "--tls-server-name", given->server_name);
+    add_flag(arena, &all, "--certificate-authority", given->ca_file);
+    if (given->skip_verification)
+        VECTOR_PUSH(arena, all, "--insecure-skip-tls-verify");
+    /* Left out, the command would run as somebody else. With this word it is refused. */
+    add_flag(arena, &all, "--token", text_is_empty(given->token) ? NULL : "TOKEN");
+    add_flag(arena, &all, "--client-certificate", given->certificate_file);
+    add_flag(arena, &all, "--client-key", given->key_file);
+    add_flag(arena, &all, "--as", options->as.user);
+    add_flag(arena, &all, "--as-uid", options->as.uid);
+    FOR_EACH (group, options->as.groups)
+        add_flag(arena, &all, "--as-group", *group);
+    if (timeout != 0)
+        add_flag(arena, &all, "--request-timeout",
+                 timeout == KUBE_NO_TIMEOUT ? "0" : duration_format(arena, timeout));
     return text_format(arena, "%s %s", program, shell_command(arena, all));
 }
 
@@ -31,6 +82,14 @@ char *plugin_command(struct arena *arena, const struct site_options *options, st
 char *kubectl_command(struct arena *arena, const struct site_options *options, struct strings words)
 {
     return command_here(arena, options, "kubectl", words);
+}
+
+char *kubectl_command_elsewhere(struct arena *arena, const struct site_options *options,
+                                struct strings words)
+{
+    const struct site_options there = {.as = options->as,
+                                       .request_timeout = options->request_timeout};
+    return kubectl_command(arena, &there, words);
 }
 
 static bool has_records(const struct site *site)
@@ -51,9 +110,27 @@ bool site_connect(struct arena *arena, const struct site_options *options,
 {
     const struct kube_client_options client = {.kubeconfig = options->kubeconfig,
                                                .context = options->context,
+                                               .overrides = options->overrides,
+                                               .as = options->as,
+                                               .timeout = options->request_timeout,
+                                               .is_attended = true,
                                                .user_agent =
                                                    "kubectl-teardown/" METAL_TEARDOWN_VERSION};
-    return kube_client_open(arena, client, kube, err);
+    struct site_clients *clients = options->clients;
+    if (clients == NULL)
+        return kube_client_open(arena, client, kube, err);
+    FOR_EACH (known, *clients)
+        if (text_equal(known->kubeconfig, client.kubeconfig) &&
+            text_equal(known->context, client.context)) {
+            *kube = known->kube;
+            return true;
+        }
+    if (!kube_client_open(clients->arena, client, kube, err))
+        return false;
+    VECTOR_PUSH(clients->arena, *clients,
+                (struct site_client){text_copy(clients->arena, client.kubeconfig),
+                                     text_copy(clients->arena, client.context), *kube});
+    return true;
 }
 
 struct site *site_new(const struct context *ctx, const struct site_options *options)
@@ -74,7 +151,8 @@ struct site *site_new(const struct context *ctx, const struct site_options *opti
     };
     /* Most runs never need them, so a problem is told only when they are. */
     struct error problem;
-    if (!operator_access_find(arena, options->metalctl_config, &actuator->own_access, &problem))
+    if (!operator_access_find(arena, options->metalctl_config, context_wall(ctx),
+                              &actuator->own_access, &problem))
         actuator->own_access_problem = text_copy(arena, problem.message);
     return site;
 }

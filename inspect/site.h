@@ -6,9 +6,17 @@
 #include "controller/leader_rules.h"
 #include "providers/registry.h"
 
+/* The clients of one run, so that a credential plugin asks a person only once for each. */
+struct site_clients;
+struct site_clients *site_clients_new(struct arena *arena);
+
 /* Where a site is, and how to reach what belongs to it. Each may be left empty. */
 struct site_options {
     const char *kubeconfig, *context;
+    struct kube_overrides overrides;
+    struct kube_identity as;
+    millis request_timeout;
+    struct site_clients *clients;
     const char *namespace; /* in which a cluster's name is looked up */
     const char *garden_kubeconfig;
     struct strings gardens, sites; /* contexts; see inspect/fleet.h */
@@ -17,10 +25,19 @@ struct site_options {
     const char *lease_namespace, *lease_name;
 };
 
+/* The same options for another context. The overrides stay behind, since they may hold credentials.
+ */
+struct site_options site_options_at(const struct site_options *options, const char *kubeconfig,
+                                    const char *context);
+
 /* "kubectl teardown <words>" and "kubectl <words>" for this site, shell-quoted. */
 char *plugin_command(struct arena *arena, const struct site_options *options, struct strings words);
 char *kubectl_command(struct arena *arena, const struct site_options *options,
                       struct strings words);
+
+/* For kubectl's current context, whichever that is: only with whom to act as. */
+char *kubectl_command_elsewhere(struct arena *arena, const struct site_options *options,
+                                struct strings words);
 
 struct site {
     struct site_options options;

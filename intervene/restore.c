@@ -31,10 +31,10 @@ static bool find_access(struct restore *restore, struct error *err)
             return true;
         }
     }
-    return FAIL(err, ERROR_INVALID,
-                "no credentials for %s, which the record names; set METAL_API_URL to it, with "
-                "METAL_API_HMAC or METAL_API_TOKEN",
-                target->endpoint);
+    return FAIL(err, ERROR_INVALID, "no credentials for %s, which the record names; %s",
+                target->endpoint,
+                text_or(site->actuator.own_access_problem,
+                        "set METAL_API_URL to it, with METAL_API_HMAC or METAL_API_TOKEN"));
 }
 
 /* What a write rests on. */

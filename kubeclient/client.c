@@ -7,7 +7,8 @@
 struct kube_client {
     struct kube_access access;
     struct kube_credentials *credentials;
-    const char *user_agent_header;
+    struct strings headers; /* of every request */
+    millis timeout;
 };
 
 static bool check_route(const struct kube_access *access, struct error *err)
@@ -27,11 +28,29 @@ static bool check_route(const struct kube_access *access, struct error *err)
            WRAP(err, "reading the certificate authority");
 }
 
+static void add_header(struct arena *arena, struct kube_client *client, const char *name,
+                       const char *value)
+{
+    if (value != NULL)
+        VECTOR_PUSH(arena, client->headers, text_format(arena, "%s: %s", name, value));
+}
+
 static bool finish_opening(struct arena *arena, struct kube_client *opened, const char *user_agent,
                            struct error *err)
 {
-    opened->user_agent_header = text_format(
-        arena, "User-Agent: %s", text_or(user_agent, "metal-teardown/" METAL_TEARDOWN_VERSION));
+    const struct kube_user *user = &opened->access.user;
+    add_header(arena, opened, "User-Agent",
+               text_or(user_agent, "metal-teardown/" METAL_TEARDOWN_VERSION));
+    add_header(arena, opened, "Impersonate-User", user->as.user);
+    add_header(arena, opened, "Impersonate-Uid", user->as.uid);
+    FOR_EACH (group, user->as.groups)
+        add_header(arena, opened, "Impersonate-Group", *group);
+    JSON_EACH (values, user->as_extra)
+        JSON_EACH (value, values)
+            add_header(
+                arena, opened,
+                text_format(arena, "Impersonate-Extra-%s", url_escape(arena, json_name(values))),
+                json_string(value, ""));
     return check_route(&opened->access, err) &&
            kube_credentials_open(arena, &opened->access, &opened->credentials, err);
 }
@@ -40,7 +59,8 @@ bool kube_client_open(struct arena *arena, struct kube_client_options options,
                       struct kube_client **client, struct error *err)
 {
     struct kube_client *opened = ARENA_NEW(arena, struct kube_client);
-    if (!kube_access_load(arena, options.kubeconfig, options.context, &opened->access, err) ||
+    opened->timeout = options.timeout;
+    if (!kube_access_load(arena, &options, &opened->access, err) ||
         !finish_opening(arena, opened, options.user_agent, err)) {
         err->kind = ERROR_INVALID; /* also for a missing file: a person must correct it */
         return false;
@@ -63,7 +83,7 @@ static bool check_is_data(const char *origin, const char *text, struct error *er
     };
     SCOPED_ARENA(scratch);
     json *root = NULL;
-    if (!yaml_parse(scratch, (struct yaml_source){origin, text, YAML_AS_STRINGS}, &root, err))
+    if (!kubeconfig_parse(scratch, origin, text, &root, err))
         return false;
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         JSON_EACH (entry, json_at(root, refused[i].list)) {
@@ -82,7 +102,7 @@ bool kube_client_open_data(struct arena *arena, const char *origin, const char *
     struct kube_client *opened = ARENA_NEW(arena, struct kube_client);
     struct kubeconfig config = {0};
     if (!check_is_data(origin, text, err) || !kubeconfig_add(arena, &config, origin, text, err) ||
-        !kubeconfig_select(&config, NULL, &opened->access, err))
+        !kubeconfig_select(arena, &config, &(struct kube_client_options){0}, &opened->access, err))
         return false;
     if (opened->access.user.token == NULL && opened->access.user.key.text == NULL)
         return FAIL(err, ERROR_TRANSIENT, "%s: there is no token or client certificate yet",
@@ -102,6 +122,24 @@ const char *kube_client_namespace(const struct kube_client *client)
 const char *kube_client_server(const struct kube_client *client)
 {
     return client->access.cluster.server;
+}
+
+static struct strings names_of(struct arena *arena, struct kubeconfig_entries entries)
+{
+    struct strings names = {0};
+    FOR_EACH (entry, entries)
+        strings_add(arena, &names, entry->name);
+    return names;
+}
+
+struct kube_config_names kube_config_names(struct arena *arena, const char *kubeconfig)
+{
+    struct kubeconfig config = {0};
+    if (!kubeconfig_load(arena, kubeconfig, &config, &(struct error){0}))
+        return (struct kube_config_names){0};
+    return (struct kube_config_names){names_of(arena, config.contexts),
+                                      names_of(arena, config.clusters),
+                                      names_of(arena, config.users)};
 }
 
 /* A kubeconfig's socks5 lets the proxy resolve names, which libcurl calls socks5h. */
@@ -127,13 +165,17 @@ bool kube_client_authorize(const struct context *ctx, struct kube_client *client
         .proxy_url = proxy_for_curl(ctx->arena, cluster->proxy_url),
         .skip_verification = cluster->skip_verification,
     };
+    if (!request->streams || request->timeout == 0)
+        request->timeout = time_earliest(request->timeout, client->timeout);
 
     /* A new list: the caller's may be on its stack, or be authorized again after a 401. */
     struct strings headers = {0};
     FOR_EACH (header, request->headers)
-        if (!text_has_prefix(*header, "Authorization:") && !text_has_prefix(*header, "User-Agent:"))
+        if (!text_has_prefix(*header, "Authorization:") &&
+            !strings_contain(client->headers, *header))
             VECTOR_PUSH(ctx->arena, headers, *header);
-    VECTOR_PUSH(ctx->arena, headers, client->user_agent_header);
+    FOR_EACH (header, client->headers)
+        VECTOR_PUSH(ctx->arena, headers, *header);
     if (credential.token != NULL)
         VECTOR_PUSH(ctx->arena, headers,
                     text_format(ctx->arena, "Authorization: Bearer %s", credential.token));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/net/http.h"
+#include "kubeclient/auth/options.h"
 
 /* What is asked for. */
 struct kube_resource {
@@ -22,12 +23,6 @@ struct kube_query {
 
 struct kube_client;
 
-struct kube_client_options {
-    const char *kubeconfig; /* empty: KUBECONFIG, else in-cluster, else ~/.kube/config */
-    const char *context;    /* empty: the current context */
-    const char *user_agent;
-};
-
 MUST_CHECK bool kube_client_open(struct arena *arena, struct kube_client_options options,
                                  struct kube_client **client, struct error *err);
 /* From kubeconfig text that somebody else wrote, so it may neither run a program nor name a file.
@@ -35,12 +30,18 @@ MUST_CHECK bool kube_client_open(struct arena *arena, struct kube_client_options
  * filled in later. */
 MUST_CHECK bool kube_client_open_data(struct arena *arena, const char *origin, const char *text,
                                       struct kube_client **client, struct error *err);
-/* The pod's namespace, else the context's, else "default". */
+/* The pod's namespace or the context's, else "default". */
 const char *kube_client_namespace(const struct kube_client *client);
 const char *kube_client_server(const struct kube_client *client);
 
-/* Sets the request's route and adds its Authorization and User-Agent headers, which live as long as
- * both ctx->arena and the client. May re-read a token file or run a credential plugin. */
+/* For completion: the names in the kubeconfig. Empty if it cannot be read. */
+struct kube_config_names {
+    struct strings contexts, clusters, users;
+};
+struct kube_config_names kube_config_names(struct arena *arena, const char *kubeconfig);
+
+/* Sets the request's route and timeout, and adds the headers that say who asks, which live as long
+ * as both ctx->arena and the client. May re-read a token file or run a credential plugin. */
 MUST_CHECK bool kube_client_authorize(const struct context *ctx, struct kube_client *client,
                                       struct http_request *request, struct error *err);
 /* For after a 401: the next request renews the credentials. Returns false if they are fixed, so

@@ -11,6 +11,41 @@ struct grouped_flag {
     struct flag flag;
 };
 
+static void add_kubectl_flags(struct arena *arena, struct command_line *line, struct flags *flags)
+{
+    struct site_options *site = &line->invocation.site;
+    struct kube_overrides *overrides = &site->overrides;
+    const struct flag table[] = {
+        {"kubeconfig", 0, "Path of the kubeconfig. Otherwise KUBECONFIG, or ~/.kube/config.",
+         .text = &site->kubeconfig},
+        {"context", 0, "The kubeconfig's context to use.", .text = &site->context},
+        {"namespace", 'n', "The namespace of CLUSTER.", .text = &site->namespace},
+        {"as", 0, "The user or service account to impersonate.", .text = &site->as.user},
+        {"as-group", 0, "A group to impersonate. May be repeated.", .list = &site->as.groups},
+        {"as-uid", 0, "The UID to impersonate.", .text = &site->as.uid},
+        {"request-timeout", 0,
+         "Limit for each request to Kubernetes, or 0 for none. Otherwise 30s.",
+         .text = &line->request_timeout},
+        {"cluster", 0, "The kubeconfig's cluster to use, in place of the context's.",
+         .text = &overrides->cluster},
+        {"user", 0, "The kubeconfig's user to use, in place of the context's.",
+         .text = &overrides->user},
+        {"server", 's', "The URL of the API server.", .text = &overrides->server},
+        {"token", 0, "A bearer token for the API server.", .text = &overrides->token},
+        {"client-certificate", 0, "Path of a client certificate for the API server.",
+         .text = &overrides->certificate_file},
+        {"client-key", 0, "Path of that certificate's key.", .text = &overrides->key_file},
+        {"certificate-authority", 0, "Path of the CA bundle for the API server.",
+         .text = &overrides->ca_file},
+        {"tls-server-name", 0, "The name to expect in the API server's certificate.",
+         .text = &overrides->server_name},
+        {"insecure-skip-tls-verify", 0, "Do not verify the API server's certificate.",
+         .boolean = &overrides->skip_verification},
+    };
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        VECTOR_PUSH(arena, *flags, table[i]);
+}
+
 struct flags command_line_flags(struct arena *arena, struct command_line *line, unsigned groups)
 {
     *line = (struct command_line){.invocation = {.site.metal_timeout = SECONDS(30),
@@ -69,13 +104,6 @@ struct flags command_line_flags(struct arena *arena, struct command_line *line, 
           (groups & FLAGS_CSV) != 0 ? "One of json, yaml, wide and csv."
                                     : "One of json, yaml and wide.",
           .text = &line->output_name}},
-        {FLAGS_CLUSTER,
-         {"kubeconfig", 0, "Path of the kubeconfig. Otherwise KUBECONFIG, or ~/.kube/config.",
-          .text = &to->site.kubeconfig}},
-        {FLAGS_CLUSTER,
-         {"context", 0, "The kubeconfig's context to use.", .text = &to->site.context}},
-        {FLAGS_CLUSTER,
-         {"namespace", 'n', "The namespace of CLUSTER.", .text = &to->site.namespace}},
         {FLAGS_METAL,
          {"metal-ca-file", 0, "CA bundle for metal-api. Otherwise the system's roots.",
           .text = &to->site.metal_ca_file}},
@@ -99,6 +127,8 @@ struct flags command_line_flags(struct arena *arena, struct command_line *line, 
     for (size_t i = 0; i < COUNT_OF(table); i++)
         if (table[i].group == 0 || (table[i].group & groups) != 0)
             VECTOR_PUSH(arena, flags, table[i].flag);
+    if ((groups & FLAGS_CLUSTER) != 0)
+        add_kubectl_flags(arena, line, &flags);
     return flags;
 }
 
@@ -149,6 +179,42 @@ static bool check_operands(const struct verb *verb, struct strings operands, str
            FAIL(err, ERROR_INVALID, "an argument of %s is empty", verb->name);
 }
 
+/* As in kubectl, a bare number means seconds. */
+static bool read_request_timeout(struct command_line *line, struct error *err)
+{
+    SCOPED_ARENA(arena);
+    const char *text = line->request_timeout;
+    millis *timeout = &line->invocation.site.request_timeout;
+    int64_t seconds = 0;
+    if (text_is_empty(text))
+        return true;
+    if (!duration_parse(text_to_integer(text, &seconds) ? text_format(arena, "%ss", text) : text,
+                        timeout, err))
+        return WRAP(err, "--request-timeout");
+    *timeout = time_earliest(*timeout, KUBE_NO_TIMEOUT);
+    return true;
+}
+
+/* With --site, a verb that takes a fleet leaves the current context alone. */
+static bool check_overrides_are_used(const struct command_line *line, struct error *err)
+{
+    const struct site_options *site = &line->invocation.site;
+    const struct kube_overrides *given = &site->overrides;
+    if ((line->verb->flag_groups & FLAGS_GARDENS) == 0 || site->sites.count == 0 ||
+        strings_contain(site->sites, site->context) ||
+        strings_contain(site->gardens, site->context))
+        return true;
+    const struct strings values =
+        STRINGS(given->cluster, given->user, given->server, given->server_name, given->ca_file,
+                given->token, given->certificate_file, given->key_file);
+    bool is_given = given->skip_verification;
+    FOR_EACH (value, values)
+        is_given |= !text_is_empty(*value);
+    return !is_given || FAIL(err, ERROR_INVALID,
+                             "flags such as --token, --user and --server are for one context; with "
+                             "--site, say with --context which");
+}
+
 static bool check_values(struct command_line *line, struct error *err)
 {
     struct invocation *invocation = &line->invocation;
@@ -163,7 +229,8 @@ static bool check_values(struct command_line *line, struct error *err)
     if (invocation->site.garden_kubeconfig != NULL &&
         text_is_empty(invocation->site.garden_kubeconfig))
         return FAIL(err, ERROR_INVALID, "--garden-kubeconfig must not be empty");
-    return read_output_format(line, err);
+    return read_output_format(line, err) && read_request_timeout(line, err) &&
+           check_overrides_are_used(line, err);
 }
 
 bool command_line_parse(struct arena *arena, struct strings arguments, struct command_line *line,

@@ -10,7 +10,7 @@
 struct command_line {
     const struct verb *verb; /* NULL if none was named */
     struct invocation invocation;
-    const char *output_name;
+    const char *output_name, *request_timeout;
     bool help, version;
 };
 

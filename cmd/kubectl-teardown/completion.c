@@ -6,6 +6,7 @@
 #include "cmd/kubectl-teardown/verbs.h"
 #include "cmd/kubectl-teardown/view/output.h"
 #include "inspect/roster.h"
+#include "inspect/typed_name.h"
 
 /* The numbers are kubectl's. */
 enum directive {
@@ -63,10 +64,13 @@ static void offer(const char *typed, const char *word, const char *description)
         printf("%s%s%s\n", word, text_is_empty(description) ? "" : "\t", text_or(description, ""));
 }
 
+/* A name is typed into a shell as it is offered, so an odd one is left out. */
 static void offer_all(const char *typed, struct strings words)
 {
+    SCOPED_ARENA(arena);
     FOR_EACH (word, words)
-        offer(typed, *word, NULL);
+        if (text_equal(shell_command(arena, STRINGS(*word)), *word))
+            offer(typed, *word, NULL);
 }
 
 static void offer_verbs(const char *typed)
@@ -85,33 +89,59 @@ static void offer_flags(struct arena *arena, const struct verb *verb, const char
         offer(typed, text_format(arena, "--%s", flag->name), flag->help);
 }
 
-/* A name is typed into a shell as it is offered, so an odd one is left out. */
+static struct roster roster_or_none(const struct invocation *invocation)
+{
+    struct site *site = NULL;
+    return site_open(&invocation->ctx, &invocation->site, &site, &(struct error){0})
+               ? roster_take(site)
+               : (struct roster){0};
+}
+
 static void offer_clusters(const struct invocation *invocation, const char *typed)
 {
     struct arena *arena = invocation->ctx.arena;
-    struct site *site = NULL;
-    struct error ignored;
-    if (!site_open(&invocation->ctx, &invocation->site, &site, &ignored))
-        return;
-    const struct roster roster = roster_take(site);
+    const struct roster roster =
+        roster_in_namespace(arena, roster_or_none(invocation), invocation->site.namespace);
     struct strings names = {0};
-    FOR_EACH (entry, roster)
-        if (text_equal(shell_command(arena, STRINGS(entry->short_name)), entry->short_name))
-            strings_add(arena, &names, entry->short_name);
+    FOR_EACH (entry, roster) {
+        const struct strings typed_names = typed_names_of(arena, entry, entry_kind(entry), typed);
+        strings_add(arena, &names, entry->short_name);
+        FOR_EACH (name, typed_names)
+            strings_add(arena, &names, *name);
+    }
     offer_all(typed, names);
 }
 
-static enum directive offer_values(const struct flag *flag, struct strings before,
-                                   const char *typed)
+static struct strings values_of(const char *flag, const struct verb *verb,
+                                const struct invocation *invocation)
 {
-    const struct verbs verbs = verbs_all();
-    unsigned groups = 0;
-    FOR_EACH (verb, verbs)
-        groups |= strings_contain(before, (*verb)->name) ? (*verb)->flag_groups : 0;
-    if (text_equal(flag->name, "output"))
-        offer_all(typed, output_format_names(groups));
-    const bool is_path = text_equal(flag->name, "from") || text_has_suffix(flag->name, "config") ||
-                         text_has_suffix(flag->name, "-file");
+    struct arena *arena = invocation->ctx.arena;
+    if (text_equal(flag, "output"))
+        return output_format_names(verb != NULL ? verb->flag_groups : 0);
+    if (strings_contain(STRINGS("context", "site", "garden"), flag))
+        return kube_config_names(arena, invocation->site.kubeconfig).contexts;
+    if (text_equal(flag, "cluster"))
+        return kube_config_names(arena, invocation->site.kubeconfig).clusters;
+    if (text_equal(flag, "user"))
+        return kube_config_names(arena, invocation->site.kubeconfig).users;
+    struct strings namespaces = {0};
+    const struct roster roster =
+        text_equal(flag, "namespace") ? roster_or_none(invocation) : (struct roster){0};
+    FOR_EACH (entry, roster)
+        strings_add(arena, &namespaces, entry->namespace);
+    return namespaces;
+}
+
+static enum directive offer_values(const char *flag, const struct verb *verb,
+                                   const struct invocation *invocation, const char *typed)
+{
+    if (text_equal(flag, "for"))
+        offer_clusters(invocation, typed);
+    offer_all(typed, values_of(flag, verb, invocation));
+    const bool is_path =
+        text_has_suffix(flag, "config") || text_has_suffix(flag, "-file") ||
+        strings_contain(
+            STRINGS("from", "certificate-authority", "client-certificate", "client-key"), flag);
     return is_path ? DIRECTIVE_FILES : DIRECTIVE_NO_FILES;
 }
 
@@ -145,12 +175,14 @@ static enum directive answer(const struct context *ctx, struct strings before, c
     const struct flags flags = command_line_flags(arena, &line, EVERY_FLAG_GROUP);
     const struct flag *flag =
         before.count > 0 ? valued_flag(flags, before.items[before.count - 1]) : NULL;
-    if (flag != NULL)
-        return offer_values(flag, before, typed);
     const char *equals = strchr(typed, '=');
-    if (equals != NULL) {
+    if (flag != NULL) {
+        before.count--;
+    } else if (equals != NULL) {
         flag = valued_flag(flags, text_slice(arena, typed, (size_t)(equals - typed)));
-        return flag != NULL ? offer_values(flag, before, equals + 1) : DIRECTIVE_NO_FILES;
+        if (flag == NULL)
+            return DIRECTIVE_NO_FILES;
+        typed = equals + 1;
     }
 
     struct strings words = {0};
@@ -160,6 +192,8 @@ static enum directive answer(const struct context *ctx, struct strings before, c
         (words.count > 0 && !verbs_find(arena, words.items[0], &verb, &ignored)))
         return DIRECTIVE_NO_FILES;
     line.invocation.ctx = context_with_timeout(ctx, SECONDS(5));
+    if (flag != NULL)
+        return offer_values(flag->name, verb, &line.invocation, typed);
     if (typed[0] == '-')
         offer_flags(arena, verb, typed);
     else if (verb == NULL)

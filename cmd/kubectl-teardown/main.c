@@ -23,6 +23,7 @@ static enum exit_status run(const struct context *ctx, struct strings arguments,
         return EXIT_FINE;
     }
     line->invocation.ctx = *ctx;
+    line->invocation.site.clients = site_clients_new(ctx->arena);
     return line->verb->run(&line->invocation, err);
 }
 

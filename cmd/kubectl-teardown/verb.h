@@ -21,7 +21,7 @@ enum output_format {
 
 /* The groups of flags that a verb may take. */
 enum flag_group {
-    FLAGS_CLUSTER = 1 << 0, /* --kubeconfig, --context, --namespace */
+    FLAGS_CLUSTER = 1 << 0, /* kubectl's: --kubeconfig, --context, --namespace, --as and so on */
     FLAGS_METAL = 1 << 1,   /* --metal-ca-file, --metal-timeout, --metalctl-config */
     FLAGS_LEASE = 1 << 2,   /* --leader-election-namespace, --leader-election-id */
     FLAGS_OUTPUT = 1 << 3,  /* -o */

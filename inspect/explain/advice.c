@@ -88,14 +88,16 @@ static const char *fill(struct filling filling, const char *command)
     const struct strings words = text_split(filling.arena, command, ' ');
     const bool is_plugin = text_has_prefix(command, "teardown ");
     const bool is_kubectl = text_has_prefix(command, "kubectl ");
-    for (size_t i = is_plugin || is_kubectl ? 1 : 0; i < words.count; i++)
-        if (!expand(&filling,
-                    i == 0 && text_equal(words.items[i], "garden") ? "kubectl" : words.items[i]))
+    const bool is_garden = text_has_prefix(command, "garden ");
+    for (size_t i = is_plugin || is_kubectl || is_garden ? 1 : 0; i < words.count; i++)
+        if (!expand(&filling, words.items[i]))
             return NULL;
     if (is_plugin)
         return plugin_command(filling.arena, filling.scope->site, filling.words);
     if (is_kubectl)
         return kubectl_command(filling.arena, filling.scope->site, filling.words);
+    if (is_garden)
+        return kubectl_command_elsewhere(filling.arena, filling.scope->site, filling.words);
     return shell_command(filling.arena, filling.words);
 }
 

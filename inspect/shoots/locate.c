@@ -1,5 +1,8 @@
 #include "inspect/shoots/locate.h"
 
+#include "inspect/garden.h"
+#include "inspect/typed_name.h"
+
 /* A context's name proves nothing, and neither does a shoot's: another garden may have the same. */
 static bool try_site(const struct context *ctx, struct site_options options, const char *name,
                      struct location *location, struct error *err)
@@ -26,8 +29,8 @@ static bool try_contexts(const struct context *ctx, struct site_options options,
     FOR_EACH (context, contexts) {
         struct location tried = *location;
         struct error err;
-        options.context = *context;
-        if (!try_site(ctx, options, name, &tried, &err))
+        if (!try_site(ctx, site_options_at(&options, options.kubeconfig, *context), name, &tried,
+                      &err))
             strings_add(ctx->arena, &location->misses,
                         text_format(ctx->arena, "context %s: %s", *context, err.message));
         else if (location->site == NULL || !tried.entry.is_gone)
@@ -57,7 +60,7 @@ static void follow_shoot(const struct context *ctx, const struct site_options *o
 static bool is_named_as_in_garden(struct arena *arena, const struct entry *entry,
                                   const char *namespace, const char *name)
 {
-    return text_equal(entry->garden_key, name) ||
+    return name_after_type(name, &garden_shoots) != NULL || text_equal(entry->garden_key, name) ||
            text_equal(entry->garden_key, text_format(arena, "%s/%s", text_or(namespace, ""), name));
 }
 
@@ -110,7 +113,7 @@ const char *location_command(struct arena *arena, const struct site_options *opt
                              const struct location *location)
 {
     const struct shoot_report *shoot = location->shoot;
-    const struct site_options there = {.kubeconfig = options->kubeconfig, .context = shoot->seed};
+    const struct site_options there = site_options_at(options, options->kubeconfig, shoot->seed);
     const char *name =
         text_has_prefix(shoot->technical_id, "shoot-") ? shoot->technical_id : shoot->key;
     return text_is_empty(shoot->seed) ? NULL

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "inspect/garden.h"
+#include "inspect/typed_name.h"
 #include "kubeclient/discovery.h"
 #include "kubeclient/names.h"
 #include "kubeclient/object.h"
@@ -108,6 +109,8 @@ static bool find_by_name(const struct context *ctx, struct kube_client *kube, co
 bool shoots_find(const struct context *ctx, struct kube_client *kube, const char *namespace,
                  const char *name, struct shoot_report *shoot, struct error *err)
 {
+    /* A project's namespace starts with "garden", so it never reads as this type. */
+    name = text_or(name_after_type(name, &garden_shoots), name);
     const char *slash = strchr(name, '/');
     const char *home =
         slash != NULL ? text_slice(ctx->arena, name, (size_t)(slash - name)) : namespace;

@@ -177,6 +177,12 @@ static bool renew(const struct context *ctx, struct kube_credentials *credential
 bool kube_credentials_get(const struct context *ctx, struct kube_credentials *credentials,
                           struct kube_credential *credential, struct error *err)
 {
+    const struct kube_user *user = &credentials->access->user;
+    if (user->login.expires != 0 && context_wall(ctx) >= user->login.expires)
+        return FAIL(err, ERROR_UNAUTHENTICATED,
+                    "%s: the OIDC id-token expired at %s; log in again%s", user->login.origin,
+                    time_format(ctx->arena, user->login.expires),
+                    user->login.is_refreshable ? ", or run any kubectl command to refresh it" : "");
     for (;;) {
         enum turn turn = take_turn(ctx, credentials, credential);
         if (turn != TURN_WAIT)

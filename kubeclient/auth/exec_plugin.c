@@ -21,6 +21,8 @@ static bool describe_cluster(struct arena *arena, const struct kube_cluster *clu
         json_set_string(out, "certificate-authority-data", base64_encode(arena, ca));
     if (cluster->skip_verification)
         json_set_bool(out, "insecure-skip-tls-verify", true);
+    if (cluster->disables_compression)
+        json_set_bool(out, "disable-compression", true);
     if (cluster->exec_config != NULL)
         json_set_copy(out, "config", cluster->exec_config);
     return true;
@@ -48,8 +50,10 @@ static bool build_command(struct arena *arena, const struct kube_access *access,
         .arguments = exec->arguments,
         .environment = strings_copy(arena, exec->environment),
         .interactive = interactive,
-        .timeout = interactive ? INTERACTIVE_TIMEOUT : TIMEOUT,
+        .has_terminal = interactive || access->is_attended,
     };
+    if (!access->is_attended)
+        command->timeout = interactive ? INTERACTIVE_TIMEOUT : TIMEOUT;
     VECTOR_PUSH(arena, command->environment,
                 text_format(arena, "KUBERNETES_EXEC_INFO=%s", json_print(arena, info)));
     return true;

@@ -2,15 +2,18 @@
 #pragma once
 
 #include "base/context.h"
-#include "kubeclient/auth/kubeconfig.h"
+#include "kubeclient/auth/selection.h"
 
 /* access.c: Finds the way to the API server, in kubeconfig files or in the pod's service account.
  * Reads the environment, so call it before any thread might change that. */
 
 /* Always sets access->namespace. METAL_TEARDOWN_SERVICE_ACCOUNT_DIR overrides the directory of the
  * service account. */
-MUST_CHECK bool kube_access_load(struct arena *arena, const char *kubeconfig, const char *context,
+MUST_CHECK bool kube_access_load(struct arena *arena, const struct kube_client_options *options,
                                  struct kube_access *access, struct error *err);
+/* The named file, else those in KUBECONFIG, else ~/.kube/config, which alone may be missing. */
+MUST_CHECK bool kubeconfig_load(struct arena *arena, const char *named, struct kubeconfig *config,
+                                struct error *err);
 
 /* credentials.c: A user's current credentials: fixed, re-read from files, or renewed by a plugin.
  *
@@ -56,7 +59,8 @@ struct subprocess {
     struct strings arguments;
     struct strings environment; /* "NAME=value", on top of ours; the last of a name wins */
     bool interactive;           /* may read our standard input */
-    millis timeout;             /* the context's deadline applies as well */
+    bool has_terminal;          /* may open it, and gets its Ctrl-C */
+    millis timeout;             /* 0 for none; the context's deadline applies as well */
 };
 
 /* Fails unless the program exits with status 0: ERROR_NOT_FOUND if there is no such program, and

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/format/base64.h"
+#include "base/format/jwt.h"
 #include "base/format/yaml.h"
 #include "base/net/url.h"
 
@@ -65,6 +66,18 @@ static bool read_switch(struct reader *reader, const json *object, const char *n
     return flag;
 }
 
+static struct strings read_strings(struct reader *reader, const json *object, const char *name)
+{
+    struct strings texts = {0};
+    const json *list = read_list(reader, object, name);
+    JSON_EACH (item, list) {
+        if (!json_is_string(item))
+            note(reader, item, text_printable(reader->arena, name), "must hold only strings");
+        VECTOR_PUSH(reader->arena, texts, json_string(item, ""));
+    }
+    return texts;
+}
+
 static const char *resolve_path(const struct reader *reader, const char *path)
 {
     const char *slash = strrchr(reader->file, '/');
@@ -106,6 +119,7 @@ static void read_cluster(struct reader *reader, const json *body, struct kubecon
         note(reader, json_member(body, "server"), "server:", cause.message);
     cluster->ca = read_pem(reader, body, "certificate-authority");
     cluster->server_name = read_text(reader, body, "tls-server-name");
+    cluster->disables_compression = read_switch(reader, body, "disable-compression");
     cluster->skip_verification = read_switch(reader, body, "insecure-skip-tls-verify");
     if (cluster->skip_verification && pem_is_set(cluster->ca))
         note(reader, json_member(body, "insecure-skip-tls-verify"), "insecure-skip-tls-verify",
@@ -119,7 +133,8 @@ static void read_cluster(struct reader *reader, const json *body, struct kubecon
     const json *extensions = read_list(reader, body, "extensions");
     JSON_EACH (extension, extensions)
         if (text_equal(json_string(extension, "name"), "client.authentication.k8s.io/exec"))
-            cluster->exec_config = json_member(extension, "extension");
+            cluster->exec_config =
+                yaml_with_types(reader->arena, json_member(extension, "extension"));
 }
 
 static struct kube_exec read_exec(struct reader *reader, const json *body)
@@ -148,12 +163,7 @@ static struct kube_exec read_exec(struct reader *reader, const json *body)
     else
         exec.input = (enum kube_exec_input)mode;
 
-    const json *arguments = read_list(reader, body, "args");
-    JSON_EACH (argument, arguments) {
-        if (!json_is_string(argument))
-            note(reader, argument, "args", "must hold only strings");
-        VECTOR_PUSH(reader->arena, exec.arguments, json_string(argument, ""));
-    }
+    exec.arguments = read_strings(reader, body, "args");
     const json *variables = read_list(reader, body, "env");
     JSON_EACH (variable, variables) {
         const char *name = text_or(read_required(reader, variable, "name"), "");
@@ -164,57 +174,78 @@ static struct kube_exec read_exec(struct reader *reader, const json *body)
     return exec;
 }
 
-/* Ignoring these would act as somebody other than the file asks for. */
-static void refuse_unsupported(struct reader *reader, const json *body)
+static const char *read_token(struct reader *reader, const json *object, const char *name)
 {
-    static const struct {
-        const char *field, *advice;
-    } unsupported[] = {
-        {"auth-provider", "use an exec plugin"},
-        {"username", "use a token, a client certificate or an exec plugin"},
-        {"password", "use a token, a client certificate or an exec plugin"},
-        {"as", "use credentials that need no impersonation"},
-        {"as-uid", "use credentials that need no impersonation"},
-        {"as-groups", "use credentials that need no impersonation"},
-        {"as-user-extra", "use credentials that need no impersonation"},
-    };
-    for (size_t i = 0; i < COUNT_OF(unsupported); i++) {
-        const json *member = json_member(body, unsupported[i].field);
-        if (json_first(member) != NULL || !text_is_empty(json_string(member, "")))
-            note(reader, member, unsupported[i].field,
-                 text_format(reader->arena, "is not supported; %s", unsupported[i].advice));
-    }
+    const char *token = text_or(text_trim(reader->arena, read_text(reader, object, name)), NULL);
+    if (text_has_control(token))
+        note(reader, json_member(object, name), name, "holds a line break or control character");
+    return token;
+}
+
+/* Refreshing would mean writing the file, since an issuer may take a refresh-token only once. */
+static void read_login(struct reader *reader, const json *provider, struct kube_user *user)
+{
+    if (!text_equal(read_text(reader, provider, "name"), "oidc"))
+        note(reader, provider, "auth-provider",
+             "is not supported, except oidc; use an exec plugin");
+    if (user->token != NULL || user->token_file != NULL)
+        return;
+    const json *config = read_mapping(reader, provider, "config");
+    user->token = read_token(reader, config, "id-token");
+    if (user->token == NULL)
+        note(reader, provider, "auth-provider", "has no id-token; log in again");
+    user->login.expires = jwt_expiry(user->token);
+    user->login.origin = text_format(reader->arena, "%s:%d", reader->file, yaml_line(provider));
+    user->login.is_refreshable = read_text(reader, config, "refresh-token") != NULL;
+}
+
+static void read_identity(struct reader *reader, const json *body, struct kube_user *user)
+{
+    user->as =
+        (struct kube_identity){read_text(reader, body, "as"), read_text(reader, body, "as-uid"),
+                               read_strings(reader, body, "as-groups")};
+    user->as_extra = read_mapping(reader, body, "as-user-extra");
+    JSON_EACH (values, user->as_extra)
+        (void)read_strings(reader, user->as_extra, json_name(values));
 }
 
 static void read_user(struct reader *reader, const json *body, struct kubeconfig_entry *entry)
 {
     struct kube_user *user = &entry->user;
-    refuse_unsupported(reader, body);
-    user->token = text_or(text_trim(reader->arena, read_text(reader, body, "token")), NULL);
-    if (text_has_control(user->token))
-        note(reader, json_member(body, "token"), "token",
-             "holds a line break or control character");
+    /* Ignoring these would act as somebody other than the file asks for. */
+    const struct strings basic = STRINGS("username", "password");
+    FOR_EACH (name, basic)
+        if (read_text(reader, body, *name) != NULL)
+            note(reader, json_member(body, *name), *name,
+                 "is not supported; use a token, a client certificate or an exec plugin");
+    read_identity(reader, body, user);
+    user->token = read_token(reader, body, "token");
     user->token_file = resolve_path(reader, read_text(reader, body, "tokenFile"));
     user->certificate = read_pem(reader, body, "client-certificate");
     user->key = read_pem(reader, body, "client-key");
     if (pem_is_set(user->certificate) != pem_is_set(user->key))
         note(reader, body, "client-certificate and client-key", "must be given together");
 
-    /* As in kubectl, a plugin runs only for a user who has no other credential. */
     const json *exec = read_mapping(reader, body, "exec");
+    const json *provider = read_mapping(reader, body, "auth-provider");
+    if (json_first(provider) != NULL && exec != NULL)
+        note(reader, provider, "auth-provider", "and exec are both set");
+    if (json_first(provider) != NULL)
+        read_login(reader, provider, user);
+    /* As in kubectl, a plugin runs only for a user who has no other credential. */
     if (exec != NULL && user->token == NULL && user->token_file == NULL && !pem_is_set(user->key))
         user->exec = read_exec(reader, exec);
 }
 
 static void read_context(struct reader *reader, const json *body, struct kubeconfig_entry *entry)
 {
-    entry->context.cluster = read_required(reader, body, "cluster");
+    entry->context.cluster = read_text(reader, body, "cluster");
     entry->context.user = read_text(reader, body, "user");
     entry->context.namespace = read_text(reader, body, "namespace");
 }
 
-static const struct kubeconfig_entry *find_entry(struct kubeconfig_entries entries, size_t first,
-                                                 const char *name)
+const struct kubeconfig_entry *kubeconfig_find(struct kubeconfig_entries entries, size_t first,
+                                               const char *name)
 {
     for (size_t i = first; i < entries.count; i++)
         if (text_equal(entries.items[i].name, name))
@@ -240,7 +271,7 @@ static void read_entries(struct reader *reader, const json *root, const char *ki
             .name = read_text(reader, item, "name"),
             .origin = text_format(reader->arena, "%s:%d", reader->file, yaml_line(item)),
         };
-        if (find_entry(*entries, first, entry.name) != NULL)
+        if (kubeconfig_find(*entries, first, entry.name) != NULL)
             note(reader, item, list_name, "has a second entry of this name");
         if (reader->problem != NULL)
             return;
@@ -257,11 +288,17 @@ static void read_entries(struct reader *reader, const json *root, const char *ki
     }
 }
 
+bool kubeconfig_parse(struct arena *arena, const char *file, const char *text, json **root,
+                      struct error *err)
+{
+    return yaml_parse_first(arena, (struct yaml_source){file, text, YAML_LAST_WINS}, root, err);
+}
+
 bool kubeconfig_add(struct arena *arena, struct kubeconfig *config, const char *file,
                     const char *text, struct error *err)
 {
     json *root = NULL;
-    if (!yaml_parse(arena, (struct yaml_source){file, text, YAML_AS_STRINGS}, &root, err))
+    if (!kubeconfig_parse(arena, file, text, &root, err))
         return false;
     struct reader reader = {arena, text_copy(arena, file), NULL};
     if (root != NULL && !json_is_object(root))
@@ -276,49 +313,4 @@ bool kubeconfig_add(struct arena *arena, struct kubeconfig *config, const char *
     read_entries(&reader, root, "user", read_user, &config->users);
     read_entries(&reader, root, "context", read_context, &config->contexts);
     return reader.problem == NULL || FAIL(err, ERROR_INVALID, "%s", reader.problem);
-}
-
-/* `origin` is the place that asks for the entry. */
-static const struct kubeconfig_entry *select_entry(struct kubeconfig_entries entries,
-                                                   const char *kind, const char *name,
-                                                   const char *origin, struct error *err)
-{
-    const struct kubeconfig_entry *entry = find_entry(entries, 0, name);
-    if (entry != NULL && entry->problem == NULL)
-        return entry;
-    SCOPED_ARENA(scratch);
-    if (entry == NULL)
-        error_set(err, ERROR_INVALID, "%s: there is no %s \"%s\"", origin, kind,
-                  text_printable(scratch, name));
-    else
-        error_set(err, ERROR_INVALID, "%s", entry->problem);
-    return NULL;
-}
-
-bool kubeconfig_select(const struct kubeconfig *config, const char *context,
-                       struct kube_access *access, struct error *err)
-{
-    SCOPED_ARENA(scratch);
-    const char *files = strings_join(scratch, config->files, ", ");
-    const char *name = text_or(context, config->current_context);
-    if (name == NULL)
-        return FAIL(err, ERROR_INVALID, "%s: current-context is not set", files);
-    const struct kubeconfig_entry *chosen =
-        select_entry(config->contexts, "context", name, files, err);
-    if (chosen == NULL)
-        return false;
-    const struct kubeconfig_entry *cluster =
-        select_entry(config->clusters, "cluster", chosen->context.cluster, chosen->origin, err);
-    if (cluster == NULL)
-        return false;
-    *access =
-        (struct kube_access){.cluster = cluster->cluster, .namespace = chosen->context.namespace};
-    if (chosen->context.user == NULL)
-        return true;
-    const struct kubeconfig_entry *user =
-        select_entry(config->users, "user", chosen->context.user, chosen->origin, err);
-    if (user == NULL)
-        return false;
-    access->user = user->user;
-    return true;
 }

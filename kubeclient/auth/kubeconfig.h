@@ -1,8 +1,9 @@
-/* Kubeconfig text as typed entries, merged and selected by kubectl's rules. Nothing here touches a
+/* Kubeconfig text as typed entries, merged by kubectl's rules. Nothing here touches a
  * file or the environment. Absent strings are NULL. */
 #pragma once
 
 #include "base/format/json.h"
+#include "kubeclient/auth/options.h"
 
 #define KUBECONFIG_MAX_ENTRIES 10000 /* of each kind, in one file */
 
@@ -15,7 +16,7 @@ struct kube_cluster {
     const char *server; /* without a trailing slash */
     struct kube_pem ca;
     const char *server_name, *proxy_url;
-    bool skip_verification;
+    bool skip_verification, disables_compression;
     const json *exec_config; /* for a credential plugin; may be NULL */
 };
 
@@ -38,6 +39,13 @@ struct kube_user {
     const char *token, *token_file;
     struct kube_pem certificate, key;
     struct kube_exec exec;
+    struct {
+        millis expires;     /* wall time; 0 for never */
+        const char *origin; /* "<file>:<line>" */
+        bool is_refreshable;
+    } login; /* if the token is an OIDC id-token */
+    struct kube_identity as;
+    const json *as_extra; /* lists of strings by key; may be NULL */
 };
 
 /* All that is needed to talk to one server. */
@@ -45,6 +53,7 @@ struct kube_access {
     struct kube_cluster cluster;
     struct kube_user user;
     const char *namespace;
+    bool is_attended; /* as in struct kube_client_options */
 };
 
 struct kubeconfig_entry {
@@ -72,10 +81,13 @@ struct kubeconfig {
     struct kubeconfig_entries clusters, users, contexts;
 };
 
+/* As kubectl reads it: the first document only, and of a repeated key the last. */
+MUST_CHECK bool kubeconfig_parse(struct arena *arena, const char *file, const char *text,
+                                 json **root, struct error *err);
 /* Adds one file's text to `config`, which starts zeroed. What an earlier file defined wins.
  * Relative paths are taken from the directory of `file`. */
 MUST_CHECK bool kubeconfig_add(struct arena *arena, struct kubeconfig *config, const char *file,
                                const char *text, struct error *err);
-/* An empty `context` means the current one. */
-MUST_CHECK bool kubeconfig_select(const struct kubeconfig *config, const char *context,
-                                  struct kube_access *access, struct error *err);
+/* The first of this name, from position `first` on. NULL if there is none. */
+const struct kubeconfig_entry *kubeconfig_find(struct kubeconfig_entries entries, size_t first,
+                                               const char *name);

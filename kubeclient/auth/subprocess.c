@@ -13,6 +13,7 @@
 
 #define OUTPUT_LIMIT ((size_t)1 << 20)
 #define EXIT_POLL 10
+#define GRACE SECONDS(1)
 
 struct child {
     pid_t pid;
@@ -43,7 +44,7 @@ static void set_variable(struct arena *arena, struct strings *environment, const
 }
 
 /* Our threads block signals and ignore SIGPIPE, and a child would inherit both. */
-static void set_attributes(posix_spawnattr_t *attributes, bool interactive)
+static void set_attributes(posix_spawnattr_t *attributes, bool has_terminal)
 {
     sigset_t none, all;
     sigemptyset(&none);
@@ -52,7 +53,7 @@ static void set_attributes(posix_spawnattr_t *attributes, bool interactive)
     posix_spawnattr_setsigdefault(attributes, &all);
     /* A group of its own lets us end its children too, but would cut it off from the terminal. */
     posix_spawnattr_setflags(attributes, (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                                 (interactive ? 0 : POSIX_SPAWN_SETPGROUP)));
+                                                 (has_terminal ? 0 : POSIX_SPAWN_SETPGROUP)));
 }
 
 /* Returns an errno value. */
@@ -70,7 +71,7 @@ static int spawn(const struct subprocess *command, int output, pid_t *pid)
 
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    set_attributes(&attributes, command->interactive);
+    set_attributes(&attributes, command->has_terminal);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
@@ -88,9 +89,8 @@ static int spawn(const struct subprocess *command, int output, pid_t *pid)
 
 static bool fail_with_errno(struct error *err, int number)
 {
-    char text[128];
     return FAIL(err, number == ENOENT ? ERROR_NOT_FOUND : ERROR_INVALID, "cannot run it: %s",
-                strerror_r(number, text, sizeof(text)));
+                strerror(number));
 }
 
 /* Takes what has come so far. */
@@ -124,38 +124,54 @@ static bool collect(const struct context *ctx, struct child *child, struct buffe
             return fail_with_errno(err, errno);
         if (!drain(child, output, err))
             return false;
-        if (child->reaped)
-            return true;
+        /* First, because a Ctrl-C ends the program too, and that is no failure of its own. */
         if (context_is_cancelled(ctx))
             return FAIL(err, ERROR_CANCELLED, "cancelled");
-        if (context_monotonic(ctx) >= ctx->deadline)
+        if (child->reaped)
+            return true;
+        if (ctx->deadline != 0 && context_monotonic(ctx) >= ctx->deadline)
             return FAIL(err, ERROR_UNREACHABLE, "it did not finish in time");
         struct pollfd readable = {.fd = child->output, .events = POLLIN};
         (void)poll(&readable, 1, EXIT_POLL);
     }
 }
 
+/* One that got the same Ctrl-C may need a moment to turn the terminal's echo back on. */
+static void stop(const struct context *ctx, const struct subprocess *command, pid_t pid)
+{
+    const bool may_be_ending = command->has_terminal && context_is_cancelled(ctx);
+    for (millis waited = 0; may_be_ending && waited < GRACE; waited += EXIT_POLL) {
+        if (waitpid(pid, NULL, WNOHANG) != 0)
+            return;
+        (void)poll(NULL, 0, EXIT_POLL);
+    }
+    kill(command->has_terminal ? pid : -pid, SIGKILL);
+    while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+        continue;
+}
+
 bool subprocess_run(const struct context *ctx, const struct subprocess *command,
                     const char **output, struct error *err)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    if (context_is_cancelled(ctx))
+        return FAIL(err, ERROR_CANCELLED, "cancelled");
+    if (pipe(ends) != 0)
         return fail_with_errno(err, errno);
     (void)fcntl(ends[0], F_SETFL, O_NONBLOCK);
     struct child child = {.output = ends[0]};
     int failure = spawn(command, ends[1], &child.pid);
     close(ends[1]);
 
-    const struct context limited = context_with_timeout(ctx, command->timeout);
+    const struct context limited =
+        command->timeout != 0 ? context_with_timeout(ctx, command->timeout) : *ctx;
     SCOPED_BUFFER(printed);
     bool collected =
         failure == 0 ? collect(&limited, &child, &printed, err) : fail_with_errno(err, failure);
     if (child.output >= 0)
         close(child.output);
-    if (failure == 0 && !child.reaped) {
-        kill(command->interactive ? child.pid : -child.pid, SIGKILL);
-        (void)TEMP_FAILURE_RETRY(waitpid(child.pid, NULL, 0));
-    }
+    if (failure == 0 && !child.reaped)
+        stop(ctx, command, child.pid);
     if (!collected)
         return false;
     if (WIFSIGNALED(child.status))

@@ -1,13 +1,15 @@
 /* Kubeconfig text, read and selected but never used. No token that could break out of its header
  * gets through. */
-#include "kubeclient/auth/kubeconfig.h"
+#include "kubeclient/auth/selection.h"
 #include "tests/fuzz/target.h"
 
-static void select_context(const struct kubeconfig *config, const char *context)
+static void select_context(struct arena *arena, const struct kubeconfig *config,
+                           const char *context)
 {
     struct kube_access access = {0};
     struct error err = {0};
-    if (!kubeconfig_select(config, context, &access, &err)) {
+    if (!kubeconfig_select(arena, config, &(struct kube_client_options){.context = context},
+                           &access, &err)) {
         PROPERTY(!text_is_empty(err.message));
         return;
     }
@@ -25,7 +27,7 @@ void fuzz(struct arena *arena, const char *text, size_t length)
         PROPERTY(names_file_and_line(&err, "/k/config"));
         return;
     }
-    select_context(&config, NULL);
+    select_context(arena, &config, NULL);
     FOR_EACH (context, config.contexts)
-        select_context(&config, context->name);
+        select_context(arena, &config, context->name);
 }

@@ -4,7 +4,9 @@
 
 #include "base/format/base64.h"
 #include "base/format/json.h"
-#include "kubeclient/client.h"
+#include "kubeclient/object.h"
+#include "kubeclient/rest.h"
+#include "kubeclient/watch.h"
 #include "tests/support/home.h"
 #include "tests/support/process.h"
 #include "tests/support/refusal.h"
@@ -200,6 +202,49 @@ static void a_pod_connects_and_picks_up_its_rotated_token(void **state)
     assert_string_equal(who_am_i(&ctx, client), "admin");
 }
 
+static void a_kubeconfig_impersonates_as_it_does_for_kubectl(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const struct context ctx = context_new(arena);
+    struct home home = home_with_cluster_files(arena);
+    struct kube_client *client =
+        client_for(home, TRUSTED,
+                   "tokenFile: token, as: 'jo bloggs', as-uid: '7', as-groups: [a, 'b,c'], "
+                   "as-user-extra: {'example.com/why%': [one, two]}");
+    static const struct kube_resource reviews = {"authentication.k8s.io/v1", "SelfSubjectReview",
+                                                 "selfsubjectreviews", false};
+    const json *ours = NULL;
+    MUST(kube_create(&ctx, client, KUBE_REF(&reviews, NULL, NULL), json_new_object(arena), &ours,
+                     &err));
+    const struct command kubectl = {
+        .path = text_format(arena, "%s/kubectl", required_env("KUBEBUILDER_ASSETS")),
+        .arguments = STRINGS("auth", "whoami", "-ojson", "--kubeconfig", home_path(home, "config"),
+                             "--cache-dir", home_path(home, "cache"))};
+    const char *printed = process_run(arena, kubectl).output;
+    json *theirs = NULL;
+    MUST(json_parse(arena, printed, strlen(printed), &theirs, &err));
+    assert_string_equal(json_string(ours, "status.userInfo.extra[\"example.com/why%\"][1]"), "two");
+    assert_string_equal(json_print(arena, json_at(ours, "status")),
+                        json_print(arena, json_at(theirs, "status")));
+
+    const struct kube_query secrets = {.resource = &kube_secrets};
+    MUST_FAIL(kube_watch_open(kube_watch_new(&ctx, client, secrets, "1", SECONDS(5)), &err),
+              ERROR_FORBIDDEN, "\"jo bloggs\" cannot watch");
+}
+
+static void an_oidc_login_is_sent_as_a_bearer_token(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    struct home home = home_with_cluster_files(arena);
+    assert_string_equal(
+        identity(home, TRUSTED,
+                 text_format(arena, "auth-provider: {name: oidc, config: {id-token: %s}}",
+                             line_of(home, "token"))),
+        "admin");
+}
+
 int main(void)
 {
     http_global_init();
@@ -211,6 +256,8 @@ int main(void)
         cmocka_unit_test(the_server_name_is_what_gets_verified),
         cmocka_unit_test(a_named_proxy_is_used_whatever_the_environment_exempts),
         cmocka_unit_test(a_pod_connects_and_picks_up_its_rotated_token),
+        cmocka_unit_test(a_kubeconfig_impersonates_as_it_does_for_kubectl),
+        cmocka_unit_test(an_oidc_login_is_sent_as_a_bearer_token),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "kubeclient/client.h"
 #include "tests/support/home.h"
+#include "tests/support/id_token.h"
 #include "tests/support/refusal.h"
 
 #define PLUGIN "exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, "
@@ -33,7 +34,8 @@ static struct kube_client *client_for(struct home home, const char *user)
         text_format(home.arena,
                     "current-context: x\ncontexts: [{name: x, context: {cluster: c, user: u}}]\n"
                     "clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1', extensions: "
-                    "[{name: client.authentication.k8s.io/exec, extension: {audience: a}}]}}]\n"
+                    "[{name: client.authentication.k8s.io/exec, extension: {audience: a, ttl: 900, "
+                    "cache: true, pin: '010', ids: [9007199254740993, 1.5, ~]}}]}}]\n"
                     "users: [{name: u, user: {%s}}]\n",
                     user);
     struct kube_client_options options = {.kubeconfig = home_write(home, "config", text),
@@ -146,10 +148,12 @@ static void a_plugin_gets_its_arguments_and_environment_unexpanded(void **state)
     assert_string_equal(token_of(&ctx, client), "t");
     assert_string_equal(home_read(home, "seen"), "a b|$HOME||010|its|");
     assert_string_equal(getenv("REGION"), "ours");
-    assert_string_equal(
-        text_replace(arena, home_read(home, "info"), "\"", ""),
-        "{apiVersion:client.authentication.k8s.io/v1,kind:ExecCredential,spec:{interactive:false,"
-        "cluster:{server:https://127.0.0.1:1,config:{audience:a}}}}\n");
+    assert_string_equal(text_replace(arena, home_read(home, "info"), "\"", "'"),
+                        "{'apiVersion':'client.authentication.k8s.io/"
+                        "v1','kind':'ExecCredential','spec':{'interactive':false,"
+                        "'cluster':{'server':'https://"
+                        "127.0.0.1:1','config':{'audience':'a','ttl':900,'cache':true,'pin':'010','"
+                        "ids':[9007199254740993,1.5,null]}}}}\n");
 }
 
 static void a_plugin_inherits_no_blocked_or_ignored_signal(void **state)
@@ -250,6 +254,77 @@ static void many_threads_share_one_run_of_a_plugin(void **state)
     assert_string_equal(home_read(home, "runs"), "\n");
 }
 
+static struct kube_client *reopened(struct home home, struct kube_client_options options)
+{
+    struct kube_client *client = NULL;
+    options.kubeconfig = home_path(home, "config");
+    options.user_agent = "test";
+    MUST(kube_client_open(home.arena, options, &client, &err));
+    return client;
+}
+
+static millis an_hour_later(const struct clock *clock)
+{
+    (void)clock;
+    return now += HOURS(1);
+}
+
+static void only_for_a_person_a_plugin_has_no_time_limit(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    static const struct clock racing = {.monotonic = an_hour_later, .wall = read_now};
+    const struct context ctx = {.arena = arena, .clock = &racing};
+    struct home home = home_new(arena);
+    struct http_request request = {0};
+    MUST_FAIL(
+        kube_client_authorize(&ctx, client_with_plugin(home, "exec sleep 600", ""), &request, &err),
+        ERROR_UNREACHABLE, "in time");
+    (void)client_with_plugin(home, "sleep 0.1; reply '\"token\":\"t\"'", "");
+    assert_string_equal(
+        token_of(&ctx, reopened(home, (struct kube_client_options){.is_attended = true})), "t");
+}
+
+static void an_id_token_is_used_until_it_expires(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const struct context ctx = context_with_stopped_clock(arena);
+    struct home home = home_new(arena);
+    struct kube_client *client = client_for(
+        home, "auth-provider: {name: oidc, config: {id-token: " ID_TOKEN_UNTIL_2030 "}}");
+    struct http_request request = {0};
+    MUST_FAIL(kube_client_authorize(&ctx, client, &request, &err), ERROR_UNAUTHENTICATED,
+              "config:4: the OIDC id-token expired at 2030-01-01T00:00:00Z; log in again");
+    assert_string_equal(
+        token_of(&ctx, reopened(home, (struct kube_client_options){.overrides.token = "t"})), "t");
+    now -= SECONDS(1);
+    assert_string_equal(token_of(&ctx, client), ID_TOKEN_UNTIL_2030);
+    client = client_for(
+        home, "token: t, auth-provider: {name: oidc, config: {id-token: " ID_TOKEN_EXPIRED "}}");
+    assert_string_equal(token_of(&ctx, client), "t");
+}
+
+static void the_request_timeout_spares_a_watch_and_lengthens_nothing(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const struct context ctx = context_with_stopped_clock(arena);
+    struct home home = home_new(arena);
+    (void)client_for(home, "token: t");
+    struct kube_client *client = reopened(home, (struct kube_client_options){.timeout = 70});
+    struct http_request requests[] = {{0},
+                                      {.streams = true},
+                                      {.timeout = 5},
+                                      {.timeout = 900},
+                                      {.streams = true, .timeout = 900}};
+    const millis expected[] = {70, 70, 5, 70, 900};
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        MUST(kube_client_authorize(&ctx, client, &requests[i], &err));
+        assert_int_equal(requests[i].timeout, expected[i]);
+    }
+}
+
 int main(void)
 {
     log_configure(LOG_LEVEL_OFF, LOG_FORMAT_TEXT);
@@ -265,6 +340,9 @@ int main(void)
         cmocka_unit_test(a_missing_plugin_shows_its_hint_and_is_no_missing_object),
         cmocka_unit_test(a_hanging_plugin_ends_with_the_deadline_or_a_cancellation),
         cmocka_unit_test(many_threads_share_one_run_of_a_plugin),
+        cmocka_unit_test(only_for_a_person_a_plugin_has_no_time_limit),
+        cmocka_unit_test(an_id_token_is_used_until_it_expires),
+        cmocka_unit_test(the_request_timeout_spares_a_watch_and_lengthens_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

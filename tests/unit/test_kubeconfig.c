@@ -27,7 +27,7 @@ static bool read_text(struct arena *arena, const char *text, struct kube_access 
 {
     struct kubeconfig config = {0};
     return kubeconfig_add(arena, &config, "/k/config", text, err) &&
-           kubeconfig_select(&config, NULL, access, err);
+           kubeconfig_select(arena, &config, &(struct kube_client_options){0}, access, err);
 }
 
 static struct kube_access access_of(struct arena *arena, const char *text)
@@ -50,7 +50,7 @@ static void assert_refused(const char *text, const char *part)
 static struct kube_access load(struct arena *arena, struct kube_client_options options)
 {
     struct kube_access access = {0};
-    MUST(kube_access_load(arena, options.kubeconfig, options.context, &access, &err));
+    MUST(kube_access_load(arena, &options, &access, &err));
     return access;
 }
 
@@ -149,7 +149,8 @@ static void the_first_file_wins_and_entries_are_taken_whole(void **state)
     assert_string_equal(access.cluster.ca.file, home_path(home, "b/ca"));
 
     home_write(home, "empty", "[");
-    MUST_FAIL(kube_access_load(arena, NULL, NULL, &access, &err), ERROR_INVALID, "/empty:");
+    MUST_FAIL(kube_access_load(arena, &(struct kube_client_options){0}, &access, &err),
+              ERROR_INVALID, "/empty:");
 }
 
 static void the_flag_beats_the_variable_beats_the_pod_beats_the_home(void **state)
@@ -239,9 +240,14 @@ static void a_bad_or_unsupported_user_is_refused_not_ignored(void **state)
     (void)state;
     SCOPED_ARENA(arena);
     static const char *const cases[][2] = {
-        {"auth-provider: {name: oidc}", "/k/config:4: auth-provider is not supported"},
-        {"token: s3cret, as: me", "as is not supported"},
-        {"token: s3cret, as-groups: [us]", "as-groups is not supported"},
+        {"auth-provider: {name: gcp}", "/k/config:4: auth-provider is not supported"},
+        {"auth-provider: {name: oidc}", "has no id-token; log in again"},
+        {"auth-provider: {name: oidc, config: {id-token: s3cret}}, " EXEC "command: x}",
+         "both set"},
+        {"token: s3cret, as: ' '", "the user to impersonate is blank"},
+        {"token: s3cret, as-groups: [us]", "needs a user too"},
+        {"token: s3cret, as: me, as-groups: us", "as-groups must be a list"},
+        {"token: s3cret, as: me, as-user-extra: {k: v}", "k must be a list"},
         {"password: s3cret", "password is not supported"},
         {"token: \"s3cret\\r\\nmore\"", "token holds a line break"},
         {"client-key: k", "must be given together"},
@@ -281,6 +287,138 @@ static void an_unsupported_user_of_another_context_does_no_harm(void **state)
     assert_string_equal(access_of(arena, text).user.token, "t");
 }
 
+static void a_kubeconfig_is_read_as_leniently_as_by_kubectl(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const char *text = config_with(arena, SERVER, "token: first, token: last");
+    assert_string_equal(access_of(arena, text).user.token, "last");
+    assert_string_equal(
+        access_of(arena, config_with(arena, SERVER, "token: !!binary YWJj")).user.token, "abc");
+    /* The last of two lists is taken whole. */
+    assert_refused(text_format(arena, "%susers: [{name: v, user: {}}]", text), "no user \"u\"");
+    const struct strings rests = STRINGS(config_with(arena, SERVER, "token: second"), "a: [", "");
+    FOR_EACH (rest, rests)
+        assert_string_equal(
+            access_of(arena, text_format(arena, "%s---\n%s", text, *rest)).user.token, "last");
+    assert_refused(text_format(arena, "---\n---\n%s", text), "current-context is not set");
+}
+
+static void a_repeated_key_hides_no_program_in_a_kubeconfig_from_a_secret(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    struct kube_client *client = NULL;
+    MUST_FAIL(kube_client_open_data(arena, "secret",
+                                    config_with(arena, SERVER, "exec: null, " EXEC "command: x}"),
+                                    &client, &err),
+              ERROR_INVALID, "is an exec plugin");
+}
+
+static void for_a_person_the_home_beats_the_pod(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    struct home home = home_new(arena);
+    const struct kube_client_options options = {.is_attended = true, .as.user = "me"};
+    setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1", 1);
+    setenv("KUBERNETES_SERVICE_PORT", "2", 1);
+    home_write(home, "serviceaccount/namespace", "pods");
+    assert_string_equal(load(arena, options).cluster.server, "https://127.0.0.1:2");
+    assert_string_equal(load(arena, options).user.as.user, "me");
+    home_write(home, ".kube/config", "contexts: [{name: cloudctl, context: {user: u}}]");
+    assert_string_equal(load(arena, options).cluster.server, "https://127.0.0.1:2");
+    assert_string_equal(load(arena, options).namespace, "pods");
+
+    home_write(
+        home, ".kube/config",
+        text_replace(arena, config_for_port(arena, 1), "user: u", "user: u, namespace: own"));
+    assert_string_equal(load(arena, options).cluster.server, "https://127.0.0.1:1");
+    assert_string_equal(load(arena, options).namespace, "own");
+    assert_null(load(arena, options).user.token_file);
+
+    struct kube_access access;
+    home_write(home, ".kube/config", "current-context: gone");
+    MUST_FAIL(kube_access_load(arena, &options, &access, &err), ERROR_INVALID, "no context");
+    home_write(home, ".kube/config", "[");
+    assert_string_equal(load(arena, (struct kube_client_options){0}).namespace, "pods");
+}
+
+static void flags_replace_parts_of_the_context(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    struct home home = home_new(arena);
+    home_write(home, ".kube/config",
+               config_with(arena, SERVER ", certificate-authority: /ca, tls-server-name: n",
+                           "as: file, as-uid: '7', as-groups: [a, b], " EXEC "command: x}"));
+    struct kube_client_options options = {.as.user = "flag",
+                                          .overrides = {.token = "t", .ca_file = "ca"}};
+    struct kube_access access = load(arena, options);
+    assert_string_equal(access.user.as.user, "flag");
+    assert_string_equal(access.user.as.uid, "7");
+    assert_string_equal(strings_join(arena, access.user.as.groups, ","), "a,b");
+    assert_string_equal(access.user.token, "t");
+    assert_null(access.user.exec.command);
+    assert_string_equal(access.cluster.ca.file, "ca");
+    assert_string_equal(access.cluster.server_name, "n");
+
+    options = (struct kube_client_options){
+        .as.groups = STRINGS("c"),
+        .overrides = {.server = "https://127.0.0.1:1/", .skip_verification = true}};
+    access = load(arena, options);
+    assert_string_equal(strings_join(arena, access.user.as.groups, ","), "c");
+    assert_string_equal(access.user.exec.command, "x");
+    assert_true(access.cluster.skip_verification);
+    assert_null(access.cluster.ca.file);
+    assert_null(access.cluster.server_name);
+
+    static const struct {
+        struct kube_overrides given;
+        const char *message;
+    } bad[] = {
+        {{.ca_file = "ca", .skip_verification = true}, "contradicts"},
+        {{.key_file = "key"}, "must be given together"},
+        {{.token = " "}, "--token is blank"},
+        {{.server = "127.0.0.1:1"}, "--server: the URL does not start"},
+        {{.cluster = "d"}, "config: there is no cluster \"d\""},
+        {{.user = "v"}, "config: there is no user \"v\""},
+    };
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        MUST_FAIL(kube_access_load(arena, &(struct kube_client_options){.overrides = bad[i].given},
+                                   &access, &err),
+                  ERROR_INVALID, bad[i].message);
+}
+
+static void another_server_gets_only_the_credentials_named_for_it(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    struct home home = home_new(arena);
+    const char *other = "https://127.0.0.1:3";
+    struct kube_access access;
+    setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1", 1);
+    setenv("KUBERNETES_SERVICE_PORT", "2", 1);
+    assert_null(
+        load(arena, (struct kube_client_options){.overrides.server = other}).user.token_file);
+
+    home_write(home, ".kube/config",
+               text_replace(arena,
+                            config_with(arena, SERVER, "client-certificate: /c, client-key: /k"),
+                            "clusters: [",
+                            "clusters: [{name: d, cluster: {server: 'https://127.0.0.1:3'}}, "));
+    const struct kube_overrides ways[] = {{.server = other}, {.cluster = "d"}};
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        struct kube_client_options options = {.overrides = ways[i]};
+        MUST_FAIL(kube_access_load(arena, &options, &access, &err), ERROR_INVALID, "--user u");
+        options.overrides.token = "t";
+        assert_string_equal(load(arena, options).cluster.server, other);
+        assert_null(load(arena, options).user.key.file);
+        options.overrides.user = "u";
+        assert_string_equal(load(arena, options).user.key.file, "/k");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -297,6 +435,11 @@ int main(void)
         cmocka_unit_test(a_bad_or_unsupported_user_is_refused_not_ignored),
         cmocka_unit_test(a_bad_layout_is_refused),
         cmocka_unit_test(an_unsupported_user_of_another_context_does_no_harm),
+        cmocka_unit_test(a_kubeconfig_is_read_as_leniently_as_by_kubectl),
+        cmocka_unit_test(a_repeated_key_hides_no_program_in_a_kubeconfig_from_a_secret),
+        cmocka_unit_test(for_a_person_the_home_beats_the_pod),
+        cmocka_unit_test(flags_replace_parts_of_the_context),
+        cmocka_unit_test(another_server_gets_only_the_credentials_named_for_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,7 +23,7 @@ static const char *as_on_windows(struct arena *arena, const char *text)
 static bool load(struct home home, const char *text, struct kube_access *access, struct error *err)
 {
     const struct kube_client_options options = {.kubeconfig = home_write(home, "config", text)};
-    return kube_access_load(home.arena, options.kubeconfig, options.context, access, err);
+    return kube_access_load(home.arena, &options, access, err);
 }
 
 static void a_kubeconfig_reads_the_same_however_it_was_saved(void **state)
