@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define HELP_INDENT 8
+
 struct strings flags_arguments(struct arena *arena, int argc, char **argv)
 {
     struct strings arguments = {0};
@@ -77,7 +79,7 @@ bool flags_parse(struct arena *arena, struct flags flags, struct strings argumen
     return true;
 }
 
-static const char *default_of(struct arena *arena, const struct flag *flag)
+const char *flag_default(struct arena *arena, const struct flag *flag)
 {
     if (flag->duration != NULL)
         return *flag->duration != 0 ? duration_format(arena, *flag->duration) : NULL;
@@ -88,18 +90,26 @@ static const char *default_of(struct arena *arena, const struct flag *flag)
     return flag->boolean != NULL && *flag->boolean ? "true" : NULL;
 }
 
+const char *flag_spelling(struct arena *arena, const struct flag *flag)
+{
+    const char *type = flag->duration != NULL  ? " duration"
+                       : flag->integer != NULL ? " number"
+                       : flag->boolean == NULL ? " string"
+                                               : "";
+    return text_format(arena, "%s--%s%s",
+                       flag->letter != '\0' ? text_format(arena, "-%c, ", flag->letter) : "",
+                       flag->name, type);
+}
+
 void flags_print(FILE *out, struct flags flags)
 {
     SCOPED_ARENA(arena);
     FOR_EACH (flag, flags) {
-        const char *initial = default_of(arena, flag);
-        const char *type = flag->duration != NULL  ? " duration"
-                           : flag->integer != NULL ? " number"
-                           : flag->boolean == NULL ? " string"
-                                                   : "";
-        fprintf(out, "  %s--%s%s%s\n        %s\n",
-                flag->letter != '\0' ? text_format(arena, "-%c, ", flag->letter) : "", flag->name,
-                type, text_is_empty(initial) ? "" : text_format(arena, " (default %s)", initial),
-                flag->help);
+        const char *initial = flag_default(arena, flag);
+        fprintf(out, "  %s%s\n", flag_spelling(arena, flag),
+                text_is_empty(initial) ? "" : text_format(arena, " (default %s)", initial));
+        const struct strings lines = text_wrap(arena, flag->help, HELP_WIDTH - HELP_INDENT);
+        FOR_EACH (line, lines)
+            fprintf(out, "%*s%s\n", HELP_INDENT, "", *line);
     }
 }

@@ -8,6 +8,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+/* Help is wrapped to this many columns when it is printed, so write it without line breaks. */
+#define HELP_WIDTH 80
+
 /* Exactly one destination is set. What it holds beforehand is the default. */
 struct flag {
     const char *name;
@@ -26,7 +29,11 @@ struct flags {
 
 MUST_CHECK bool flags_parse(struct arena *arena, struct flags flags, struct strings arguments,
                             struct strings *operands, struct error *err);
-/* Call before flags_parse() has replaced the defaults, or on a fresh table. */
+/* As "-n, --namespace string". */
+const char *flag_spelling(struct arena *arena, const struct flag *flag);
+/* Call these two before flags_parse() has replaced the defaults, or on a fresh table. The default
+ * is empty if there is none to show. */
+const char *flag_default(struct arena *arena, const struct flag *flag);
 void flags_print(FILE *out, struct flags flags);
 /* The arguments after the program's name. */
 struct strings flags_arguments(struct arena *arena, int argc, char **argv);

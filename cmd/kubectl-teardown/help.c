@@ -1,10 +1,25 @@
+#include "cmd/kubectl-teardown/help.h"
+
 #include "cmd/kubectl-teardown/command_line.h"
-
-#include <string.h>
-
 #include "cmd/kubectl-teardown/verbs.h"
 
-#define HELP_WIDTH 80
+const struct overview help_overview = {
+    .summary = "Find out why a cluster's deletion is stuck on metal-stack, and finish it.",
+    .description =
+        "The plugin talks to the management cluster in which metal-teardown runs, and uses the "
+        "controller's own planner. Flags may stand before or after the verb.\n\n"
+        "CLUSTER is a shoot's namespace, namespace/name, a cluster id, a record's name, or a "
+        "unique name. A shoot also answers to its name in the garden: garden-PROJECT/NAME, or "
+        "NAME with -n garden-PROJECT. TYPE/NAME works too, as kubectl get -o name prints it.",
+    .examples = "# Which deletions are stuck?\nkubectl teardown list\n"
+                "# Why this one, and what next?\nkubectl teardown explain shoot--team--web\n",
+    .exit_status = "0 fine, 1 error, 2 usage, 3 blocked.",
+};
+
+static void print_prose(struct arena *arena, const char *text)
+{
+    puts(strings_join(arena, text_wrap(arena, text, HELP_WIDTH), "\n"));
+}
 
 static void print_examples(struct arena *arena, const char *examples)
 {
@@ -26,17 +41,17 @@ static void print_flags(struct arena *arena, unsigned groups)
 static void print_overview(struct arena *arena)
 {
     const struct verbs verbs = verbs_all();
-    puts("Find out why a cluster's deletion is stuck on metal-stack, and finish it.\n\n"
-         "Usage:\n  kubectl teardown VERB [flags]\n\nVerbs:");
+    print_prose(arena, help_overview.summary);
+    puts("\nUsage:\n  kubectl teardown VERB [flags]\n\nVerbs:");
     FOR_EACH (verb, verbs)
         printf("  %-12s%s\n", (*verb)->name, (*verb)->summary);
-    print_examples(arena, "# Which deletions are stuck?\nkubectl teardown list\n"
-                          "# Why this one, and what next?\n"
-                          "kubectl teardown explain shoot--team--web\n");
+    print_examples(arena, help_overview.examples);
     print_flags(arena, FLAGS_CLUSTER);
-    puts("\nCLUSTER is a shoot's namespace, namespace/name, a cluster id, or a unique name.\n"
-         "Exit status: 0 fine, 1 error, 2 usage, 3 blocked.\n"
-         "Run 'kubectl teardown VERB --help' for a verb's flags and examples.");
+    print_prose(arena,
+                text_format(arena,
+                            "\n%s\n\nExit status: %s\n\n"
+                            "Run 'kubectl teardown VERB --help' for a verb's flags and examples.",
+                            help_overview.description, help_overview.exit_status));
 }
 
 void help_print(const struct verb *verb)
@@ -46,7 +61,7 @@ void help_print(const struct verb *verb)
         print_overview(arena);
         return;
     }
-    puts(strings_join(arena, text_wrap(arena, verb->description, HELP_WIDTH), "\n"));
+    print_prose(arena, verb->description);
     printf("\nUsage:\n  kubectl teardown %s%s%s [flags]\n", verb->name,
            text_is_empty(verb->operands) ? "" : " ", text_or(verb->operands, ""));
     print_examples(arena, verb->examples);

@@ -70,7 +70,7 @@ struct verb {
     size_t least_operands, most_operands;
     unsigned flag_groups;
     const char *summary;     /* one line */
-    const char *description; /* a paragraph or two */
+    const char *description; /* paragraphs, parted by "\n\n"; help wraps them */
     const char *examples;    /* kubectl's style: "# what\nkubectl teardown ...\n" */
     /* With EXIT_ERROR and EXIT_USAGE, main() prints `err`. */
     enum exit_status (*run)(const struct invocation *invocation, struct error *err);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/flags.h"
 #include "controller/leader.h"
 #include "providers/registry.h"
 
@@ -37,41 +36,56 @@ static struct flags flags_for(struct arena *arena, struct spelled *spelled)
 {
     struct options *options = &spelled->options;
     const struct flag table[] = {
-        {"kubeconfig", 0, "Kubeconfig file. Otherwise KUBECONFIG, in-cluster, or ~/.kube/config.",
+        {"kubeconfig", 0,
+         "Path of the kubeconfig. Otherwise KUBECONFIG, then the pod's service account, then "
+         "~/.kube/config.",
          .text = &options->kubeconfig},
-        {"namespace", 0, "Where our lease and heartbeat are. Otherwise the pod's or the context's.",
+        {"namespace", 0,
+         "Namespace of the lease and of Gardener's heartbeat. Otherwise the pod's, then the "
+         "context's, then default.",
          .text = &options->namespace},
-        {"controllers", 0, "The controllers to run, separated by commas.",
+        {"controllers", 0,
+         "The controllers to run, separated by commas: infrastructure for Gardener, "
+         "metalstackcluster for Cluster API, and collector.",
          .text = &spelled->controllers},
-        {"dry-run", 0, "Log plans and write nothing anywhere, not even a lease.",
+        {"dry-run", 0, "Log plans and write nothing anywhere, not even a lease or a heartbeat.",
          .boolean = &options->dry_run},
         {"ignore-operation-annotation", 0,
-         "Reconcile a changed Infrastructure without being asked to.",
+         "Reconcile a changed Infrastructure without waiting for the annotation "
+         "gardener.cloud/operation.",
          .boolean = &options->ignore_operation_annotation},
-        {"infrastructure-max-concurrent-reconciles", 0, "Infrastructure objects worked on at once.",
+        {"infrastructure-max-concurrent-reconciles", 0,
+         "How many Infrastructures are worked on at once, from 1 to 256. It also sets the workers "
+         "of metalstackcluster.",
          .integer = &options->workers},
         {"requeue-after", 0, "Wait between attempts on an object that failed or is blocked.",
          .duration = &options->requeue_after},
-        {"collect-interval", 0, "Wait between the collector's passes.",
+        {"collect-interval", 0, "Wait between the collector's runs.",
          .duration = &options->collect_interval},
-        {"collect-window", 0, "How long after a finished teardown late allocations are collected.",
+        {"collect-window", 0,
+         "The collection period: how long after a teardown has ended Done the collector still "
+         "gives back late allocations.",
          .duration = &options->collect_window},
-        {"collect-max-writes", 0, "Most writes to metal-api in one pass of the collector.",
+        {"collect-max-writes", 0, "Most writes to metal-api in one run of the collector.",
          .integer = &options->collect_max_writes},
         {"orphan-min-age", 0, "How old an object without its owner must be before it is deleted.",
          .duration = &options->orphan_min_age},
-        {"record-ttl", 0, "How long the record of a finished teardown is kept.",
-         .duration = &options->record_ttl},
+        {"record-ttl", 0, "How long a Done record is kept.", .duration = &options->record_ttl},
         {"leader-election", 0, "Act only while holding the lease.",
          .boolean = &options->leader_election},
         {"leader-election-id", 0, "Name of the lease.", .text = &options->lease_name},
         {"leader-election-namespace", 0, "Namespace of the lease. Otherwise --namespace.",
          .text = &options->lease_namespace},
-        {"leader-election-lease-duration", 0, "How long a standby waits for a silent leader.",
+        {"leader-election-lease-duration", 0,
+         "How long a standby waits for a silent leader. It must be whole seconds, and above the "
+         "renew deadline.",
          .duration = &options->lease_timing.lease_duration},
-        {"leader-election-renew-deadline", 0, "How long a leader that cannot renew goes on.",
+        {"leader-election-renew-deadline", 0,
+         "A leader that has not renewed for this long stops writing and exits with 1. It must be "
+         "above 1.2 retry periods.",
          .duration = &options->lease_timing.renew_deadline},
-        {"leader-election-retry-period", 0, "Wait between renewals.",
+        {"leader-election-retry-period", 0,
+         "Wait between renewals. A standby reads the lease at least every 0.4s.",
          .duration = &options->lease_timing.retry_period},
         {"health-bind-address", 0, "Where /healthz and /readyz listen; 0 is off.",
          .text = &options->health_address},
@@ -185,12 +199,18 @@ bool options_parse(struct arena *arena, struct strings arguments, struct options
     return true;
 }
 
+struct flags options_flags(struct arena *arena)
+{
+    struct spelled *spelled = ARENA_NEW(arena, struct spelled);
+    *spelled = defaults;
+    return flags_for(arena, spelled);
+}
+
 void options_print_help(FILE *out)
 {
     SCOPED_ARENA(arena);
-    struct spelled spelled = defaults;
     fputs("metal-teardown gives back what a deleted cluster held on metal-stack.\n\n"
           "Usage: metal-teardown [flags]\n\nFlags:\n",
           out);
-    flags_print(out, flags_for(arena, &spelled));
+    flags_print(out, options_flags(arena));
 }

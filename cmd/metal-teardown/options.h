@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/flags.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "controller/leader_rules.h"
@@ -33,4 +34,6 @@ struct options {
 
 MUST_CHECK bool options_parse(struct arena *arena, struct strings arguments,
                               struct options *options, struct error *err);
+/* Every flag, holding its default. */
+struct flags options_flags(struct arena *arena);
 void options_print_help(FILE *out);

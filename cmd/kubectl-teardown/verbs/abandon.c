@@ -73,10 +73,9 @@ const struct verb verb_abandon = {
     .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_LEASE | FLAGS_YES | FLAGS_REASON,
     .summary = "End a teardown whatever is left, and record what that is",
     .description =
-        "The last resort, in place of stripping the finalizer. Shows what will be left, asks, and\n"
-        "forces the teardown: one short attempt under the usual rules, then the finalizer goes.\n"
-        "The record keeps --reason and lists what is left.\n"
-        "\n"
+        "The last resort, in place of stripping the finalizer. Shows what will be left, asks, and "
+        "forces the teardown: one short attempt under the usual rules, then the finalizer goes. "
+        "The record lists what is left and keeps --reason, which is required.\n\n"
         "If no controller renews the lease, the attempt is made from here, as by release.",
     .examples = "# Let a cluster go whose partition no longer exists\n"
                 "kubectl teardown abandon shoot--team--web --reason 'partition was shut down'\n",

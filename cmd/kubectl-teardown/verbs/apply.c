@@ -68,7 +68,8 @@ const struct verb verb_apply = {
         "to keep. It audits again, and writes only what both say: the same id, allocation and "
         "action, and still Dead. Give it the audit's --garden, --site and --min-age.\n\n"
         "Each cluster id gets a Teardown record on the first site before anything of it is "
-        "written. It exits with 3 if a row is refused or left, and can be run again.",
+        "written. It keeps --reason, which only a dry run can do without. It exits with 3 if a "
+        "row is refused or left, and can be run again.",
     .examples = "# What would it do?\n"
                 "kubectl teardown apply leaks.csv --garden garden --dry-run\n"
                 "# Do it\n"

@@ -55,14 +55,14 @@ const struct verb verb_check = {
     .most_operands = 1,
     .flag_groups = FLAGS_CLUSTER | FLAGS_LEASE | FLAGS_FOR,
     .summary = "Validate TeardownPolicies and OrphanRules",
-    .description = "Check each TeardownPolicy and OrphanRule in a YAML or JSON file, or with - in "
-                   "standard input, "
-                   "as the API server and the controller would. Each problem is printed with its "
-                   "line. A step that is tied to one cluster on Gardener, but not on Cluster API, "
-                   "gets a warning. Other kinds are passed over, and no cluster is needed.\n\n"
-                   "With --for it also asks the API servers, and changes nothing: it tries each "
-                   "hook as a dry run, prints the rights that the controller lacks, and lists what "
-                   "a rule would adopt and delete.",
+    .description =
+        "Check each TeardownPolicy and OrphanRule in a YAML or JSON file, or with - in standard "
+        "input, as the API server and the controller would. Each problem is printed with its "
+        "line, and it then exits with 1. A step that keeps to one cluster on Gardener, but not on "
+        "Cluster API, gets a warning. Other kinds are ignored, and no cluster is needed.\n\n"
+        "With --for it also asks the API servers, and changes nothing: it tries each hook as a "
+        "dry run, prints the rights that the controller lacks, and lists what a rule would adopt "
+        "and delete.",
     .examples = "# A file\nkubectl teardown check policy.yaml\n"
                 "# Would it work for this cluster?\nkubectl teardown check policy.yaml --for "
                 "shoot--team--shop\n"

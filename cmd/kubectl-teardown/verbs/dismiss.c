@@ -43,9 +43,10 @@ const struct verb verb_dismiss = {
     .flag_groups = FLAGS_CLUSTER | FLAGS_REASON,
     .summary = "Close an Abandoned record whose leftovers are meant to stay",
     .description =
-        "Notes who and why in each Abandoned record of the cluster, or in the one that is named.\n"
-        "The collector then takes nothing more for it, and it leaves list --leftovers and the\n"
-        "count of abandoned records. The record stays, and still says what was left.",
+        "Notes who and why in each Abandoned record of the cluster, or in the one that is named. "
+        "The collector then takes nothing more for it, and it leaves list --leftovers and the "
+        "count of abandoned records. The record stays, and still says what was left. --reason is "
+        "required.",
     .examples = "# The team has taken the node network over\n"
                 "kubectl teardown dismiss shoot--team--web --reason 'the database lives there'\n",
     .run = run,

@@ -67,13 +67,12 @@ const struct verb verb_explain = {
         FLAGS_CLUSTER | FLAGS_METAL | FLAGS_LEASE | FLAGS_OUTPUT | FLAGS_FROM | FLAGS_SITES,
     .summary = "Say why a deletion is stuck, and what to do next",
     .description =
-        "Prints a tree from the cluster down to each blocker: who holds it, since when, whether\n"
-        "waiting helps, and the next command. For a deleted cluster it prints the record, with\n"
-        "what was left behind. It writes nothing, and exits with 3 if the deletion is blocked.\n"
-        "\n"
-        "In a garden it finds the Shoot's seed, and goes on there if a --site or a context of\n"
-        "the seed's name has it. Otherwise it prints what the Shoot says, and how to get there.\n"
-        "\n"
+        "Prints a tree from the cluster down to each blocker: who holds it, since when, whether "
+        "waiting helps, and the next command. For a deleted cluster it prints the record, with "
+        "what was left behind. It writes nothing, and exits with 3 if the deletion is "
+        "blocked.\n\n"
+        "In a garden it finds the Shoot's seed, and goes on there if a --site or a context of the "
+        "seed's name has it. Otherwise it prints what the Shoot says, and how to get there.\n\n"
         "Advice is printed once for neighbours with the same cause; -o wide prints it for each.",
     .examples = "# Why does this shoot not go?\n"
                 "kubectl teardown explain shoot--team--shop\n"

@@ -177,10 +177,11 @@ const struct verb verb_list = {
     .flag_groups =
         FLAGS_CLUSTER | FLAGS_LEASE | FLAGS_OUTPUT | FLAGS_ALL | FLAGS_WATCH | FLAGS_LEFTOVERS,
     .summary = "List the clusters being deleted, longest first, with their cause",
-    .description = "List the clusters being deleted or migrating, longest first, with their cause. "
-                   "In our turn it is "
-                   "the one that the controller last reported; `explain` looks afresh. In a garden "
-                   "it lists the Shoots being deleted, with their seeds.",
+    .description =
+        "List the clusters being deleted or migrating, longest first, with their cause. Once the "
+        "teardown is due, the cause is the one that the controller last reported; `explain` reads "
+        "everything afresh. In a garden it lists the Shoots being deleted, with their seeds.\n\n"
+        "--all adds live clusters, and the records of deleted ones.",
     .examples =
         "# Which deletions are stuck?\nkubectl teardown list\n"
         "# Every cluster, with ids and whole messages\nkubectl teardown list --all -o wide\n"

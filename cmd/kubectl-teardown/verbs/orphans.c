@@ -134,8 +134,10 @@ const struct verb verb_orphans = {
     .summary = "Find what clusters left in a project, and release it",
     .description =
         "Group a project's claimed addresses and networks by cluster id, with age and a verdict: "
-        "live, being deleted, deleted (a record exists) or unknown here. A cluster that is unknown "
-        "here may be alive on another seed; --garden-kubeconfig checks ids against the Shoots.\n\n"
+        "live, being deleted, deleted (a record exists) or unknown here. A cluster that is "
+        "unknown here may be alive on another seed; --garden-kubeconfig checks ids against the "
+        "Shoots. A garden that is empty, or lacks a shoot that is live here, counts as "
+        "unchecked.\n\n"
         "--release shows the plan for one id, asks, and does only what it showed. It refuses a "
         "cluster that exists here or in the garden, one that has machines, and one that the "
         "collector is working on, and also when it cannot check. The controller may keep running.",

@@ -124,16 +124,14 @@ const struct verb verb_plan = {
                    FLAGS_ALL | FLAGS_STOCK,
     .summary = "Show what a teardown would do, and why",
     .description =
-        "Runs the controller's own planner and prints every action with its reason. It writes\n"
-        "nothing, and exits with 3 if the plan is blocked, or if a policy step would fail\n"
-        "the checks of `check --for`.\n"
-        "\n"
-        "For a live cluster it tells whether the cluster would delete cleanly once its machines\n"
-        "are gone. For a deleted one it prints the resources in its record.\n"
-        "\n"
-        "With --all in place of CLUSTER it prints one row for each cluster here, and exits with\n"
-        "3 if any is blocked. --compare-stock adds what the stock controller would take, leak,\n"
-        "wipe or stick on.",
+        "Runs the controller's own planner and prints every action with its reason. It writes "
+        "nothing, and exits with 3 if the plan is blocked, or if a policy step would fail the "
+        "checks of `check --for`.\n\n"
+        "For a live cluster it tells whether the cluster would delete cleanly once its machines "
+        "are gone. For a deleted one it prints the resources in its record.\n\n"
+        "With --all in place of CLUSTER it prints one row for each cluster here, and exits with 3 "
+        "if any is blocked. --compare-stock adds what the stock controller would take, leak, wipe "
+        "or stick on.",
     .examples = "# Would this cluster delete cleanly?\n"
                 "kubectl teardown plan shoot--team--shop\n"
                 "\n"

@@ -34,16 +34,14 @@ const struct verb verb_release = {
     .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_LEASE | FLAGS_YES,
     .summary = "Run a teardown from here while the controller is down",
     .description =
-        "Shows the plan, asks, and makes one attempt with the controller's own code. It does only\n"
-        "what it showed: anything new stops it. It refuses a cluster that is live, moving or on\n"
-        "hold, and exits with 3 if the teardown is blocked.\n"
-        "\n"
-        "It runs the policy steps that it showed, and waits for each up to its deadline. A sweep\n"
-        "deletes only the objects that were listed.\n"
-        "\n"
-        "It holds the controller's lease while it writes, and refuses if a controller renews "
-        "that.\n"
-        "A controller that runs with --leader-election=false cannot be detected: stop it first.",
+        "Shows the plan, asks, and makes one attempt with the controller's own code. It does only "
+        "what it showed: anything new stops it. It refuses a cluster that is live, moving or made "
+        "to wait, and exits with 3 if the teardown is blocked.\n\n"
+        "It runs the policy steps that it showed, and waits for each up to its deadline. A sweep "
+        "deletes only the objects that were listed.\n\n"
+        "It holds the controller's lease while it writes, and refuses if a controller is renewing "
+        "it. A controller that runs with --leader-election=false cannot be detected: stop it "
+        "first.",
     .examples = "# Finish a deletion while the controller is down\n"
                 "kubectl teardown release shoot--team--web\n"
                 "# The same without a question, where no controller has ever made its lease\n"

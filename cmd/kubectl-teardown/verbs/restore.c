@@ -55,11 +55,10 @@ const struct verb verb_restore = {
     .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_NETWORK | FLAGS_YES | FLAGS_REASON,
     .summary = "Allocate a freed address again, or put removed tags back",
     .description =
-        "Looks up the address ID in the cluster's records, shows what it was, and asks. A freed\n"
-        "address is allocated again with its former name, type and tags. An untagged one gets the\n"
-        "cluster's tags back. Both get the keep mark, and the collector leaves them alone.\n"
-        "\n"
-        "This is a race and no undo: metal-api gives a freed address to the next who asks, and\n"
+        "Looks up the address ID in the cluster's records, shows what it was, and asks. A freed "
+        "address is allocated again with its former name, type and tags. An untagged one gets the "
+        "cluster's tags back. Both get the keep mark, and the collector leaves them alone.\n\n"
+        "This is a race and no undo: metal-api gives a freed address to the next who asks, and "
         "restore then refuses. A network cannot be restored.",
     .examples = "# Get an address back that DNS still points to\n"
                 "kubectl teardown restore shoot--team--web 203.0.113.7\n\n"

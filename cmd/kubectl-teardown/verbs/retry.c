@@ -41,12 +41,12 @@ const struct verb verb_retry = {
     .summary = "Have the controller make an attempt now",
     .description =
         "Starts an attempt at a cluster's teardown without waiting for the next one. With --wait "
-        "it\n"
-        "follows that attempt, and exits with 0 when the teardown has ended, with 3 when it is\n"
-        "blocked again, and with 1 after --timeout. A teardown that has already ended Done\n"
-        "gives 0 too.\n\n"
-        "A deletion keeps its policy steps as they were when it began. --reload-policies replaces\n"
-        "the unfinished ones by today's definitions, and deletes what a replaced step has created.",
+        "it follows that attempt, and exits with 0 when the teardown has ended, with 3 when it is "
+        "blocked again, and with 1 after --timeout. A teardown that has already ended Done gives "
+        "0 too.\n\n"
+        "A deletion keeps its policy steps as they were when it began. --reload-policies replaces "
+        "the unfinished ones by today's definitions, and deletes what a replaced step has "
+        "created.",
     .examples = "# Try again after freeing the address that was in the way\n"
                 "kubectl teardown retry shoot--team--web --wait\n\n"
                 "# Try again after mending a policy\n"

@@ -63,14 +63,12 @@ const struct verb verb_skip = {
     .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_LEASE | FLAGS_REASON,
     .summary = "Leave one resource or step behind, so that the rest can finish",
     .description =
-        "Notes in the Teardown record that ID, as plan or explain prints it, is to be left alone,\n"
-        "and starts an attempt. The teardown then ends Abandoned, and its record stays.\n"
-        "`unskip` takes a skip back, also after the teardown has ended.\n"
-        "\n"
+        "Notes in the Teardown record that ID, as plan or explain prints it, is to be left alone, "
+        "and starts an attempt. The teardown then ends Abandoned, and its record stays and keeps "
+        "--reason, which is required. `unskip` takes a skip back, also after the teardown has "
+        "ended.\n\n"
         "Machines still come first: while one is allocated, skipped or not, nothing is given "
-        "back.\n"
-        "A skipped address still blocks the network that it is in.\n"
-        "\n"
+        "back. A skipped address still blocks the network that it is in.\n\n"
         "ID may be a policy step, as POLICY/STEP, from the first sign of the deletion on.",
     .examples =
         "# Leave an address that metal-api will not free\n"

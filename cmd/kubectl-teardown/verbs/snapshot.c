@@ -22,7 +22,7 @@ const struct verb verb_snapshot = {
     .flag_groups = FLAGS_CLUSTER | FLAGS_METAL | FLAGS_LEASE | FLAGS_OUTPUT,
     .summary = "Save all that plan and explain read, to replay it offline",
     .description =
-        "Prints one JSON document, which plan and explain replay with --from. It holds names,\n"
+        "Prints one JSON document, which plan and explain replay with --from. It holds names, "
         "addresses and tags, but no credential.",
     .examples = "# Save a stuck shoot for a colleague\n"
                 "kubectl teardown snapshot shoot--team--shop > shop.json\n"

@@ -36,9 +36,9 @@ const struct verb verb_unskip = {
     .flag_groups = FLAGS_CLUSTER | FLAGS_LEASE,
     .summary = "Take a skip back, so that the resource is given back after all",
     .description =
-        "Takes the skip of ID out of the cluster's records. An open teardown makes an attempt at\n"
-        "once. After one that has ended, the collector finishes the job. The ownership rules\n"
-        "hold as ever, and a step that has ended as skipped does not run again.",
+        "Takes the skip of ID out of the cluster's records. An open teardown makes an attempt at "
+        "once. After one that has ended, the collector finishes the job. The ownership rules "
+        "still apply, and a step that has ended as skipped does not run again.",
     .examples = "# The network that was skipped is empty now\n"
                 "kubectl teardown unskip shoot--team--web web-nodes\n",
     .run = run,
