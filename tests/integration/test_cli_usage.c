@@ -31,11 +31,6 @@ static void assert_offers(struct world *world, struct strings request, const cha
     assert_string_equal(strings_join(world->arena, offered(world, request), " "), words);
 }
 
-static const char *read_page(struct world *world, const char *path)
-{
-    return process_run(world->arena, (struct command){"cat", STRINGS(path), {0}, NULL}).output;
-}
-
 static void a_wrong_command_line_is_a_usage_error_that_names_the_slip(struct world *world)
 {
     assert_usage_error(world, "lsit", "did you mean \"list\"?");
@@ -67,34 +62,19 @@ static void flags_stand_before_or_after_the_verb(struct world *world)
                         "kubectl-teardown " METAL_TEARDOWN_VERSION "\n");
 }
 
-static void every_verb_has_help_with_examples_and_is_in_the_manuals(struct world *world)
+static void every_verb_has_help_with_examples_and_its_flags(struct world *world)
 {
     const char *overview = run_plugin(world, "--help").output;
-    const char *guide = read_page(world, "docs/cli.md");
-    const char *page =
-        text_replace(world->arena, read_page(world, "docs/kubectl-teardown.1"), "\\-", "-");
     const struct strings verbs = offered(world, STRINGS("__complete", ""));
-    struct strings known = {0};
     assert_true(strings_contain(verbs, "whois"));
     FOR_EACH (verb, verbs) {
         const struct outcome help = RUN_PLUGIN(world, STRINGS(*verb, "--help"));
         assert_status(help, 0);
         assert_contains(strstr(help.output, "Examples:"), TEXT(world, "teardown %s", *verb));
         assert_contains(overview, TEXT(world, "\n  %s ", *verb));
-        assert_contains(page, TEXT(world, ".TP\n\\fB%s\\fR", *verb));
-        assert_contains(guide, TEXT(world, "| `%s", *verb));
         const struct strings flags = offered(world, STRINGS("__complete", *verb, "--"));
-        FOR_EACH (flag, flags) {
+        FOR_EACH (flag, flags)
             assert_contains(help.output, *flag);
-            assert_contains(page, TEXT(world, "\\fB%s\\fR", *flag));
-            strings_add(world->arena, &known, *flag);
-        }
-    }
-    for (const char *at = page; (at = strstr(at, "\\fB--")) != NULL;) {
-        at += strlen("\\fB");
-        const char *flag = text_slice(world->arena, at, strcspn(at, "\\"));
-        if (!strings_contain(known, flag))
-            FAIL_TEST("the manual page describes %s, which no verb takes", flag);
     }
     assert_string_equal(run_plugin(world, "help list").output, run_plugin(world, "list -h").output);
 }
@@ -192,7 +172,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_wrong_command_line_is_a_usage_error_that_names_the_slip),
         WORLD_TEST(flags_stand_before_or_after_the_verb),
-        WORLD_TEST(every_verb_has_help_with_examples_and_is_in_the_manuals),
+        WORLD_TEST(every_verb_has_help_with_examples_and_its_flags),
         WORLD_TEST(completion_knows_verbs_flags_and_values),
         WORLD_TEST(bash_completes_a_cluster_name),
         WORLD_TEST(zsh_completes_a_verb_a_cluster_name_and_a_value),

@@ -144,7 +144,7 @@ static void the_example_runs_and_its_account_can_act(struct world *world)
 
 static void the_manuals_recipe_makes_a_chart_work_for_any_cluster(struct world *world)
 {
-    const char *line = strstr(read_text(world, "docs/hooks.md"), "\nhelm template ");
+    const char *line = strstr(read_text(world, "docs/policies.md"), "\nhelm template ");
     assert_non_null(line);
     const char *recipe = text_replace(world->arena, text_split(world->arena, line, '\n').items[0],
                                       "./chart", "tests/charts/hooked");

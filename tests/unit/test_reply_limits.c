@@ -1,4 +1,4 @@
-/* Replies within the limits of docs/limits.md work, and those past them cause no write. */
+/* Replies within the limits of docs/reference.md work, and those past them cause no write. */
 #include <string.h>
 
 #include "actuator/release/release.h"

@@ -1,4 +1,4 @@
-/* Files and credentials as people save them, and those past the limits of docs/limits.md. */
+/* Files and credentials as people save them, and those past the limits of docs/reference.md. */
 #include <string.h>
 
 #include "base/buffer.h"
