@@ -410,6 +410,7 @@ int main(void)
         CASE(frees_that_have_hung_are_retried_by_one_teardown_at_a_time),
         CASE(a_failed_release_makes_everyone_ask_ipam_again),
         CASE(a_lock_holds_for_one_endpoint),
+        CASE(a_lock_that_goes_wakes_those_behind_it_in_its_line),
         CASE(a_shutdown_lets_a_sent_free_finish),
         CASE(a_stranding_is_saved_at_once),
         CASE(a_crash_right_after_a_stranding_free_still_reports_that_address_alone),
