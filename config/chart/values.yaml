@@ -70,9 +70,9 @@ monitoring:
 
 resources:
   requests: {cpu: 20m, memory: 64Mi}
-  # A large project's reply reaches 40 MiB and takes several times that once it is parsed. Each
-  # concurrent reconcile may hold one.
-  limits: {cpu: "2", memory: 2Gi}
+  # Room for each of five workers to tear down a shoot with 2,000 addresses. Other clusters'
+  # addresses cost nothing, since lists are filtered as they arrive.
+  limits: {cpu: "2", memory: 256Mi}
 
 podLabels: {}
 podAnnotations: {}
