@@ -133,7 +133,7 @@ test_what_is_meant_does_not_alert() {
 
 test_the_switchs_values_file_is_valid() {
     local -x VALUES=$scratch/values.yaml METAL_SECRET=keys
-    sed -n '/^cat >>\?values.yaml/,/^EOF/{//!p}' docs/switching.md >"$VALUES"
+    sed -n '/^cat >>\?values.yaml/,/^EOF/{//!p}' docs/gardener.md >"$VALUES"
     hack/registration.sh "$scratch"
     render_registration
     assert_contains "$(rendered Deployment .spec.template.spec.containers[0].args)" --dry-run
