@@ -1,4 +1,4 @@
-/* The public form of an explanation, as docs/runbook.md describes it. */
+/* The public form of an explanation, as docs/cli.md describes it. */
 #include "inspect/explain/explanation.h"
 
 static void encode_seen_blocker(const struct explanation_node *node, json *object)
