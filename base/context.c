@@ -1,39 +1,42 @@
 #include "base/context.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 struct cancellation {
     atomic_bool triggered;
-    int descriptor; /* readable for good once triggered */
+    int ends[2]; /* of a pipe, which is readable for good once triggered */
 };
 
 static void destroy_cancellation(void *resource)
 {
     const struct cancellation *cancellation = resource;
-    close(cancellation->descriptor);
+    close(cancellation->ends[0]);
+    close(cancellation->ends[1]);
 }
 
 struct cancellation *cancellation_new(struct arena *arena)
 {
     struct cancellation *cancellation = ARENA_NEW(arena, struct cancellation);
-    cancellation->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (cancellation->descriptor < 0) {
-        perror("eventfd");
+    if (pipe(cancellation->ends) != 0) {
+        perror("pipe");
         abort();
     }
+    fcntl(cancellation->ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(cancellation->ends[1], F_SETFD, FD_CLOEXEC);
     arena_adopt(arena, cancellation, destroy_cancellation);
     return cancellation;
 }
 
 void cancellation_trigger(struct cancellation *cancellation)
 {
-    atomic_store(&cancellation->triggered, true);
-    eventfd_write(cancellation->descriptor, 1);
+    /* Only the first call writes, so the pipe never fills. */
+    if (!atomic_exchange(&cancellation->triggered, true) && write(cancellation->ends[1], "", 1) < 0)
+        abort();
 }
 
 bool cancellation_is_triggered(const struct cancellation *cancellation)
@@ -43,7 +46,7 @@ bool cancellation_is_triggered(const struct cancellation *cancellation)
 
 int cancellation_descriptor(const struct cancellation *cancellation)
 {
-    return cancellation != NULL ? cancellation->descriptor : -1;
+    return cancellation != NULL ? cancellation->ends[0] : -1;
 }
 
 struct context context_with_arena(const struct context *parent, struct arena *arena)

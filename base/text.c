@@ -206,7 +206,7 @@ struct strings text_wrap(struct arena *arena, const char *text, size_t width)
     struct strings lines = {0};
     text = text_or(text, "");
     do {
-        const char *end = strchrnul(text, '\n'), *space = NULL;
+        const char *end = text + strcspn(text, "\n"), *space = NULL;
         size_t used = 0;
         for (const char *c = text; c < end && (used <= width || space == NULL); c++) {
             space = *c == ' ' ? c : space;
@@ -224,7 +224,7 @@ struct strings text_split(struct arena *arena, const char *text, char separator)
 {
     struct strings parts = {0};
     while (!text_is_empty(text)) {
-        const char *end = strchrnul(text, separator);
+        const char *end = text + strcspn(text, (const char[]){separator, '\0'});
         const char *part = text_trim(arena, text_slice(arena, text, (size_t)(end - text)));
         if (!text_is_empty(part))
             VECTOR_PUSH(arena, parts, part);
