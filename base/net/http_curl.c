@@ -10,6 +10,7 @@
 
 #include <curl/curl.h>
 
+#include "base/net/ca_roots.h"
 #include "base/net/url.h"
 
 #define MOST_WARNINGS 20
@@ -32,8 +33,11 @@ struct transfer {
     struct transfer *next;
 };
 
+static struct ca_roots system_roots;
+
 void http_global_init(void)
 {
+    system_roots = ca_roots_of_system();
     signal(SIGPIPE, SIG_IGN);
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         abort();
@@ -152,10 +156,22 @@ static void set_pem(CURL *easy, CURLoption option, const char *pem)
     curl_easy_setopt(easy, option, &blob);
 }
 
+static bool uses_system_roots(const struct http_route *route)
+{
+    return text_is_empty(route->ca_pem) && text_is_empty(route->ca_file);
+}
+
 static void set_trust(CURL *easy, const struct http_route *route)
 {
-    /* The default directory would stay trusted beside a given CA, and defeats CA caching. */
-    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    if (system_roots.file != NULL) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, system_roots.file);
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, system_roots.file);
+    }
+    if (system_roots.directory != NULL)
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, system_roots.directory);
+    /* libcurl's own directory would stay trusted beside a given CA, and defeats CA caching. */
+    curl_easy_setopt(easy, CURLOPT_CAPATH,
+                     uses_system_roots(route) ? system_roots.directory : NULL);
     if (!text_is_empty(route->ca_pem))
         curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
     else if (!text_is_empty(route->ca_file))
@@ -237,6 +253,7 @@ static void describe_failure(const struct transfer *transfer, CURLcode code, str
 {
     SCOPED_ARENA(arena);
     const struct http_request *request = &transfer->exchange->request;
+    const char *detail = text_or(transfer->detail, curl_easy_strerror(code));
     if (transfer->too_long)
         error_set(err, ERROR_MALFORMED, "the reply is longer than the limit of %zu bytes",
                   request->reply_limit);
@@ -245,9 +262,11 @@ static void describe_failure(const struct transfer *transfer, CURLcode code, str
     else if (code == CURLE_OPERATION_TIMEDOUT)
         error_set(err, ERROR_UNREACHABLE, "timed out: no answer within %s",
                   duration_format(arena, request->timeout));
+    else if ((code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) &&
+             uses_system_roots(&request->route) && system_roots.remark != NULL)
+        error_set(err, ERROR_UNREACHABLE, "%s (%s)", detail, system_roots.remark);
     else
-        error_set(err, ERROR_UNREACHABLE, "%s",
-                  text_or(transfer->detail, curl_easy_strerror(code)));
+        error_set(err, ERROR_UNREACHABLE, "%s", detail);
 }
 
 static void end(struct transfer *transfer, const struct context *ctx, CURLcode code)
