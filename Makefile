@@ -7,12 +7,14 @@ OUT_release := build
 OUT_asan := build/asan
 OUT_tsan := build/tsan
 OUT_fuzz := build/fuzz
+OUT_static = build/static/$(ARCH)
 OUT := $(OUT_$(FLAVOR))
 
 BRANCH_PROTECTION_x86_64 := -fcf-protection
 BRANCH_PROTECTION_aarch64 := -mbranch-protection=standard
-CFLAGS_release := -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong \
-	-fstack-clash-protection $(BRANCH_PROTECTION_$(shell uname -m))
+OPTIMISED := -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong \
+	-fstack-clash-protection
+CFLAGS_release := $(OPTIMISED) $(BRANCH_PROTECTION_$(shell uname -m))
 CFLAGS_asan := -O0 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 CFLAGS_tsan := -O1 -g -fsanitize=thread
 CFLAGS_fuzz := $(CFLAGS_asan) -fsanitize=fuzzer-no-link
@@ -21,7 +23,8 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-p
 	-Wmissing-prototypes -Wwrite-strings -Wundef -Wvla -Wimplicit-fallthrough
 LANGUAGE := -std=c17 -D_GNU_SOURCE -I. -DMETAL_TEARDOWN_VERSION='"$(VERSION)"'
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -pthread -fPIE $(CFLAGS_$(FLAVOR)) $(CPPFLAGS) $(CFLAGS)
-ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
+LINKAGE := -pie
+ALL_LDFLAGS = $(LINKAGE) -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
 LIBS := -lcurl -lcjson -lmicrohttpd -lcrypto -lyaml -lm
 
 LAYERS := base kubeclient metalclient controller webhooks policy actuator collector providers \
@@ -35,14 +38,19 @@ MOCK_LIBRARY := $(OUT)/libmock.a
 COMMANDS := $(patsubst cmd/%/main.c,%,$(wildcard cmd/*/main.c))
 PROGRAMS := $(addprefix $(OUT)/bin/,$(COMMANDS) $(if $(wildcard tests/mock/main.c),metal-api-mock))
 
-.PHONY: all clean
+.PHONY: all clean always
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
 
 all: $(PROGRAMS)
 
-$(OUT)/obj/%.o: %.c
+# Another version, or other static libraries, must not meet the old objects.
+$(OUT)/settings: always
+	@mkdir -p $(@D)
+	@echo '$(VERSION) $(SYSROOT)' | cmp -s - $@ || echo '$(VERSION) $(SYSROOT)' >$@
+
+$(OUT)/obj/%.o: %.c $(OUT)/settings
 	@mkdir -p $(@D)
 	@echo "CC   $<"
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<

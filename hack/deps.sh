@@ -13,9 +13,15 @@ declare -A PACKAGES=(
     [bench]="time"
     [fuzz]="clang libclang-rt-dev"
     [package]="binutils dpkg-dev"
-    [install-test]="git"
+    [static]="gcc make libc6-dev binutils dpkg-dev debian-archive-keyring"
+    [static-amd64]="gcc-x86-64-linux-gnu"
+    [static-arm64]="gcc-aarch64-linux-gnu"
+    [install-test]="git buildah skopeo qemu-user strace tinyproxy-bin"
     [lint]="clang clang-format clang-tidy shellcheck libcmocka-dev"
 )
+
+# The machine's own architecture needs no cross compiler.
+PACKAGES[static-$(dpkg --print-architecture 2>/dev/null || true)]=gcc
 
 installed() {
     dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed

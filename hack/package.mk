@@ -41,6 +41,7 @@ deb:
 	@hack/deb.sh $(VERSION) build/deb build
 
 test-install:
-	@hack/deps.sh build cluster package install-test
+	@hack/deps.sh build cluster package install-test static $(ARCHS:%=static-%)
 	@$(MAKE) $(SUBMAKE_FLAGS) FLAVOR=release all
-	@TEST_TIMEOUT=900 hack/run-tests.sh tests/install/test_install.sh
+	@$(MAKE) --no-print-directory dist
+	@VERSION=$(VERSION) ARCHS='$(ARCHS)' TEST_TIMEOUT=900 hack/run-tests.sh tests/install/test_*.sh
