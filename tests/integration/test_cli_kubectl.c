@@ -259,10 +259,10 @@ static const char *on_a_terminal(struct world *world, const char *arguments, con
 
 static void a_login_may_prompt_on_the_terminal_once_and_ctrl_c_ends_it(struct world *world)
 {
-    unattended_deletion(world, "alpha");
-    /* `retry` opens its site twice. */
-    assert_contains(on_a_terminal(world, "retry alpha", TEXT(world, "%s\n", admin_token(world))),
-                    "status 0");
+    const struct shoot *shoot = NEW_SHOOT(world, "alpha");
+    const char *twice = TEXT(world, "whois %s --site x --garden x", shoot->address);
+    assert_contains(on_a_terminal(world, twice, TEXT(world, "%s\n", admin_token(world))),
+                    shoot->id);
     const char *interrupted = on_a_terminal(world, "list", "\003");
     assert_contains(interrupted, "tidied up");
     assert_contains(interrupted, "cancelled\nstatus 1");
