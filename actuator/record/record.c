@@ -193,9 +193,8 @@ static void labels_encode(struct arena *arena, struct metal_labels labels, json 
         json_put_string(json_ensure_object(entry, "labels"), label->key, label->value);
 }
 
-static json *resource_encode(struct arena *arena, const struct resource_entry *resource)
+static void resource_encode(struct arena *arena, const struct resource_entry *resource, json *entry)
 {
-    json *entry = json_new_object(arena);
     json_set_string(entry, "kind", item_kind_name(resource->kind));
     json_set_string(entry, "id", resource->id);
     json_set_string(entry, "action", action_name(resource->verdict.action));
@@ -212,7 +211,6 @@ static json *resource_encode(struct arena *arena, const struct resource_entry *r
     json_set_nonempty(entry, "partition", resource->partition_id);
     set_list(entry, "prefixes", resource->prefixes);
     labels_encode(arena, resource->labels, entry);
-    return entry;
 }
 
 /* Doubts about stranded addresses come first: no later inventory could bring them back. */
@@ -232,11 +230,13 @@ static bool resources_encode(struct resource_entries resources, json *list)
             if (urgency(resource) != level)
                 continue;
             SCOPED_ARENA(arena);
-            const json *entry = resource_encode(arena, resource);
+            json *entry = json_append_object(list);
+            resource_encode(arena, resource, entry);
             bytes += strlen(json_print(arena, entry)) + 1;
-            if (bytes > RECORD_RESOURCE_BYTES)
+            if (bytes > RECORD_RESOURCE_BYTES) {
+                json_remove_item(list, entry);
                 return false;
-            json_append_copy(list, entry);
+            }
         }
     return true;
 }

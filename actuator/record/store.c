@@ -335,20 +335,16 @@ static bool remove_record(struct store *store, const struct context *ctx,
                        (struct kube_delete_options){.resource_version = old.version}, err);
 }
 
-/* A newly announced free tells at once, which spares a checkpoint one encoding. */
-static bool is_stored(struct arena *arena, const struct record *old,
-                      const struct record_status *state, const json *encoded)
+/* An announced free is always news, which spares a checkpoint the comparison. */
+static bool is_stored(struct arena *arena, const json *stored, const struct record_status *state,
+                      const json *encoded)
 {
-    FOR_EACH (entry, state->ledger.resources) {
-        if (!entry->is_announced)
-            continue;
-        const struct resource_entry *known =
-            ledger_find_unsettled(&old->state.ledger, entry->kind, entry->id);
-        if (known == NULL || !known->is_announced)
+    FOR_EACH (entry, state->ledger.resources)
+        if (entry->is_announced)
             return false;
-    }
+    const struct record old = record_decode(arena, stored);
     return text_equal(json_print(arena, encoded),
-                      json_print(arena, record_encode(arena, &old->target, &old->state)));
+                      json_print(arena, record_encode(arena, &old.target, &old.state)));
 }
 
 /* ERROR_NOT_FOUND if the record has to be created again. */
@@ -357,12 +353,12 @@ static bool update_record(struct store *store, const struct context *caller,
                           struct error *err)
 {
     SCOPED_CONTEXT(ctx, caller);
-    const struct record old = record_decode(ctx.arena, store->stored);
+    const struct target old = target_decode(ctx.arena, json_at(store->stored, "spec"));
     json *patch = record_encode(ctx.arena, target, state);
-    const bool is_same = is_stored(ctx.arena, &old, state, patch);
+    const bool is_same = is_stored(ctx.arena, store->stored, state, patch);
     const json *answer = NULL;
-    if (!is_same && (!text_is_empty(old.target.cluster_id) || old.target.deletion_began != 0) &&
-        !text_equal(identity_of(ctx.arena, old.target), identity_of(ctx.arena, *target)))
+    if (!is_same && (!text_is_empty(old.cluster_id) || old.deletion_began != 0) &&
+        !text_equal(identity_of(ctx.arena, old), identity_of(ctx.arena, *target)))
         return remove_record(store, caller, target, err) && FAIL(err, ERROR_NOT_FOUND, "replaced");
     /* Operators write these two at any time. */
     json_remove(json_ensure_object(patch, "spec"), "skips");

@@ -364,6 +364,11 @@ void json_put_copy(json *object, const char *name, const json *value)
     put(object, name, duplicate(value));
 }
 
+void json_remove_item(json *container, json *item)
+{
+    cJSON_Delete(cJSON_DetachItemViaPointer(container, item));
+}
+
 json *json_append_object(json *array)
 {
     json *object = must_have(cJSON_CreateObject());

@@ -115,6 +115,7 @@ void json_put_copy(json *object, const char *name, const json *value);
 /* Gives a string another value. */
 void json_replace_string(json *string, const char *text);
 void json_remove(json *object, const char *name);
+void json_remove_item(json *container, json *item);
 
 json *json_append_object(json *array);
 void json_append_string(json *array, const char *text);
