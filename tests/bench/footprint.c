@@ -169,8 +169,9 @@ static struct usage run_cycles(const struct controller_process *controller, int 
 void bench_cycles(struct world *world)
 {
     mock_set_logging(world->mock, false);
+    /* Each record has a summary in memory until it expires, so the plateau comes only then. */
     const struct controller_process *controller =
-        start_measured(world, "--collect-interval=5s --collect-window=10s");
+        start_measured(world, "--collect-interval=5s --collect-window=10s --record-ttl=15s");
     struct usage highest[2] = {0}; /* in each half */
     for (int done = 0; done < CYCLES; done += CYCLES_A_READING) {
         const struct usage now = run_cycles(controller, CYCLES_A_READING);

@@ -227,24 +227,23 @@ void bench_busy_project(struct world *world)
 
 static double cpu_of_shoot(const struct controller_process *controller, int addresses)
 {
-    double cpus[3];
-    for (size_t i = 0; i < COUNT_OF(cpus); i++) {
-        const struct sample sample = tear_down(
-            controller, 1,
-            (struct fleet_options){.projects = 1, .service_ips = addresses, .cluster_bytes = 5000});
-        assert_int_equal(sample.writes, addresses + 1);
-        cpus[i] = sample.cpu;
-    }
-    return median(cpus, COUNT_OF(cpus));
+    const struct sample sample = tear_down(
+        controller, 1,
+        (struct fleet_options){.projects = 1, .service_ips = addresses, .cluster_bytes = 5000});
+    assert_int_equal(sample.writes, addresses + 1);
+    return sample.cpu;
 }
 
 void bench_large_shoot(struct world *world)
 {
     const struct controller_process *controller = start_measured(world, "");
-    const double small = cpu_of_shoot(controller, LARGE_SHOOT_IPS / 10);
-    const double large = cpu_of_shoot(controller, LARGE_SHOOT_IPS);
+    double small[RUNS], large[RUNS];
+    for (size_t i = 0; i < RUNS; i++) {
+        small[i] = cpu_of_shoot(controller, LARGE_SHOOT_IPS / 10);
+        large[i] = cpu_of_shoot(controller, LARGE_SHOOT_IPS);
+    }
     print_comparison((struct comparison){"A shoot with 2,000 addresses: CPU, against 200", "ms",
-                                         large, small, 12});
+                                         median(large, RUNS), median(small, RUNS), 12});
     print_limit("The same: peak RSS", usage_of(controller).peak_rss, "MiB", 64);
 }
 
