@@ -13,7 +13,7 @@ FROM scratch
 COPY --from=build /src/build/image/ /
 ARG VERSION
 ARG REVISION=unknown
-ARG CREATED
+ARG CREATED=""
 LABEL org.opencontainers.image.title="metal-teardown" \
       org.opencontainers.image.description="Gives back what a deleted cluster held on metal-stack" \
       org.opencontainers.image.version="$VERSION" \
