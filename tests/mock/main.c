@@ -120,7 +120,7 @@ int main(int argc, char **argv)
     }
     if (options.help) {
         puts("Usage: metal-api-mock [flags]\n\n"
-             "Serves a stateful model of metal-api and prints its URL. See docs/mock.md.\n");
+             "Serves a stateful model of metal-api and prints its URL. See docs/development.md.\n");
         flags_print(stdout, flag_table(arena, &options));
     } else if (options.version) {
         puts("metal-api-mock " METAL_TEARDOWN_VERSION);

@@ -1,5 +1,5 @@
-/* A stateful model of metal-api, as unforgiving as the real one. docs/mock.md describes the state
- * document and the /mock/ routes that mirror these functions; tests/mock/server.h serves it.
+/* A stateful model of metal-api, as unforgiving as the real one. docs/development.md describes the
+ * state document and the /mock/ routes that mirror these functions; tests/mock/server.h serves it.
  *
  * It shares no code with the client it tests, does no I/O and reads no clock: `now` is wall time
  * from the caller. Equal calls give equal results. Every function is safe from any thread and
