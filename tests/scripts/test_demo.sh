@@ -14,6 +14,7 @@ flatten() {
 }
 
 # Each console block of the README must stand, whole, in the demo's OUTPUT.
+# shellcheck disable=SC2016 # the backticks are Markdown's
 assert_shows_the_readme_examples() {
     local shown block blocks=0
     shown=$(cut -c4- <<<"$1" | flatten)

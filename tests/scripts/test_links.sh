@@ -30,8 +30,9 @@ test_each_link_leads_to_a_file_and_a_heading() {
 }
 
 test_each_page_that_the_sources_name_exists() {
-    local page
-    for page in $(grep -rIohE --exclude-dir={build,.git,released} '(^|[^/])docs/[a-z-]+\.md' . | grep -o 'docs/.*' | sort -u); do
+    local page pages
+    pages=$(grep -rIohE --exclude-dir={build,.git,released} '(^|[^/])docs/[a-z-]+\.md' . | grep -o 'docs/.*' | sort -u)
+    for page in $pages; do
         [[ -e $page ]] || fail "$page is named, but does not exist"
     done
 }
