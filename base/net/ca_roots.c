@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 
+#define SYSTEM_DIRECTORY "/etc/ssl/certs"
+
 static const char *const BUNDLES[] = {
     "/etc/ssl/certs/ca-certificates.crt",                /* Debian, Ubuntu, Arch, Alpine, NixOS */
     "/etc/pki/tls/certs/ca-bundle.crt",                  /* Fedora, RHEL */
@@ -20,7 +22,9 @@ struct ca_roots ca_roots_choose(const char *named_file, const char *named_direct
     struct ca_roots roots = {.directory = text_is_empty(named_directory) ? NULL : named_directory};
     if (!text_is_empty(named_file)) {
         roots.file = named_file;
-        roots.remark = "the CA roots come from SSL_CERT_FILE";
+        /* As in kubectl and metalctl: whoever names a company's CA still reaches public hosts. */
+        roots.directory = text_or(roots.directory, SYSTEM_DIRECTORY);
+        roots.remark = "SSL_CERT_FILE replaces the system's CA bundle";
     }
     for (size_t i = 0; i < COUNT_OF(BUNDLES) && roots.file == NULL; i++)
         if (is_usable(BUNDLES[i]))

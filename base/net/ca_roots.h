@@ -12,7 +12,7 @@ struct ca_roots {
 };
 
 /* From the values of SSL_CERT_FILE and SSL_CERT_DIR; an empty one counts as unset. A named file is
- * taken even if it is missing: falling back would trust more than was asked for. */
+ * taken even if it is missing: the mistake is then reported. */
 struct ca_roots ca_roots_choose(const char *named_file, const char *named_directory,
                                 bool (*is_usable)(const char *path));
 /* Reads the environment, so call it before any thread starts. */

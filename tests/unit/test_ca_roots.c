@@ -46,6 +46,15 @@ static void a_named_file_replaces_the_bundle_even_if_it_is_missing(void **state)
     assert_contains(roots.remark, "SSL_CERT_FILE");
 }
 
+static void a_named_file_leaves_the_systems_directory_trusted(void **state)
+{
+    (void)state;
+    present = STRINGS(DEBIAN);
+    assert_string_equal(text_or(ca_roots_choose("/own.pem", NULL, is_present).directory, "none"),
+                        "/etc/ssl/certs");
+    assert_string_equal(ca_roots_choose("/own.pem", "/certs", is_present).directory, "/certs");
+}
+
 static void a_named_directory_is_trusted_beside_the_bundle(void **state)
 {
     (void)state;
@@ -71,6 +80,7 @@ int main(void)
         cmocka_unit_test(each_distributions_bundle_is_found),
         cmocka_unit_test(of_two_bundles_the_first_wins_and_empty_variables_are_unset),
         cmocka_unit_test(a_named_file_replaces_the_bundle_even_if_it_is_missing),
+        cmocka_unit_test(a_named_file_leaves_the_systems_directory_trusted),
         cmocka_unit_test(a_named_directory_is_trusted_beside_the_bundle),
         cmocka_unit_test(a_system_without_roots_is_told_so),
     };
