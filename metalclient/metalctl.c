@@ -49,15 +49,23 @@ static const json *top_member(const json *root, const char *name)
     return NULL;
 }
 
-static bool is_metalctls(struct arena *arena, const char *path)
+/* A config.* in the current directory may be another program's, or a kubeconfig. One that does not
+ * parse is taken, and so reported, only if it is named as YAML. */
+static bool is_metalctls(struct arena *arena, const char *path, const char *ending)
 {
-    const json *root = NULL;
-    return read_yaml(arena, path, YAML_AS_STRINGS, &root, &(struct error){0}) &&
-           (json_member(root, "current") != NULL || top_member(root, "api-url") != NULL);
+    struct yaml_source source = {.file = path, .scalars = YAML_AS_STRINGS};
+    struct error ignored;
+    json *root = NULL;
+    if (!file_read(arena, path, YAML_MAX_BYTES, &source.text, &ignored) ||
+        !yaml_parse_first(arena, source, &root, &ignored))
+        return text_has_prefix(ending, ".y");
+    return json_is_object(root) &&
+           (json_member(root, "current") != NULL || json_is_object(json_member(root, "contexts")) ||
+            top_member(root, "api-url") != NULL || top_member(root, "hmac") != NULL ||
+            top_member(root, "api-token") != NULL);
 }
 
-/* metalctl tries these names in this order, and reads each as YAML. In the current directory a
- * config.json or config.ini is more likely another program's. */
+/* metalctl tries these names in this order, and reads each as YAML. */
 static const char *find_file(struct arena *arena)
 {
     const struct strings folders = STRINGS("/etc/metalctl", in_home(arena, ".metalctl"), ".");
@@ -69,8 +77,7 @@ static const char *find_file(struct arena *arena)
             const char *path = text_format(arena, "%s/config%s", *folder, *ending);
             struct stat status;
             if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode) &&
-                (!text_equal(*folder, ".") || text_has_prefix(*ending, ".y") ||
-                 is_metalctls(arena, path)))
+                (!text_equal(*folder, ".") || is_metalctls(arena, path, *ending)))
                 return path;
         }
     return NULL;

@@ -86,6 +86,27 @@ static void another_programs_file_in_the_current_directory_does_no_harm(void **s
     assert_string_equal(found(home).hmac_key, "k");
 }
 
+static void another_programs_yaml_file_does_not_stop_the_variables(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    const struct home home = clean_home(arena);
+    setenv("METALCTL_API_URL", URL, 1);
+    setenv("METALCTL_HMAC", "variable", 1);
+    const struct strings others = STRINGS(LOGIN("x", "t"), "- a list", "kubeconfig: {a: b}");
+    FOR_EACH (other, others) {
+        home_write(home, "here/config.yaml", *other);
+        assert_string_equal(found(home).hmac_key, "variable");
+    }
+    struct error err = {0};
+    home_write(home, "here/config.yaml", "contexts: {");
+    assert_false(find(home, &(struct metal_access){0}, &err));
+    assert_contains(err.message, "./config.yaml:");
+    unsetenv("METALCTL_HMAC");
+    home_write(home, "here/config.yaml", "hmac: file");
+    assert_string_equal(found(home).hmac_key, "file");
+}
+
 static void a_variable_beats_a_top_level_key_beats_the_context(void **state)
 {
     (void)state;
@@ -183,6 +204,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_file_is_looked_for_in_metalctls_order),
         cmocka_unit_test(another_programs_file_in_the_current_directory_does_no_harm),
+        cmocka_unit_test(another_programs_yaml_file_does_not_stop_the_variables),
         cmocka_unit_test(a_variable_beats_a_top_level_key_beats_the_context),
         cmocka_unit_test(what_a_file_holds_goes_only_to_its_own_url),
         cmocka_unit_test(an_oidc_context_uses_its_login_or_asks_for_one),
