@@ -5,31 +5,7 @@
 
 #include "providers/registry.h"
 
-enum naming {
-    BY_SOURCE,
-    BY_NAMESPACE,
-    BY_ID,
-    BY_GARDEN,
-    BY_RECORD,
-};
-
-static const struct type {
-    const char *group, *singular, *plural, *short_name;
-    const char *source_kind; /* of the clusters that have such an object; NULL for any */
-    enum naming naming;
-} types[] = {
-    {"extensions.gardener.cloud", "infrastructure", "infrastructures", "infra", "Infrastructure",
-     BY_SOURCE},
-    {"extensions.gardener.cloud", "cluster", "clusters", NULL, "Infrastructure", BY_NAMESPACE},
-    {"core.gardener.cloud", "shoot", "shoots", NULL, NULL, BY_GARDEN},
-    {"infrastructure.cluster.x-k8s.io", "metalstackcluster", "metalstackclusters", NULL,
-     "MetalStackCluster", BY_SOURCE},
-    {"cluster.x-k8s.io", "cluster", "clusters", "cl", "MetalStackCluster", BY_ID},
-    {"metal-teardown.dev", "teardown", "teardowns", NULL, NULL, BY_RECORD},
-    {"", "namespace", "namespaces", "ns", NULL, BY_NAMESPACE},
-};
-
-static bool spells(const char *word, const struct type *type)
+static bool spells(const char *word, const struct object_type *type)
 {
     SCOPED_ARENA(arena);
     const size_t length = strcspn(word, "/");
@@ -51,7 +27,8 @@ static bool spells(const char *word, const struct type *type)
 
 const char *name_after_type(const char *word, const struct kube_resource *resource)
 {
-    for (const struct type *type = types; type < types + COUNT_OF(types); type++)
+    const struct object_types types = registry_object_types();
+    FOR_EACH (type, types)
         if (text_equal(type->plural, resource->plural) &&
             text_has_prefix(resource->api_version, type->group) && spells(word, type))
             return strchr(word, '/') + 1;
@@ -60,7 +37,8 @@ const char *name_after_type(const char *word, const struct kube_resource *resour
 
 bool is_typed_name(const char *word)
 {
-    for (const struct type *type = types; type < types + COUNT_OF(types); type++)
+    const struct object_types types = registry_object_types();
+    FOR_EACH (type, types)
         if (spells(word, type))
             return true;
     return false;
@@ -71,15 +49,15 @@ static struct strings names_by(struct arena *arena, const struct entry *entry, c
 {
     struct strings names = {0};
     const struct provider_type *provider = registry_find(kind);
-    if (naming == BY_SOURCE)
+    if (naming == NAMED_BY_SOURCE)
         strings_add(arena, &names, entry->name);
-    if (naming == BY_NAMESPACE)
+    if (naming == NAMED_BY_NAMESPACE)
         strings_add(arena, &names, entry->namespace);
-    if (naming == BY_GARDEN && text_contains(entry->garden_key, "/"))
+    if (naming == NAMED_BY_GARDEN && text_contains(entry->garden_key, "/"))
         strings_add(arena, &names, strrchr(entry->garden_key, '/') + 1);
-    if (naming == BY_RECORD && entry->record != NULL)
+    if (naming == NAMED_BY_RECORD && entry->record != NULL)
         strings_add(arena, &names, entry->record->name);
-    if (naming == BY_ID && provider != NULL && provider->name_in_id != NULL)
+    if (naming == NAMED_BY_ID && provider != NULL && provider->name_in_id != NULL)
         FOR_EACH (id, entry->ids)
             strings_add(arena, &names, provider->name_in_id(entry->namespace, *id));
     return names;
@@ -89,7 +67,8 @@ struct strings typed_names_of(struct arena *arena, const struct entry *entry, co
                               const char *word)
 {
     struct strings typed = {0};
-    for (const struct type *type = types; type < types + COUNT_OF(types); type++) {
+    const struct object_types types = registry_object_types();
+    FOR_EACH (type, types) {
         if (!text_equal(text_or(type->source_kind, kind), kind) || !spells(word, type))
             continue;
         const struct strings names = names_by(arena, entry, kind, type->naming);

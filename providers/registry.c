@@ -22,6 +22,23 @@ const struct provider_type *registry_find(const char *kind)
     return NULL;
 }
 
+struct object_types registry_object_types(void)
+{
+    static const struct object_type objects[] = {
+        {"extensions.gardener.cloud", "infrastructure", "infrastructures", "infra",
+         "Infrastructure", NAMED_BY_SOURCE},
+        {"extensions.gardener.cloud", "cluster", "clusters", NULL, "Infrastructure",
+         NAMED_BY_NAMESPACE},
+        {"core.gardener.cloud", "shoot", "shoots", NULL, NULL, NAMED_BY_GARDEN},
+        {"infrastructure.cluster.x-k8s.io", "metalstackcluster", "metalstackclusters", NULL,
+         "MetalStackCluster", NAMED_BY_SOURCE},
+        {"cluster.x-k8s.io", "cluster", "clusters", "cl", "MetalStackCluster", NAMED_BY_ID},
+        {"metal-teardown.dev", "teardown", "teardowns", NULL, NULL, NAMED_BY_RECORD},
+        {"", "namespace", "namespaces", "ns", NULL, NAMED_BY_NAMESPACE},
+    };
+    return (struct object_types){objects, COUNT_OF(objects)};
+}
+
 struct providers registry_create_all(struct arena *arena, const struct actuator *actuator)
 {
     struct providers providers = {0};
