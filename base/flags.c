@@ -1,5 +1,6 @@
 #include "base/flags.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -11,6 +12,12 @@ struct strings flags_arguments(struct arena *arena, int argc, char **argv)
     for (int i = 1; i < argc; i++)
         VECTOR_PUSH(arena, arguments, argv[i]);
     return arguments;
+}
+
+static bool is_true_or_false(const char *value)
+{
+    return text_is_truthy(value) ||
+           strings_contain(STRINGS("0", "f", "F", "false", "FALSE", "False"), value);
 }
 
 static bool assign(struct arena *arena, const struct flag *flag, const char *value,
@@ -31,8 +38,7 @@ static bool assign(struct arena *arena, const struct flag *flag, const char *val
     }
     if (flag->boolean != NULL)
         *flag->boolean = text_is_truthy(value);
-    return text_is_truthy(value) ||
-           strings_contain(STRINGS("0", "f", "F", "false", "FALSE", "False"), value) ||
+    return is_true_or_false(value) ||
            FAIL(err, ERROR_INVALID, "\"%s\" is neither true nor false", value);
 }
 
@@ -52,6 +58,13 @@ static bool look_up(struct arena *arena, struct flags flags, const char *argumen
     return FAIL(err, ERROR_INVALID, "unknown flag %s", spelled);
 }
 
+/* Whether more flags follow a short switch, as in -Aw. -Afalse gives it a value instead. */
+static bool is_joined(const struct flag *flag, const char *argument)
+{
+    return flag->boolean != NULL && isalpha((unsigned char)argument[1]) &&
+           isalpha((unsigned char)argument[2]) && !is_true_or_false(argument + 2);
+}
+
 bool flags_parse(struct arena *arena, struct flags flags, struct strings arguments,
                  struct strings *operands, struct error *err)
 {
@@ -69,6 +82,12 @@ bool flags_parse(struct arena *arena, struct flags flags, struct strings argumen
             continue;
         if (!look_up(arena, flags, argument, &flag, &value, err))
             return false;
+        while (is_joined(flag, argument)) {
+            *flag->boolean = true;
+            argument = text_format(arena, "-%s", argument + 2);
+            if (!look_up(arena, flags, argument, &flag, &value, err))
+                return false;
+        }
         if (value == NULL && flag->boolean == NULL && i + 1 == arguments.count)
             return FAIL(err, ERROR_INVALID, "--%s needs a value", flag->name);
         if (value == NULL)

@@ -1,6 +1,6 @@
 /* Command-line flags from a table, spelled as Go programs and kubectl take them: --name=value,
- * --name value, -n value, and --name or --name=false for a switch. Flags and operands may mix;
- * "--" ends the flags. */
+ * --name value, -n value, -nvalue, and --name or --name=false for a switch. Short switches may be
+ * joined, as in -Aw. Flags and operands may mix; "--" ends the flags. */
 #pragma once
 
 #include <stdio.h>

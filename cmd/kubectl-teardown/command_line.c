@@ -20,6 +20,8 @@ static void add_kubectl_flags(struct arena *arena, struct command_line *line, st
          .text = &site->kubeconfig},
         {"context", 0, "The kubeconfig's context to use.", .text = &site->context},
         {"namespace", 'n', "The namespace of CLUSTER.", .text = &site->namespace},
+        {"all-namespaces", 0, "Ignore --namespace. Unlike -A, this adds no live clusters.",
+         .boolean = &line->all_namespaces},
         {"as", 0, "The user or service account to impersonate.", .text = &site->as.user},
         {"as-group", 0, "A group to impersonate. May be repeated.", .list = &site->as.groups},
         {"as-uid", 0, "The UID to impersonate.", .text = &site->as.uid},
@@ -252,6 +254,8 @@ bool command_line_parse(struct arena *arena, struct strings arguments, struct co
     line->verb = verb;
     if (!flags_parse(arena, own, arguments, &words, err))
         return FAIL(err, ERROR_INVALID, "%s for %s", err->message, verb->name);
+    if (line->all_namespaces)
+        line->invocation.site.namespace = NULL;
     line->invocation.operands =
         (struct strings){.items = words.items + 1, .count = words.count - 1};
     line->invocation.operand = words.count > 1 ? words.items[1] : NULL;

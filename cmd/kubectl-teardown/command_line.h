@@ -11,7 +11,7 @@ struct command_line {
     const struct verb *verb; /* NULL if none was named */
     struct invocation invocation;
     const char *output_name, *request_timeout;
-    bool help, version;
+    bool help, version, all_namespaces;
 };
 
 /* Resets `line` to the defaults, and returns the flags of these groups, which point into it. */

@@ -64,7 +64,7 @@ static void a_cluster_answers_to_each_type_that_kubectl_takes(struct world *worl
     }
     const struct strings names =
         STRINGS("infrastructure/alpha", "shoot/alpha -n=garden-test",
-                TEXT(world, "ns/%s", shoot->namespace),
+                "alpha -n default --all-namespaces", TEXT(world, "ns/%s", shoot->namespace),
                 TEXT(world, "cluster.extensions.gardener.cloud/%s", shoot->namespace));
     FOR_EACH (name, names)
         assert_string_equal(cluster_id(world, *name), shoot->id);

@@ -21,7 +21,8 @@ static struct flags flags_for(struct arena *arena, struct settings *settings)
     *settings = (struct settings){.elect = true, .delay = SECONDS(30), .workers = 4};
     struct flags flags = {0};
     VECTOR_PUSH(arena, flags,
-                (struct flag){.name = "elect", .help = "Elect.", .boolean = &settings->elect});
+                (struct flag){
+                    .name = "elect", .letter = 'e', .help = "Elect.", .boolean = &settings->elect});
     VECTOR_PUSH(
         arena, flags,
         (struct flag){
@@ -85,6 +86,20 @@ static void flags_take_every_spelling_and_mix_with_operands(void **state)
                         "0 x 1m 9 [a b]");
     assert_string_equal(after(arena, "-nx --elect false"), "1 x 30s 4 [false]");
     assert_string_equal(after(arena, "-n=a=b - -- --delay --"), "1 a=b 30s 4 [- --delay --]");
+}
+
+static void a_short_switch_may_be_joined_to_the_next_flag(void **state)
+{
+    (void)state;
+    SCOPED_ARENA(arena);
+    assert_string_equal(after(arena, "--elect=false -en x a"), "1 x 30s 4 [a]");
+    assert_string_equal(after(arena, "-eenx"), "1 x 30s 4 []");
+    assert_string_equal(after(arena, "-en=e"), "1 e 30s 4 []");
+    assert_string_equal(after(arena, "-ee=false -ne"), "0 e 30s 4 []");
+    assert_string_equal(after(arena, "-efalse"), "0 - 30s 4 []");
+    assert_string_equal(after(arena, "-en"), "--namespace needs a value");
+    assert_string_equal(after(arena, "-ez"), "unknown flag -z");
+    assert_contains(after(arena, "-e-delay=1m"), "is neither true nor false");
 }
 
 static void a_bad_flag_is_named(void **state)
@@ -184,6 +199,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(flags_take_every_spelling_and_mix_with_operands),
+        cmocka_unit_test(a_short_switch_may_be_joined_to_the_next_flag),
         cmocka_unit_test(a_bad_flag_is_named),
         cmocka_unit_test(help_shows_the_defaults),
         cmocka_unit_test(counters_add_up_by_escaped_label),

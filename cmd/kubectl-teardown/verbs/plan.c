@@ -130,7 +130,8 @@ const struct verb verb_plan = {
         "For a live cluster it tells whether the cluster would delete cleanly once its machines "
         "are gone. For a deleted one it prints the resources in its record.\n\n"
         "With --all in place of CLUSTER it prints one row for each cluster here, and exits with 3 "
-        "if any is blocked. --compare-stock adds what the stock controller would take, leak, wipe "
+        "if any is blocked. --compare-stock adds what provider-metal's stock controller would "
+        "take, leak, wipe "
         "or stick on.",
     .examples = "# Would this cluster delete cleanly?\n"
                 "kubectl teardown plan shoot--team--shop\n"

@@ -5,7 +5,7 @@
 
 static const char *const outlooks[] = {
     [SUCCESSOR_TEARDOWN] = "The teardown takes it up in its next attempt.",
-    [SUCCESSOR_COLLECTOR] = "The collector, if it runs, takes it up in its next pass.",
+    [SUCCESSOR_COLLECTOR] = "The collector, if it runs, takes it up in its next run.",
     [SUCCESSOR_NOBODY] = "No open record has the collector take it up; `audit` shows what is left.",
 };
 
