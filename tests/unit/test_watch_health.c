@@ -106,7 +106,7 @@ static void set_trouble(struct reflector_store *store, const struct error *troub
 static const char *story_of(struct arena *arena, const char *script)
 {
     static const struct clock clock = {read_clock, read_clock};
-    static struct transport transport = {start, run, stop};
+    static struct transport transport = {.start = start, .run = run, .abort = stop};
     struct reflector_store store = {.replace = replace, .set_trouble = set_trouble};
     struct fake_kube kube;
     fake_kube_init(&kube, arena);
