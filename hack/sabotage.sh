@@ -59,7 +59,7 @@ sabotage "an untag keeps other tags" actuator/rules/tags.c 'if (!is_our_claim(ta
 sabotage "machines go first" actuator/rules/plan.c 'put_machines_first(&planning);' ''
 sabotage "the read before a write counts" actuator/release/apply.c 'if (found != LOOK_AS_PLANNED)' 'if (false)'
 sabotage "only an empty network is freed" actuator/release/look.c 'in_use == 0' true
-sabotage "teardowns lock what they write" actuator/release/locks.c 'text_equal(rival->id, lock->id)' false
+sabotage "teardowns lock what they write" actuator/release/locks.c 'is_same_line(rival, lock)' false
 sabotage "a stranded address is reported" actuator/release/ledger.c 'result->outcome == APPLIED_STRANDED' false
 sabotage "no write rests on a stale read" metalclient/client.c 'METAL_LOOK_LIFE;' 'HOURS(1);'
 sabotage "IPAM is read before a free" actuator/release/look.c \
