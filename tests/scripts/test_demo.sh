@@ -9,8 +9,9 @@ nothing_runs_in() {
 
 # On one line, without what differs between two runs: times, ports, and the hash in a record's name.
 flatten() {
-    sed -E 's/[0-9]{4}-[0-9-]{5}T[0-9:]{8}Z/TIME/g; s/[0-9]+[smhdy]([0-9]+[smhd])?\b/AGE/g
-            s/1:[0-9]+:/1:PORT:/; s/-[0-9a-f]{10}\b/-HASH/; s/ +/ /g; s/ $//' | tr '\n' '|'
+    sed -E 's/-[0-9a-f]{10}\b/-HASH/; s/[0-9]{4}-[0-9-]{5}T[0-9:]{8}Z/TIME/g
+            s/\b[0-9]+[smhdy]([0-9]+[smhd])?\b/AGE/g
+            s/1:[0-9]+:/1:PORT:/; s/ +/ /g; s/ $//' | tr '\n' '|'
 }
 
 # Each console block of the README must stand, whole, in the demo's OUTPUT.
