@@ -159,7 +159,11 @@ static void a_non_admin_gets_their_clusters_where_gardener_is_not_installed(stru
     const struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "infra");
     const char *kubeconfig =
         kubeconfig_for(world, TEXT(world, "{token: '%s'}", capi_reader_token(world)));
-    assert_status(run_kubectl(world, STRINGS("delete", GARDENER_CRDS)), 0);
+    /* One at a time: after both went at once, discovery has been seen to keep their group. */
+    assert_status(run_kubectl(world, STRINGS("delete", "crd/clusters.extensions.gardener.cloud")),
+                  0);
+    assert_status(
+        run_kubectl(world, STRINGS("delete", "crd/infrastructures.extensions.gardener.cloud")), 0);
     EVENTUALLY(
         run_kubectl(world, STRINGS("get", "--raw", "/apis/extensions.gardener.cloud/v1alpha1"))
             .status != 0);
