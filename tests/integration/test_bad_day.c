@@ -1,6 +1,7 @@
 /* The built programs against a metal-api that fails halfway, hangs, or is not what answers. */
 #include <signal.h>
 
+#include "tests/support/crds.h"
 #include "tests/support/leftovers.h"
 #include "tests/support/plugin.h"
 #include "tests/support/shoot_status.h"
@@ -82,7 +83,7 @@ static void a_kill_right_after_a_stranding_free_loses_no_report(struct world *wo
 
 static void nor_does_it_without_the_record_crd(struct world *world)
 {
-    remove_record_crd(world);
+    remove_crd(world, &teardown_records);
     kill_after_a_stranding_free(world, NEW_SHOOT(world, "alpha"));
 }
 

@@ -1,58 +1,6 @@
 /* The Cluster API controller on management clusters that differ in what is installed. */
-#include "kubeclient/list.h"
 #include "tests/support/capi.h"
-
-static const struct kube_resource crds = {"apiextensions.k8s.io/v1", "CustomResourceDefinition",
-                                          "customresourcedefinitions", false};
-
-struct saved_crd {
-    struct world *world;
-    const struct kube_resource *resource;
-    struct kube_ref ref;
-    const char *text;
-};
-
-static bool is_served(struct world *world, const struct kube_resource *resource)
-{
-    struct error err;
-    struct kube_listing *listing =
-        kube_list(&world->ctx, world->admin, (struct kube_query){.resource = resource});
-    while (kube_list_next(listing) != NULL)
-        continue;
-    return kube_list_finish(listing, &err);
-}
-
-/* The next program on this API server needs it, also if the test failed. */
-static void restore_crd(void *resource)
-{
-    const struct saved_crd *saved = resource;
-    SCOPED_ARENA(arena);
-    struct world copy = *saved->world;
-    copy.arena = arena;
-    copy.ctx = context_new(arena);
-    apply_objects(&copy, saved->text);
-    EVENTUALLY(is_served(&copy, saved->resource));
-}
-
-static struct kube_ref save_crd(struct world *world, const struct kube_resource *resource)
-{
-    const char *name = TEXT(world, "%s.%s", resource->plural,
-                            text_split(world->arena, resource->api_version, '/').items[0]);
-    struct saved_crd *saved = ARENA_NEW(world->arena, struct saved_crd);
-    *saved = (struct saved_crd){world, resource, KUBE_REF(&crds, NULL, name), NULL};
-    saved->text = TEXT(world, "{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: %s}",
-                       crds.api_version, crds.kind, name,
-                       json_print(world->arena, json_at(get_object(world, saved->ref), "spec")));
-    arena_adopt(world->arena, saved, restore_crd);
-    return saved->ref;
-}
-
-static void remove_crd(struct world *world, const struct kube_resource *resource)
-{
-    const struct kube_ref crd = save_crd(world, resource);
-    delete_object(world, crd);
-    EVENTUALLY(find_object(world, crd) == NULL && !is_served(world, resource));
-}
+#include "tests/support/crds.h"
 
 static void assert_a_deletion_works(const struct capi_cluster *cluster)
 {
@@ -88,8 +36,7 @@ static void it_works_where_only_v1beta1_is_served(struct world *world)
 
 static void it_works_without_gardeners_crds(struct world *world)
 {
-    remove_crd(world, &infrastructure_objects);
-    remove_crd(world, &cluster_objects);
+    remove_api_group(world, &infrastructure_objects);
     assert_a_deletion_works(NEW_CAPI_CLUSTER(world, "prod"));
 }
 

@@ -1,5 +1,6 @@
 /* The plugin on Cluster API clusters. */
 #include "tests/support/capi.h"
+#include "tests/support/crds.h"
 #include "tests/support/harness.h"
 #include "tests/support/operator.h"
 #include "tests/support/plugin.h"
@@ -8,9 +9,6 @@
 #define PAUSED(status)                                                          \
     "{conditions: [{type: Paused, status: '" status "', reason: R, message: m," \
     " lastTransitionTime: '2025-01-01T00:00:00Z'}]}"
-#define GARDENER_CRDS                                                 \
-    "-f", "tests/crds/extensions.gardener.cloud_clusters.yaml", "-f", \
-        "tests/crds/extensions.gardener.cloud_infrastructures.yaml"
 
 static const struct kube_resource machines = {"cluster.x-k8s.io/v1beta2", "Machine", "machines",
                                               true};
@@ -48,12 +46,8 @@ static struct capi_cluster *adopted(struct capi_cluster *cluster)
 static void a_live_cluster_is_planned_by_either_name_without_gardener(struct world *world)
 {
     struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "infra", .cluster_name = "prod");
-    assert_status(run_kubectl(world, STRINGS("delete", GARDENER_CRDS)), 0);
+    remove_api_group(world, &infrastructure_objects);
     const struct outcome listed = run_plugin(world, "list --all");
-    assert_status(run_kubectl(world, STRINGS("create", GARDENER_CRDS)), 0);
-    EVENTUALLY(
-        run_kubectl(world, STRINGS("get", "infrastructures,clusters.extensions.gardener.cloud"))
-            .status == 0);
     assert_contains(listed.output, "team/infra");
     assert_string_equal(listed.errors, "");
 
@@ -108,23 +102,9 @@ static void an_id_clash_names_the_other_cluster(struct world *world)
     assert_contains(run(world, "explain team/prod", 3), "get MetalStackCluster other -n team");
 }
 
-static void install_machine_kind(struct world *world)
-{
-    const struct strings get = STRINGS("get", "machines.cluster.x-k8s.io");
-    if (run_kubectl(world, get).status == 0)
-        return;
-    apply_objects(world,
-                  "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: "
-                  "{name: machines.cluster.x-k8s.io}, spec: {group: cluster.x-k8s.io, scope: "
-                  "Namespaced, names: {kind: Machine, plural: machines}, versions: [{name: "
-                  "v1beta2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, "
-                  "x-kubernetes-preserve-unknown-fields: true}}}]}}");
-    EVENTUALLY(run_kubectl(world, get).status == 0);
-}
-
 static void only_its_own_machines_stall_a_cluster(struct world *world)
 {
-    install_machine_kind(world);
+    install_crd(world, &machines);
     struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "infra", .cluster_name = "prod");
     const struct strings owners = STRINGS("prod", "prod2");
     FOR_EACH (owner, owners) {

@@ -16,19 +16,6 @@
 
 #define AS_ADMIN "--as jo --as-uid 7 --as-group system:masters"
 
-/* Its contexts are x, the current one, and y. */
-static const char *kubeconfig_of(struct world *world, const char *user)
-{
-    return write_scratch_file(
-        world,
-        TEXT(world,
-             "current-context: x\n"
-             "contexts: [{name: x, context: &x {cluster: c, user: u}}, {name: y, context: *x}]\n"
-             "clusters: [{name: c, cluster: {server: '%s', certificate-authority: '%s'}}]\n"
-             "users: [{name: u, user: {%s}}]\n",
-             kube_client_server(world->admin), cluster_file(world, "ca.crt"), user));
-}
-
 static const char *admin_token(struct world *world)
 {
     const struct home cluster = {world->arena, required_env("TEST_CLUSTER")};

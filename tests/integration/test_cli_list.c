@@ -1,14 +1,13 @@
 /* `list` shows what is being deleted, and why it is not gone yet. */
 #include <string.h>
 
+#include "actuator/record/record.h"
 #include "base/file.h"
 #include "tests/support/capi.h"
+#include "tests/support/crds.h"
 #include "tests/support/harness.h"
 #include "tests/support/plugin.h"
 
-#define GARDENER_CRDS                                                 \
-    "-f", "tests/crds/extensions.gardener.cloud_clusters.yaml", "-f", \
-        "tests/crds/extensions.gardener.cloud_infrastructures.yaml"
 #define DEPENDENCIES "ERR_RETRYABLE_INFRA_DEPENDENCIES"
 
 static const json *list(struct world *world, const char *flags)
@@ -109,27 +108,14 @@ static void without_the_crd_the_cause_comes_from_the_infrastructure(struct world
 {
     struct shoot *shoot = NEW_SHOOT(world, "alpha");
     add_machine(shoot, "machine-17");
-    assert_status(run_kubectl(world, STRINGS("delete", "-f", "config/crd/teardowns.yaml")), 0);
+    remove_crd(world, &teardown_records);
     start_controller(world, "");
     delete_shoot(shoot);
     await_stuck(shoot, DEPENDENCIES, "machine-17");
 
     const json *row = json_first(list(world, ""));
-    assert_status(run_kubectl(world, STRINGS("create", "-f", "config/crd/teardowns.yaml")), 0);
-    EVENTUALLY(run_kubectl(world, STRINGS("get", "teardowns")).status == 0);
     assert_row(row, shoot, "Deleting", "AttemptFailed");
     assert_contains(json_string(row, "message"), "machine-17");
-}
-
-static const char *kubeconfig_for(struct world *world, const char *user)
-{
-    return write_scratch_file(
-        world,
-        TEXT(world,
-             "{current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}],\n"
-             " clusters: [{name: c, cluster: {server: '%s', certificate-authority: '%s'}}],\n"
-             " users: [{name: u, user: %s}]}",
-             kube_client_server(world->admin), cluster_file(world, "ca.crt"), user));
 }
 
 /* Of a user who may read the objects of Cluster API and ours, and nothing else. */
@@ -158,15 +144,8 @@ static void a_non_admin_gets_their_clusters_where_gardener_is_not_installed(stru
 {
     const struct capi_cluster *cluster = NEW_CAPI_CLUSTER(world, "infra");
     const char *kubeconfig =
-        kubeconfig_for(world, TEXT(world, "{token: '%s'}", capi_reader_token(world)));
-    /* One at a time: after both went at once, discovery has been seen to keep their group. */
-    assert_status(run_kubectl(world, STRINGS("delete", "crd/clusters.extensions.gardener.cloud")),
-                  0);
-    assert_status(
-        run_kubectl(world, STRINGS("delete", "crd/infrastructures.extensions.gardener.cloud")), 0);
-    EVENTUALLY(
-        run_kubectl(world, STRINGS("get", "--raw", "/apis/extensions.gardener.cloud/v1alpha1"))
-            .status != 0);
+        kubeconfig_of(world, TEXT(world, "token: '%s'", capi_reader_token(world)));
+    remove_api_group(world, &infrastructure_objects);
 
     const struct outcome listed =
         RUN_PLUGIN(world, STRINGS("list", "--all"), .kubeconfig = kubeconfig);
@@ -175,10 +154,6 @@ static void a_non_admin_gets_their_clusters_where_gardener_is_not_installed(stru
                    .environment = STRINGS(TEXT(world, "METAL_API_URL=%s", world->metal_url),
                                           "METAL_API_HMAC=" MOCK_ADMIN_KEY));
 
-    assert_status(run_kubectl(world, STRINGS("create", GARDENER_CRDS)), 0);
-    EVENTUALLY(
-        run_kubectl(world, STRINGS("get", "infrastructures,clusters.extensions.gardener.cloud"))
-            .status == 0);
     assert_contains(listed.output, "team/infra");
     assert_string_equal(listed.errors, "");
     assert_status(plan, 0);
@@ -194,12 +169,12 @@ static void a_watch_runs_the_credential_plugin_once(struct world *world)
              "echo ran >>'%s'; echo '{\"apiVersion\": \"client.authentication.k8s.io/v1beta1\",\n"
              "\"kind\": \"ExecCredential\", \"status\": {\"token\": \"%s\"}}'",
              runs, capi_reader_token(world)));
-    const char *user = TEXT(
-        world,
-        "{exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: sh, args: ['%s']}}",
-        script);
+    const char *user =
+        TEXT(world,
+             "exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: sh, args: ['%s']}",
+             script);
     struct process *watch = START_PLUGIN(world, STRINGS("list", "--all", "--watch"),
-                                         .kubeconfig = kubeconfig_for(world, user));
+                                         .kubeconfig = kubeconfig_of(world, user));
     EVENTUALLY(text_contains(process_output(watch), "CLUSTER"));
 
     NEW_CAPI_CLUSTER(world, "infra");

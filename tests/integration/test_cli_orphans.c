@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "actuator/record/records.h"
+#include "tests/support/crds.h"
 #include "tests/support/harness.h"
 #include "tests/support/plugin.h"
 
@@ -202,21 +203,16 @@ static void what_cannot_be_checked_is_refused(struct world *world)
 static void the_garden_speaks_only_for_shoot_uids_and_only_if_it_was_listed(struct world *world)
 {
     const char *garden = TEXT(world, "--garden-kubeconfig=%s", cluster_file(world, "kubeconfig"));
-    const char *address = claim(world, LOST), *crd = "crd/shoots.core.gardener.cloud";
+    const char *address = claim(world, LOST);
     claim(world, "org.web");
-    assert_status(run_kubectl(world, STRINGS("delete", "--ignore-not-found", crd)), 0);
+    uninstall_crd(world, &garden_shoots);
     assert_string_equal(
         listed(world, orphans(world, TEXT(world, "%s -o json", garden)), LOST, "garden"),
         "Unchecked");
     assert_refused(world, release(world, TEXT(world, LOST " %s", garden)),
                    "cannot check the garden");
 
-    apply_objects(
-        world,
-        "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,"
-        " metadata: {name: shoots.core.gardener.cloud}, spec: {group: core.gardener.cloud,"
-        " scope: Namespaced, names: {kind: Shoot, plural: shoots}, versions: [{name: v1beta1,"
-        " served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}");
+    install_crd(world, &garden_shoots);
     EVENTUALLY(text_contains(orphans(world, garden).errors, "no Shoot at all"));
     assert_refused(world, release(world, TEXT(world, LOST " %s", garden)), "no Shoot at all");
     apply_objects(world, "{apiVersion: core.gardener.cloud/v1beta1, kind: Shoot, metadata: "
@@ -241,7 +237,7 @@ static void the_garden_speaks_only_for_shoot_uids_and_only_if_it_was_listed(stru
     assert_status(release(world, TEXT(world, LOST " %s", garden)), 0);
     assert_false(has_ip(world, address));
     assert_true(has_ip(world, far));
-    assert_status(run_kubectl(world, STRINGS("delete", crd)), 0);
+    uninstall_crd(world, &garden_shoots);
 }
 
 struct question {

@@ -1,4 +1,5 @@
 /* `kubectl teardown retry` starts an attempt, and can follow it. */
+#include "tests/support/crds.h"
 #include "tests/support/harness.h"
 #include "tests/support/operator.h"
 #include "tests/support/plugin.h"
@@ -50,7 +51,7 @@ static void waiting_follows_the_fresh_attempt_to_its_end(struct world *world)
 
 static void without_the_crd_it_follows_the_object(struct world *world)
 {
-    remove_record_crd(world);
+    remove_crd(world, &teardown_records);
     struct shoot *shoot = stuck_shoot(world, "worker-1");
     add_machine(shoot, "worker-2");
 

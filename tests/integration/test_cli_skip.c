@@ -1,4 +1,5 @@
 /* `kubectl teardown skip` leaves one resource behind, on the record. */
+#include "tests/support/crds.h"
 #include "tests/support/harness.h"
 #include "tests/support/operator.h"
 #include "tests/support/plugin.h"
@@ -75,7 +76,7 @@ static void skips_made_side_by_side_are_all_kept(struct world *world)
 
 static void without_the_crd_it_says_what_is_missing(struct world *world)
 {
-    remove_record_crd(world);
+    remove_crd(world, &teardown_records);
     struct shoot *shoot = unattended_deletion(world, "alpha");
 
     struct outcome outcome = run_skip(world, shoot->address);

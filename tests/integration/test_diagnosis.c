@@ -2,7 +2,7 @@
  * something have names that no other test uses. */
 #include "base/file.h"
 #include "base/format/base64.h"
-#include "kubeclient/list.h"
+#include "tests/support/crds.h"
 #include "tests/support/harness.h"
 #include "tests/support/plugin.h"
 
@@ -50,36 +50,11 @@ static const json *assert_blocked_by(const struct shoot *shoot, const char *caus
     return blocker;
 }
 
-static bool is_served(struct world *world, const struct kube_resource *resource)
-{
-    struct kube_listing *listing =
-        kube_list(&world->ctx, world->admin, (struct kube_query){.resource = resource});
-    while (kube_list_next(listing) != NULL)
-        continue;
-    return kube_list_finish(listing, &(struct error){0});
-}
-
-static void install_extension_kind(struct world *world, const struct kube_resource *resource)
-{
-    if (is_served(world, resource))
-        return;
-    apply_objects(world,
-                  TEXT(world,
-                       "{apiVersion: apiextensions.k8s.io/v1,"
-                       " kind: CustomResourceDefinition, metadata: {name: %s." EXTENSIONS "},"
-                       " spec: {group: " EXTENSIONS ", scope: Namespaced,"
-                       " names: {kind: %s, plural: %s}, versions: [{name: v1alpha1,"
-                       " served: true, storage: true, schema: {openAPIV3Schema: {type:"
-                       " object, x-kubernetes-preserve-unknown-fields: true}}}]}}",
-                       resource->plural, resource->kind, resource->plural));
-    EVENTUALLY(is_served(world, resource));
-}
-
 static void add_stuck_extension(const struct shoot *shoot, const struct kube_resource *resource,
                                 const char *finalizer)
 {
     struct world *world = shoot->world;
-    install_extension_kind(world, resource);
+    install_crd(world, resource);
     apply_objects(world, TEXT(world,
                               "{apiVersion: %s, kind: %s, metadata: {name: main, namespace: %s,"
                               " finalizers: [%s]}, status: {lastError: {description: no luck}}}",

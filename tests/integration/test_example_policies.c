@@ -1,6 +1,6 @@
 /* The scaleDown and sweep examples as shipped, through the real controller, with only the rights
  * that each file asks for. */
-#include "kubeclient/discovery.h"
+#include "tests/support/crds.h"
 #include "tests/support/examples.h"
 #include "tests/support/harness.h"
 #include "tests/support/record_checks.h"
@@ -20,8 +20,6 @@ static const struct kube_resource certificates = {"cert-manager.io/v1", "Certifi
                                                   "certificates", true};
 static const struct kube_resource challenges = {"acme.cert-manager.io/v1", "Challenge",
                                                 "challenges", true};
-static const struct kube_resource definitions = {
-    "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", false};
 
 static void install_example(struct world *world, const char *path)
 {
@@ -146,34 +144,6 @@ static void a_scale_down_in_the_management_cluster_holds_the_release(struct worl
     assert_int_equal(wanted_replicas(world, theirs), 2);
 }
 
-static bool is_served(struct world *world, const struct kube_resource *kind)
-{
-    const struct kube_resource *found = NULL;
-    struct error ignored;
-    return kube_discover(&world->ctx, world->admin, kind->api_version, kind->kind, &found,
-                         &ignored) &&
-           found != NULL;
-}
-
-static void set_installed(struct world *world, const struct kube_resource *kind, bool installed)
-{
-    const char *group = text_split(world->arena, kind->api_version, '/').items[0];
-    const struct kube_ref ref =
-        KUBE_REF(&definitions, NULL, TEXT(world, "%s.%s", kind->plural, group));
-    if (installed)
-        apply_objects(world,
-                      TEXT(world,
-                           "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,"
-                           " metadata: {name: %s}, spec: {group: %s, scope: Namespaced,"
-                           " names: {kind: %s, plural: %s}, versions: [{name: v1, served: true,"
-                           " storage: true, schema: {openAPIV3Schema: {type: object,"
-                           " x-kubernetes-preserve-unknown-fields: true}}}]}}",
-                           ref.name, group, kind->kind, kind->plural));
-    else if (find_object(world, ref) != NULL)
-        delete_object(world, ref);
-    EVENTUALLY(is_served(world, kind) == installed);
-}
-
 static struct kube_ref add(const struct shoot *shoot, const struct kube_resource *kind,
                            const char *name, const char *labels, const char *spec)
 {
@@ -193,8 +163,8 @@ static struct kube_ref add_claim(const struct shoot *shoot, const char *name, co
 
 static void harbor_is_swept_without_cert_manager_installed(struct world *world)
 {
-    set_installed(world, &certificates, false);
-    set_installed(world, &challenges, false);
+    uninstall_crd(world, &certificates);
+    uninstall_crd(world, &challenges);
     clear_objects(world, &claims);
     install_example(world, HARBOR);
     struct shoot *shoot = NEW_SHOOT(world, "alpha");
@@ -208,8 +178,8 @@ static void harbor_is_swept_without_cert_manager_installed(struct world *world)
 
 static void harbors_leftovers_go_and_the_neighbours_objects_stay(struct world *world)
 {
-    set_installed(world, &certificates, true);
-    set_installed(world, &challenges, true);
+    install_crd(world, &certificates);
+    install_crd(world, &challenges);
     install_example(world, HARBOR);
     struct shoot *shoot = NEW_SHOOT(world, "alpha"), *other = NEW_SHOOT(world, "beta");
     const struct kube_ref ours[] = {
@@ -242,8 +212,8 @@ static void harbors_leftovers_go_and_the_neighbours_objects_stay(struct world *w
         assert_null(find_object(world, ours[i]));
     for (size_t i = 0; i < COUNT_OF(theirs); i++)
         assert_false(kube_is_deleting(get_object(world, theirs[i])));
-    set_installed(world, &certificates, false);
-    set_installed(world, &challenges, false);
+    uninstall_crd(world, &certificates);
+    uninstall_crd(world, &challenges);
 }
 
 int main(void)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tests/support/capi.h"
+#include "tests/support/crds.h"
 #include "tests/support/examples.h"
 
 #define HOOK "pre-terminate.delete.hook.machine.cluster.x-k8s.io/metal-teardown"
@@ -12,8 +13,6 @@ static const struct kube_resource machines = {"cluster.x-k8s.io/v1beta2", "Machi
 static const struct kube_resource policies = {"metal-teardown.dev/v1alpha1", "TeardownPolicy",
                                               "teardownpolicies", false};
 static const struct kube_resource leases = {"coordination.k8s.io/v1", "Lease", "leases", true};
-static const struct kube_resource crds = {"apiextensions.k8s.io/v1", "CustomResourceDefinition",
-                                          "customresourcedefinitions", false};
 
 #define MACHINE(name) KUBE_REF(&machines, "team", (name))
 #define POLICY KUBE_REF(&policies, NULL, "hold")
@@ -21,20 +20,7 @@ static const struct kube_resource crds = {"apiextensions.k8s.io/v1", "CustomReso
 
 static void install_machines(struct world *world)
 {
-    apply_objects(world, "apiVersion: apiextensions.k8s.io/v1\n"
-                         "kind: CustomResourceDefinition\n"
-                         "metadata: {name: machines.cluster.x-k8s.io}\n"
-                         "spec:\n"
-                         "  group: cluster.x-k8s.io\n"
-                         "  names: {kind: Machine, plural: machines}\n"
-                         "  scope: Namespaced\n"
-                         "  versions:\n"
-                         "  - {name: v1beta2, served: true, storage: true,"
-                         " schema: {openAPIV3Schema: {type: object}}}\n");
-    EVENTUALLY(text_equal(
-        json_string(get_object(world, KUBE_REF(&crds, NULL, "machines.cluster.x-k8s.io")),
-                    "status.conditions[1].status"),
-        "True"));
+    install_crd(world, &machines);
     clear_objects(world, &machines);
 }
 
@@ -277,11 +263,8 @@ static void a_dry_run_holds_nothing(struct world *world)
 /* Last, so that it leaves the API server as it was. */
 static void a_missing_machine_crd_is_no_cause_for_a_warning(struct world *world)
 {
-    const struct kube_ref crd = KUBE_REF(&crds, NULL, "machines.cluster.x-k8s.io");
     struct capi_cluster *cluster = prepare(world, "5m");
-    clear_objects(world, &machines);
-    delete_object(world, crd);
-    EVENTUALLY(find_object(world, crd) == NULL);
+    uninstall_crd(world, &machines);
     struct controller_process *controller = start_capi_controller_as_is(world, "");
     await_capi_finalizer(cluster);
     EVENTUALLY(text_contains(controller_log(controller), "\"not installed\",\"kind\":\"Machine\""));

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "policy/policy.h"
+#include "tests/support/crds.h"
 #include "tests/support/examples.h"
 #include "tests/support/harness.h"
 #include "tests/support/hook_jobs.h"
@@ -85,19 +86,12 @@ static struct kube_ref add_release(const struct shoot *shoot, const char *name)
     static const struct kube_resource releases = {"helm.toolkit.fluxcd.io/v2", "HelmRelease",
                                                   "helmreleases", true};
     struct world *world = shoot->world;
-    apply_objects(world,
-                  "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,"
-                  " metadata: {name: helmreleases.helm.toolkit.fluxcd.io},"
-                  " spec: {group: helm.toolkit.fluxcd.io, scope: Namespaced,"
-                  " names: {kind: HelmRelease, plural: helmreleases},"
-                  " versions: [{name: v2, served: true, storage: true, schema: {openAPIV3Schema:"
-                  " {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}");
+    install_crd(world, &releases);
     const struct kube_ref ref = KUBE_REF(&releases, shoot->namespace, name);
     const json *release =
         parse_yaml(world, TEXT(world, "{apiVersion: %s, kind: HelmRelease, metadata: {name: %s}}",
                                releases.api_version, name));
-    struct error err;
-    EVENTUALLY(kube_create(&world->ctx, world->admin, ref, release, NULL, &err));
+    MUST(kube_create(&world->ctx, world->admin, ref, release, NULL, &err));
     return ref;
 }
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "kubeclient/list.h"
 #include "policy/policy.h"
+#include "tests/support/crds.h"
 #include "tests/support/harness.h"
 #include "tests/support/plugin.h"
 
@@ -202,25 +202,14 @@ static void a_dry_run_writes_no_status(struct world *world)
     assert_null(json_at(get_object(world, KUBE_REF(&teardown_policies, NULL, "p")), "status"));
 }
 
-static bool policies_are_served(struct world *world)
-{
-    struct error ignored;
-    struct kube_listing *listing =
-        kube_list(&world->ctx, world->admin, (struct kube_query){.resource = &teardown_policies});
-    while (kube_list_next(listing) != NULL)
-        continue;
-    return kube_list_finish(listing, &ignored);
-}
-
 static void without_the_crd_the_controller_is_ready_and_quiet(struct world *world)
 {
-    const char *crd = "config/crd/teardownpolicies.yaml";
-    assert_status(run_kubectl(world, STRINGS("delete", "-f", crd)), 0);
-    EVENTUALLY(!policies_are_served(world));
+    remove_crd(world, &teardown_policies);
     struct controller_process *controller = start_controller(world, "");
     EVENTUALLY(text_contains(controller_log(controller), "\"kind\":\"TeardownPolicy\""));
-    assert_status(run_kubectl(world, STRINGS("create", "-f", crd)), 0);
-    EVENTUALLY(policies_are_served(world));
+    assert_status(run_kubectl(world, STRINGS("create", "-f", "config/crd/teardownpolicies.yaml")),
+                  0);
+    EVENTUALLY(is_served(world, &teardown_policies));
     apply_objects(world, policy_text(world, "p", ""));
     assert_string_equal(json_string(current_status(world, "p"), "conditions[0].status"), "True");
     assert_lacks(controller_log(controller), "cannot watch");

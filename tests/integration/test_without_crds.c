@@ -1,10 +1,11 @@
 /* Deletion where our own CRDs are not installed. */
+#include "tests/support/crds.h"
 #include "tests/support/harness.h"
 #include "tests/support/record_checks.h"
 
 static void what_a_teardown_has_seen_survives_a_restart_without_a_record(struct world *world)
 {
-    remove_record_crd(world);
+    remove_crd(world, &teardown_records);
 
     struct shoot *shoot = NEW_SHOOT(world, "alpha");
     merge_metal(world,

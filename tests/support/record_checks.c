@@ -1,6 +1,5 @@
 #include "tests/support/record_checks.h"
 
-#include "base/file.h"
 #include "kubeclient/list.h"
 #include <string.h>
 
@@ -47,39 +46,4 @@ const char *recorded_resource(struct world *world, const json *record, const cha
             return TEXT(world, "%s %s %s", json_string(entry, "action"),
                         json_string(entry, "reason"), json_string(entry, "outcome"));
     return "";
-}
-
-static const struct kube_resource crds = {"apiextensions.k8s.io/v1", "CustomResourceDefinition",
-                                          "customresourcedefinitions", false};
-
-static bool records_are_served(struct world *world)
-{
-    struct error err;
-    struct kube_listing *listing =
-        kube_list(&world->ctx, world->admin, (struct kube_query){.resource = &teardown_records});
-    while (kube_list_next(listing) != NULL)
-        continue;
-    return kube_list_finish(listing, &err);
-}
-
-/* The next program on this API server needs it, also if the test failed. */
-static void restore_crd(void *resource)
-{
-    struct world *world = resource;
-    SCOPED_ARENA(arena);
-    struct world copy = *world;
-    const char *text = NULL;
-    copy.arena = arena;
-    copy.ctx = context_new(arena);
-    MUST(file_read(arena, "config/crd/teardowns.yaml", 1 << 20, &text, &err));
-    apply_objects(&copy, text);
-    EVENTUALLY(records_are_served(&copy));
-}
-
-void remove_record_crd(struct world *world)
-{
-    const struct kube_ref crd = KUBE_REF(&crds, NULL, "teardowns.metal-teardown.dev");
-    arena_adopt(world->arena, world, restore_crd);
-    delete_object(world, crd);
-    EVENTUALLY(find_object(world, crd) == NULL && !records_are_served(world));
 }

@@ -11,6 +11,3 @@ const json *find_record(struct world *world, const char *namespace, const char *
 const json *await_record(const struct shoot *shoot, const char *phase);
 /* "action reason outcome" of one resource, or "". */
 const char *recorded_resource(struct world *world, const json *record, const char *id);
-
-/* Until the test ends. */
-void remove_record_crd(struct world *world);

@@ -60,6 +60,18 @@ const char *write_scratch_file(struct world *world, const char *text)
     return path;
 }
 
+const char *kubeconfig_of(struct world *world, const char *user)
+{
+    return write_scratch_file(
+        world,
+        TEXT(world,
+             "current-context: x\n"
+             "contexts: [{name: x, context: &x {cluster: c, user: u}}, {name: y, context: *x}]\n"
+             "clusters: [{name: c, cluster: {server: '%s', certificate-authority: '%s'}}]\n"
+             "users: [{name: u, user: {%s}}]\n",
+             kube_client_server(world->admin), cluster_file(world, "ca.crt"), user));
+}
+
 struct outcome run_kubectl(struct world *world, struct strings arguments)
 {
     struct command kubectl = {

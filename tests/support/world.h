@@ -63,5 +63,8 @@ void world_program_init(void);
 const char *cluster_file(struct world *world, const char *name);
 /* The path of a new private file, which goes at the end of the test. */
 const char *write_scratch_file(struct world *world, const char *text);
+/* The path of a kubeconfig with the contexts x, the current one, and y. `user` is the inside of a
+ * YAML map. */
+const char *kubeconfig_of(struct world *world, const char *user);
 /* Runs the real kubectl as the admin. */
 struct outcome run_kubectl(struct world *world, struct strings arguments);
