@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* glibc's calloc() skips the thread's cache of small blocks, but leaves fresh pages untouched. */
+#define SMALL_BLOCK 1000
+
 struct block {
     struct block *next;
     void (*destroy)(void *); /* if set, `payload` holds a pointer to an adopted resource */
@@ -29,7 +32,8 @@ void *must_have(void *allocated)
 
 struct arena *arena_new(void)
 {
-    struct arena *arena = must_have(calloc(1, sizeof(*arena)));
+    struct arena *arena = must_have(malloc(sizeof(*arena)));
+    arena->blocks = NULL;
     atomic_init(&arena->references, 1);
     return arena;
 }
@@ -60,10 +64,13 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes = 0;
     const bool fits = !__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2;
-    struct block *block = must_have(fits ? calloc(1, sizeof(*block) + bytes) : NULL);
-    block->next = arena->blocks;
+    const bool is_small = bytes <= SMALL_BLOCK;
+    struct block *block = must_have(!fits      ? NULL
+                                    : is_small ? malloc(sizeof(*block) + bytes)
+                                               : calloc(1, sizeof(*block) + bytes));
+    *block = (struct block){.next = arena->blocks};
     arena->blocks = block;
-    return block->payload;
+    return is_small ? memset(block->payload, 0, bytes) : block->payload;
 }
 
 void arena_adopt(struct arena *arena, void *resource, void (*destroy)(void *))
