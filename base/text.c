@@ -186,18 +186,19 @@ char *text_printable(struct arena *arena, const char *text)
 {
     SCOPED_BUFFER(out);
     text = text_or(text, "");
-    for (const char *end = text + strlen(text); text < end;) {
+    const char *copied = text, *end = text + strlen(text);
+    while (text < end) {
         const size_t length = text_utf8_length(text, (size_t)(end - text));
-        if (length == 0 && text_has_prefix(text, TEXT_NUL)) {
-            buffer_add(&out, "\\x00");
-            text += strlen(TEXT_NUL);
-        } else if (length == 0 || steers_terminal((const unsigned char *)text, length)) {
-            buffer_format(&out, "\\x%02x", (unsigned char)*text++);
-        } else {
-            buffer_append(&out, text, length);
+        if (length > 0 && !steers_terminal((const unsigned char *)text, length)) {
             text += length;
+            continue;
         }
+        const bool is_nul = text_has_prefix(text, TEXT_NUL);
+        buffer_append(&out, copied, (size_t)(text - copied));
+        buffer_format(&out, "\\x%02x", is_nul ? 0U : (unsigned char)*text);
+        copied = text += is_nul ? strlen(TEXT_NUL) : 1;
     }
+    buffer_add(&out, copied);
     return buffer_finish(&out, arena);
 }
 

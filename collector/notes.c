@@ -76,7 +76,7 @@ static struct note *note_of(struct arena *arena, const struct record *record)
 static struct summary *summarize(struct arena *arena, const json *object)
 {
     SCOPED_ARENA(scratch);
-    const struct record record = record_decode(scratch, object);
+    const struct record record = record_decode_without_addresses(scratch, object);
     struct note *note = note_of(arena, &record);
     if (!phase_has_ended(note->phase) ||
         system_clock.wall(&system_clock) - note->ended_at < NAMED_AFTER_END)
@@ -136,7 +136,7 @@ static bool list_notes(const struct context *ctx, struct kube_client *kube, bool
         if (needs_skips && json_at(object, "spec.skips") == NULL)
             continue;
         SCOPED_ARENA(scratch);
-        const struct record record = record_decode(scratch, object);
+        const struct record record = record_decode_without_addresses(scratch, object);
         struct note *note = note_of(ctx->arena, &record);
         note->summary.key = text_copy(ctx->arena, record.name);
         VECTOR_PUSH(ctx->arena, *notes, note);

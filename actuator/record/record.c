@@ -353,7 +353,7 @@ void status_show(const struct record_status *state, json *status)
     encode_status(state, true, status);
 }
 
-struct record record_decode(struct arena *arena, const json *object)
+static struct record decode(struct arena *arena, const json *object, bool with_addresses)
 {
     const json *status = json_at(object, "status");
     struct record record = {
@@ -382,9 +382,20 @@ struct record record_decode(struct arena *arena, const json *object)
     record.target.node_network_id = record.state.node_network_id;
     record.target.saw_own_network = record.state.ledger.saw_own_network;
     JSON_EACH (entry, json_at(status, "resources"))
-        VECTOR_PUSH(arena, record.state.ledger.resources, resource_decode(arena, entry));
+        if (with_addresses || item_kind_from_name(json_string(entry, "kind")) != ITEM_IP)
+            VECTOR_PUSH(arena, record.state.ledger.resources, resource_decode(arena, entry));
     hide_quoted_secrets(arena, &record.state);
     return record;
+}
+
+struct record record_decode(struct arena *arena, const json *object)
+{
+    return decode(arena, object, true);
+}
+
+struct record record_decode_without_addresses(struct arena *arena, const json *object)
+{
+    return decode(arena, object, false);
 }
 
 struct record record_outline(struct arena *arena, const json *object)

@@ -34,6 +34,8 @@ char *record_source_label(struct arena *arena, const struct source_ref *source);
 
 /* The result is a copy. */
 struct record record_decode(struct arena *arena, const json *object);
+/* Addresses are the bulk of a large record. The result must never be stored. */
+struct record record_decode_without_addresses(struct arena *arena, const json *object);
 /* Only its name, source, ids, phase and times. */
 struct record record_outline(struct arena *arena, const json *object);
 json *record_encode(struct arena *arena, const struct target *target,

@@ -47,6 +47,14 @@ bool json_path_is_valid(const char *path)
     return true;
 }
 
+/* Most names differ in their first letter, which is far cheaper to compare. */
+static bool is_named(const json *member, struct path_step step)
+{
+    return (step.length == 0 || member->string[0] == step.name[0]) &&
+           strncmp(member->string, step.name, step.length) == 0 &&
+           member->string[step.length] == '\0';
+}
+
 /* Of members that share a name the last counts, as in Go. */
 static json *child_at(const json *container, struct path_step step)
 {
@@ -55,8 +63,7 @@ static json *child_at(const json *container, struct path_step step)
     for (json *child = container->child; child != NULL; child = child->next, index++) {
         if (step.name == NULL && index == step.index)
             return child;
-        if (step.name != NULL && strncmp(child->string, step.name, step.length) == 0 &&
-            child->string[step.length] == '\0')
+        if (step.name != NULL && is_named(child, step))
             found = child;
     }
     return found;
@@ -269,6 +276,8 @@ static json *put(json *object, const char *name, json *value)
  * so a bad one is a bug. */
 static json *set(json *object, const char *path, json *value, bool keep)
 {
+    if (!keep && strpbrk(path, ".[]") == NULL && *path != '\0')
+        return put(object, path, value);
     SCOPED_ARENA(arena);
     for (;;) {
         struct path_step step;
