@@ -23,7 +23,7 @@ struct project_list {
 
     /* Under the lock. */
     enum role role;
-    millis sent;
+    millis sent, gathers_until;
     struct metal_ip_filter *filter;
     const struct project_list *sender; /* of a guest */
     struct arena *keeper;              /* of `found` */
@@ -40,12 +40,28 @@ static bool may_share(const struct project_list *one, const struct project_list 
            metal_clients_are_alike(one->client, other->client);
 }
 
+/* Under the lock. Who waited for a list waits as long again as it took. Else its readers, who soon
+ * come back, would miss the next, and two groups would keep metal-api listing in turns. */
+static bool must_wait(struct project_list *list, millis now)
+{
+    bool is_gathering = now < list->gathers_until;
+    for (const struct project_list *other = first; other != NULL; other = other->next) {
+        if (!may_share(list, other))
+            continue;
+        if (other->role == ROLE_SENDER && now - other->sent < PATIENCE) {
+            list->gathers_until = time_earliest(now + (now - other->sent), other->sent + PATIENCE);
+            return true;
+        }
+        is_gathering = is_gathering || (other->role == ROLE_WAITING && now < other->gathers_until);
+    }
+    return is_gathering;
+}
+
 /* Under the lock. The request leaves afterwards, so it is newer than each guest's need. */
 static bool become_sender(struct project_list *list, millis now)
 {
-    for (const struct project_list *other = first; other != NULL; other = other->next)
-        if (other->role == ROLE_SENDER && may_share(list, other) && now - other->sent < PATIENCE)
-            return false;
+    if (must_wait(list, now))
+        return false;
     list->role = ROLE_SENDER;
     list->sent = now;
     for (struct project_list *other = first; other != NULL; other = other->next)

@@ -8,7 +8,7 @@
 
 struct project_list;
 
-/* Sends the request at once, unless one for the project is under way. */
+/* Sends the request at once, unless one for the project is under way or awaited. */
 struct project_list *project_list_ask(struct metal_client *client, const char *project);
 /* Once, as metal_read_ips(). The filter must be pure: other threads may ask it during the call. */
 MUST_CHECK bool project_list_read(struct project_list *list, struct arena *arena,

@@ -1,5 +1,6 @@
 /* Who shares a list of a project, with real threads and a real server. */
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "metalclient/project_list.h"
 #include "tests/mock/server.h"
@@ -12,6 +13,8 @@ struct reader {
     struct metal_ips ips;
     bool was_read;
     pthread_t thread;
+    struct clock clock; /* the system's if empty */
+    atomic_int clock_reads;
 };
 
 static bool is_wanted(struct metal_ip_filter *filter, const struct metal_ip *ip)
@@ -22,7 +25,9 @@ static bool is_wanted(struct metal_ip_filter *filter, const struct metal_ip *ip)
 static void *read_list(void *data)
 {
     struct reader *reader = data;
-    const struct context ctx = context_new(reader->arena);
+    struct context ctx = context_new(reader->arena);
+    if (reader->clock.monotonic != NULL)
+        ctx.clock = &reader->clock;
     const struct metal_access access = {
         .endpoint = reader->endpoint,
         .hmac_key = reader->key,
@@ -103,10 +108,69 @@ TEST(a_shared_list_that_is_cut_off_serves_nobody_and_fails_only_its_sender)
     assert_int_equal(sharing.failures, 1);
 }
 
+static _Atomic millis test_time;
+
+static millis read_test_time(const struct clock *clock)
+{
+    CONTAINER_OF(clock, struct reader, clock)->clock_reads++;
+    return test_time;
+}
+
+/* Until the reader has polled at the present time, or a list too many has left. */
+static void await_polls(struct reader *reader)
+{
+    for (const int seen = reader->clock_reads;
+         reader->clock_reads < seen + 50 && requests_to("/v1/ip/find") < 2;)
+        context_sleep(&net.ctx, 5);
+}
+
+TEST(after_a_slow_list_the_next_waits_as_long_for_more_readers)
+{
+    SCOPED_ARENA(scope);
+    struct mock_server *server = NULL;
+    MUST(mock_server_start(scope, mock, &(struct mock_server_options){0}, &server, &err));
+    mock_set_latency(mock, 0);
+    const int hold = FAULT(.effect = MOCK_HOLD, .count = 1);
+    put_ip(FIRST, "internet", "static", "");
+    struct reader readers[3];
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        readers[i] = (struct reader){.filter = {is_wanted},
+                                     .endpoint = mock_server_url(server),
+                                     .key = MOCK_ADMIN_KEY,
+                                     .wanted = FIRST,
+                                     .arena = arena_new(),
+                                     .clock = {read_test_time, system_clock.wall}};
+    test_time = 1000;
+    assert_int_equal(pthread_create(&readers[0].thread, NULL, read_list, &readers[0]), 0);
+    while (mock_fault_hits(mock, hold) == 0)
+        context_sleep(&net.ctx, 5);
+    test_time = 1500;
+    assert_int_equal(pthread_create(&readers[1].thread, NULL, read_list, &readers[1]), 0);
+    await_polls(&readers[1]);
+    mock_remove_fault(mock, hold);
+    pthread_join(readers[0].thread, NULL);
+
+    test_time = 1999;
+    await_polls(&readers[1]);
+    assert_int_equal(pthread_create(&readers[2].thread, NULL, read_list, &readers[2]), 0);
+    await_polls(&readers[2]);
+    const size_t early_lists = requests_to("/v1/ip/find") - 1;
+    test_time = 2000;
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        if (i > 0)
+            pthread_join(readers[i].thread, NULL);
+        assert_int_equal(readers[i].ips.count, 1);
+        arena_unref(readers[i].arena);
+    }
+    assert_int_equal(early_lists, 0);
+    assert_int_equal(requests_to("/v1/ip/find"), 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(latecomers_share_the_next_list_and_never_the_one_under_way),
+        CASE(after_a_slow_list_the_next_waits_as_long_for_more_readers),
         CASE(other_credentials_get_a_list_of_their_own),
         CASE(a_shared_list_that_is_cut_off_serves_nobody_and_fails_only_its_sender),
     };
