@@ -69,8 +69,10 @@ static bool create_record(const struct world *world, const struct context *ctx, 
                         .id = text_format(arena, "100.%d.%d.%d", number / 256, number % 256, i),
                         .verdict = {ACTION_FREE, REASON_ONLY_OURS, "only this cluster claims it"},
                         .outcome = OUTCOME_DONE,
-                        .former_tags = STRINGS(text_format(
-                            arena, CLUSTER_ID_KEY "/namespace/service=%s/default/web-%d", id, i)),
+                        .former_tags = strings_copy(
+                            arena, STRINGS(text_format(
+                                       arena, CLUSTER_ID_KEY "/namespace/service=%s/default/web-%d",
+                                       id, i))),
                         .network_id = "internet",
                         .name = "metallb-abcde"});
     return create(world, ctx, &teardown_records, record_encode(arena, &target, &state), err);

@@ -151,15 +151,20 @@ void bench_many_shoots(struct world *world)
         controller, "controller_runtime_max_concurrent_reconciles{controller=\"infrastructure\"");
     if (workers < 1)
         FAIL_TEST("the metrics do not give the number of workers");
-    const double floor =
-        time_round_trips(world, address, MANY_SHOOTS_TRIPS * MANY_SHOOTS / workers);
-    const struct sample sample =
-        tear_down(controller, MANY_SHOOTS,
-                  (struct fleet_options){.projects = 20, .service_ips = 3, .cluster_bytes = 5000});
-    assert_int_equal(sample.writes, 4 * MANY_SHOOTS);
-    print_cost(world, sample, MANY_SHOOTS);
+    double times[3], floors[COUNT_OF(times)];
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        floors[i] = time_round_trips(world, address, MANY_SHOOTS_TRIPS * MANY_SHOOTS / workers);
+        const struct sample sample = tear_down(
+            controller, MANY_SHOOTS,
+            (struct fleet_options){.projects = 20, .service_ips = 3, .cluster_bytes = 5000});
+        assert_int_equal(sample.writes, 4 * MANY_SHOOTS);
+        print_cost(world, sample, MANY_SHOOTS);
+        printf("%.0f ms against %.0f ms\n", sample.time, floors[i]);
+        times[i] = sample.time;
+    }
     print_comparison((struct comparison){TEXT(world, "200 shoots, %d workers: time", workers), "ms",
-                                         sample.time, floor, 1.5});
+                                         median(times, COUNT_OF(times)),
+                                         median(floors, COUNT_OF(floors)), 1.5});
 }
 
 static double time_frees(struct world *world, int count)
