@@ -4,7 +4,7 @@
 # cmocka's markers. Each lane runs one program after another, and starts an API server of its own
 # for the first that lies in a folder named integration.
 #   TEST_BIN       the folder of the built programs (build/asan/bin)
-#   TEST_JOBS      lanes (4); tests mostly wait, so more lanes than cores pay off
+#   TEST_JOBS      lanes (6); tests mostly wait, so more lanes than cores pay off
 #   TEST_TIMEOUT   seconds for one program (240)
 #   TEST_LOGS      where each program's output is kept (build/test-logs)
 set -euo pipefail
@@ -30,7 +30,7 @@ export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
 export no_proxy='*' NO_PROXY='*'
 unset KUBECONFIG KUBERNETES_SERVICE_HOST KUBERNETES_SERVICE_PORT TEST_CLUSTER "${!METAL_API_@}" \
     CMOCKA_MESSAGE_OUTPUT MAKEFLAGS
-: "${TEST_JOBS:=4}" "${TEST_TIMEOUT:=240}" "${TEST_LOGS:=build/test-logs}"
+: "${TEST_JOBS:=6}" "${TEST_TIMEOUT:=240}" "${TEST_LOGS:=build/test-logs}"
 [[ $TEST_JOBS =~ ^[1-9][0-9]*$ ]] || die "TEST_JOBS must be a positive number, not '$TEST_JOBS'"
 
 programs=("$@")
