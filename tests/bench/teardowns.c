@@ -142,6 +142,21 @@ void bench_one_shoot(struct world *world)
               TEXT(world, "exactly %d", ONE_SHOOT_WRITES), writes == ONE_SHOOT_WRITES);
 }
 
+static double time_many_shoots(const struct controller_process *controller, bool has_one_network,
+                               double floor)
+{
+    const struct sample sample =
+        tear_down(controller, MANY_SHOOTS,
+                  (struct fleet_options){.projects = 20,
+                                         .has_one_network = has_one_network,
+                                         .service_ips = 3,
+                                         .cluster_bytes = 5000});
+    assert_int_equal(sample.writes, 4 * MANY_SHOOTS);
+    print_cost(controller->world, sample, MANY_SHOOTS);
+    printf("%.0f ms against %.0f ms\n", sample.time, floor);
+    return sample.time;
+}
+
 void bench_many_shoots(struct world *world)
 {
     const char *address = add_foreign_ips(world, 1);
@@ -154,13 +169,7 @@ void bench_many_shoots(struct world *world)
     double times[3], floors[COUNT_OF(times)];
     for (size_t i = 0; i < COUNT_OF(times); i++) {
         floors[i] = time_round_trips(world, address, MANY_SHOOTS_TRIPS * MANY_SHOOTS / workers);
-        const struct sample sample = tear_down(
-            controller, MANY_SHOOTS,
-            (struct fleet_options){.projects = 20, .service_ips = 3, .cluster_bytes = 5000});
-        assert_int_equal(sample.writes, 4 * MANY_SHOOTS);
-        print_cost(world, sample, MANY_SHOOTS);
-        printf("%.0f ms against %.0f ms\n", sample.time, floors[i]);
-        times[i] = sample.time;
+        times[i] = time_many_shoots(controller, false, floors[i]);
     }
     print_comparison((struct comparison){TEXT(world, "200 shoots, %d workers: time", workers), "ms",
                                          median(times, COUNT_OF(times)),
@@ -183,14 +192,7 @@ void bench_one_network(struct world *world)
     size_t peak = 0;
     for (size_t i = 0; i < COUNT_OF(times); i++) {
         floors[i] = time_frees(world, 3 * MANY_SHOOTS);
-        const struct sample sample = tear_down(
-            controller, MANY_SHOOTS,
-            (struct fleet_options){
-                .projects = 20, .has_one_network = true, .service_ips = 3, .cluster_bytes = 5000});
-        assert_int_equal(sample.writes, 4 * MANY_SHOOTS);
-        print_cost(world, sample, MANY_SHOOTS);
-        printf("%.0f ms against %.0f ms\n", sample.time, floors[i]);
-        times[i] = sample.time;
+        times[i] = time_many_shoots(controller, true, floors[i]);
         peak = MAX(peak, mock_read_stats(world->mock).peak_frees);
     }
     print_comparison((struct comparison){"200 shoots in one network, against 600 frees in a row",

@@ -13,7 +13,7 @@ struct reader {
     struct metal_ips ips;
     bool was_read;
     pthread_t thread;
-    struct clock clock; /* the system's if empty */
+    struct clock clock;
     atomic_int clock_reads;
 };
 
@@ -26,8 +26,7 @@ static void *read_list(void *data)
 {
     struct reader *reader = data;
     struct context ctx = context_new(reader->arena);
-    if (reader->clock.monotonic != NULL)
-        ctx.clock = &reader->clock;
+    ctx.clock = &reader->clock;
     const struct metal_access access = {
         .endpoint = reader->endpoint,
         .hmac_key = reader->key,
@@ -41,6 +40,26 @@ static void *read_list(void *data)
     return NULL;
 }
 
+static const char *serve(struct arena *scope)
+{
+    struct mock_server *server = NULL;
+    MUST(mock_server_start(scope, mock, &(struct mock_server_options){0}, &server, &err));
+    mock_set_latency(mock, 0);
+    return mock_server_url(server);
+}
+
+static void start_reader(struct reader *reader, const char *endpoint, const char *key,
+                         const char *wanted, struct clock clock)
+{
+    *reader = (struct reader){.filter = {is_wanted},
+                              .endpoint = endpoint,
+                              .key = key,
+                              .wanted = wanted,
+                              .arena = arena_new(),
+                              .clock = clock};
+    assert_int_equal(pthread_create(&reader->thread, NULL, read_list, reader), 0);
+}
+
 struct sharing {
     size_t lists, failures;
 };
@@ -50,9 +69,7 @@ struct sharing {
 static struct sharing serve_latecomers(const char *second_key, const struct mock_fault *next_list)
 {
     SCOPED_ARENA(scope);
-    struct mock_server *server = NULL;
-    MUST(mock_server_start(scope, mock, &(struct mock_server_options){0}, &server, &err));
-    mock_set_latency(mock, 0);
+    const char *endpoint = serve(scope);
     const int hold = FAULT(.effect = MOCK_HOLD, .after = true, .count = 1);
     if (next_list != NULL)
         mock_add_fault(mock, next_list);
@@ -61,12 +78,7 @@ static struct sharing serve_latecomers(const char *second_key, const struct mock
     struct reader readers[3];
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         put_ip(addresses[i], "internet", "static", "");
-        readers[i] = (struct reader){.filter = {is_wanted},
-                                     .endpoint = mock_server_url(server),
-                                     .key = keys[i],
-                                     .wanted = addresses[i],
-                                     .arena = arena_new()};
-        assert_int_equal(pthread_create(&readers[i].thread, NULL, read_list, &readers[i]), 0);
+        start_reader(&readers[i], endpoint, keys[i], addresses[i], system_clock);
         while (mock_fault_hits(mock, hold) == 0)
             context_sleep(&net.ctx, 5);
     }
@@ -127,32 +139,24 @@ static void await_polls(struct reader *reader)
 TEST(after_a_slow_list_the_next_waits_as_long_for_more_readers)
 {
     SCOPED_ARENA(scope);
-    struct mock_server *server = NULL;
-    MUST(mock_server_start(scope, mock, &(struct mock_server_options){0}, &server, &err));
-    mock_set_latency(mock, 0);
+    const char *endpoint = serve(scope);
     const int hold = FAULT(.effect = MOCK_HOLD, .count = 1);
     put_ip(FIRST, "internet", "static", "");
     struct reader readers[3];
-    for (size_t i = 0; i < COUNT_OF(readers); i++)
-        readers[i] = (struct reader){.filter = {is_wanted},
-                                     .endpoint = mock_server_url(server),
-                                     .key = MOCK_ADMIN_KEY,
-                                     .wanted = FIRST,
-                                     .arena = arena_new(),
-                                     .clock = {read_test_time, system_clock.wall}};
+    const struct clock clock = {read_test_time, system_clock.wall};
     test_time = 1000;
-    assert_int_equal(pthread_create(&readers[0].thread, NULL, read_list, &readers[0]), 0);
+    start_reader(&readers[0], endpoint, MOCK_ADMIN_KEY, FIRST, clock);
     while (mock_fault_hits(mock, hold) == 0)
         context_sleep(&net.ctx, 5);
     test_time = 1500;
-    assert_int_equal(pthread_create(&readers[1].thread, NULL, read_list, &readers[1]), 0);
+    start_reader(&readers[1], endpoint, MOCK_ADMIN_KEY, FIRST, clock);
     await_polls(&readers[1]);
     mock_remove_fault(mock, hold);
     pthread_join(readers[0].thread, NULL);
 
     test_time = 1999;
     await_polls(&readers[1]);
-    assert_int_equal(pthread_create(&readers[2].thread, NULL, read_list, &readers[2]), 0);
+    start_reader(&readers[2], endpoint, MOCK_ADMIN_KEY, FIRST, clock);
     await_polls(&readers[2]);
     const size_t early_lists = requests_to("/v1/ip/find") - 1;
     test_time = 2000;
