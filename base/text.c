@@ -196,7 +196,8 @@ char *text_printable(struct arena *arena, const char *text)
         const bool is_nul = text_has_prefix(text, TEXT_NUL);
         buffer_append(&out, copied, (size_t)(text - copied));
         buffer_format(&out, "\\x%02x", is_nul ? 0U : (unsigned char)*text);
-        copied = text += is_nul ? strlen(TEXT_NUL) : 1;
+        text += is_nul ? strlen(TEXT_NUL) : 1;
+        copied = text;
     }
     buffer_add(&out, copied);
     return buffer_finish(&out, arena);

@@ -40,8 +40,9 @@ static bool may_share(const struct project_list *one, const struct project_list 
            metal_clients_are_alike(one->client, other->client);
 }
 
-/* Under the lock. Who waited for a list waits as long again as it took. Else its readers, who soon
- * come back, would miss the next, and two groups would keep metal-api listing in turns. */
+/* Under the lock. Behind a list under way, moves `gathers_until` so that the wait outlasts that
+ * list by the time it took. Its readers soon need another, and can then share the next. Without
+ * this pause, two groups keep metal-api listing in turns. */
 static bool must_wait(struct project_list *list, millis now)
 {
     bool is_gathering = now < list->gathers_until;
