@@ -29,7 +29,7 @@ struct informer {
     /* Guards what follows. The informer's thread is the only writer, so it reads without it. */
     pthread_mutex_t lock;
     struct cache cache;
-    bool synced;
+    bool filled, synced; /* by the first list; once the handler has heard of that too */
     struct error trouble;
     millis trouble_ends; /* monotonic; 0 until a watch has resumed */
 };
@@ -103,10 +103,14 @@ static bool replace(struct reflector_store *store, struct kube_listing *listing,
     struct cache former = informer->cache;
     informer->cache = side;
     side = former;
-    informer->synced = true;
+    informer->filled = true;
     informer->trouble.kind = ERROR_NONE;
     pthread_mutex_unlock(&informer->lock);
     notify_relist(informer, &side);
+
+    pthread_mutex_lock(&informer->lock);
+    informer->synced = true;
+    pthread_mutex_unlock(&informer->lock);
     return true;
 }
 
@@ -218,7 +222,7 @@ static bool check(struct informer *informer, bool must_be_current, struct error 
     bool troubled = informer->trouble.kind != ERROR_NONE &&
                     (informer->trouble_ends == 0 ||
                      context_monotonic(&informer->parent) < informer->trouble_ends);
-    bool good = informer->synced && !(must_be_current && troubled);
+    bool good = must_be_current ? informer->filled && !troubled : informer->synced;
     if (!good && troubled)
         *err = informer->trouble;
     else if (!good)

@@ -33,11 +33,12 @@ void informer_stop(struct informer *informer);
 MUST_CHECK bool informer_list_once(struct informer *informer, const struct context *ctx,
                                    struct error *err);
 
-/* Whether a complete list has arrived. If not, `err` says what is in the way. Enough to start
- * work, but not to believe that something is absent. */
+/* Whether a complete list has arrived and the handler has heard all of it, so that it wakes no key
+ * that is already being worked on. If not, `err` says what is in the way. Enough to start work, but
+ * not to believe that something is absent. */
 bool informer_has_synced(struct informer *informer, struct error *err);
-/* Synced, and its latest list or watch did not fail. A watch that resumes after a failure first
- * gets a second to deliver what was missed. Ask before reading the cache. */
+/* It holds a list, and its latest list or watch did not fail. A watch that resumes after a failure
+ * first gets a second to deliver what was missed. Ask before reading the cache. */
 bool informer_is_current(struct informer *informer, struct error *err);
 
 /* Fails with the names of the objects that have `doubt`, a TERM_ of cache.h. */

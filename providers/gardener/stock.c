@@ -213,12 +213,12 @@ bool stock_guard_permits(struct stock_guard *guard, struct error *err)
         report(state, &reason);
     guard->state = state;
     guard->reason = reason;
+    if (changed && state == STOCK_OFF)
+        guard->listener->cleared(guard->listener);
     pthread_mutex_unlock(&guard->lock);
 
     if (state != STOCK_OFF)
         *err = reason;
-    else if (changed)
-        guard->listener->cleared(guard->listener);
     return state == STOCK_OFF;
 }
 

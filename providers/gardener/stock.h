@@ -14,7 +14,8 @@ MUST_CHECK bool stock_check_once(const struct context *ctx, struct kube_client *
                                  const char **pod, struct error *err);
 
 struct stock_listener {
-    /* Writes may go on again. Called on any thread. */
+    /* Writes may go on again. Called on any thread, before anyone is let through, so it must not
+     * ask the guard. */
     void (*cleared)(struct stock_listener *listener);
 };
 

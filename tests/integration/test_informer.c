@@ -99,6 +99,28 @@ static void a_relist_reports_what_vanished_or_was_created_anew(void **state)
     assert_true(has(journal, "[old>][>new]"));
 }
 
+static void note_sync(struct informer_handler *handler, const struct summary *before,
+                      const struct summary *after)
+{
+    (void)before;
+    (void)after;
+    struct journal *journal = CONTAINER_OF(handler, struct journal, handler);
+    struct error err;
+    snprintf(journal->text, sizeof(journal->text), "%s",
+             informer_has_synced(journal->informer, &err) ? "synced" : "not yet");
+}
+
+static void it_has_synced_only_once_the_handler_has_heard_the_first_list(void **state)
+{
+    struct sandbox *box = *state;
+    sandbox_create(box, "a", "1");
+    struct journal *journal = journal_new(box);
+    journal->handler.changed = note_sync;
+    MUST(informer_list_once(journal->informer, &box->ctx, &err));
+    assert_string_equal(journal->text, "not yet");
+    MUST(informer_has_synced(journal->informer, &err));
+}
+
 static void a_list_that_breaks_off_leaves_the_cache_as_it_was(void **state)
 {
     struct sandbox *box = *state;
@@ -288,6 +310,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(the_cache_and_the_handler_follow_every_change),
         SANDBOX_TEST(a_relist_reports_what_vanished_or_was_created_anew),
+        SANDBOX_TEST(it_has_synced_only_once_the_handler_has_heard_the_first_list),
         SANDBOX_TEST(a_list_that_breaks_off_leaves_the_cache_as_it_was),
         SANDBOX_TEST(a_missing_kind_is_logged_once_and_picked_up_when_installed),
         SANDBOX_TEST(an_item_that_is_not_json_is_named_and_the_rest_is_read),

@@ -1,4 +1,5 @@
 /* Nothing is written while the stock infrastructure controller may run. */
+#include <stdatomic.h>
 #include <string.h>
 
 #include "controller/leader_lease.h"
@@ -142,10 +143,42 @@ static void one_list_gives_the_same_answer(struct world *world)
     delete_object(world, pod);
 }
 
+struct slow_listener {
+    struct stock_listener listener;
+    struct context ctx;
+    atomic_bool has_begun, has_ended;
+};
+
+static void wake_slowly(struct stock_listener *listener)
+{
+    struct slow_listener *slow = CONTAINER_OF(listener, struct slow_listener, listener);
+    slow->has_begun = true;
+    context_sleep(&slow->ctx, 300);
+    slow->has_ended = true;
+}
+
+/* Else the wake-up could land in a first attempt, and start a second at once. */
+static void nobody_is_let_through_before_the_wake_up_is_over(struct world *world)
+{
+    struct slow_listener *slow = ARENA_NEW(world->arena, struct slow_listener);
+    slow->listener.cleared = wake_slowly;
+    slow->ctx = world->ctx;
+    slow->ctx.cancellation = cancellation_new(world->arena);
+    struct stock_guard *guard = stock_guard_new(world->arena, world->admin, &slow->listener);
+    stock_guard_watch(guard, &slow->ctx);
+    EVENTUALLY(slow->has_begun);
+    struct error err;
+    const bool is_let_through = stock_guard_permits(guard, &err), had_ended = slow->has_ended;
+    cancellation_trigger(slow->ctx.cancellation);
+    assert_true(is_let_through);
+    assert_true(had_ended);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(writes_stop_and_go_on_as_the_stock_controller_comes_and_goes),
+        WORLD_TEST(nobody_is_let_through_before_the_wake_up_is_over),
         WORLD_TEST(a_stock_pod_stops_a_teardown_that_is_under_way),
         WORLD_TEST(writes_stop_while_pods_cannot_be_watched),
         WORLD_TEST(one_list_gives_the_same_answer),
